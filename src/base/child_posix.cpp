@@ -1,0 +1,123 @@
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+#ifdef __linux__
+#include <sys/prctl.h>
+#endif
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <csignal>
+#include <thread>
+#include <utility>
+
+#include "base/child.h"
+
+namespace cuwhy {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr size_t kMostOutput = 1U << 20U;
+
+/// The child shares nothing with the user: no terminal, no core file, no life after its parent's.
+void detach(pid_t parent) {
+#ifdef __linux__
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+#endif
+    if (getppid() != parent) _exit(1);
+    setpgid(0, 0);
+    const rlimit no_core{0, 0};
+    setrlimit(RLIMIT_CORE, &no_core);
+    const int nowhere = open("/dev/null", O_RDWR | O_CLOEXEC);
+    for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+        if (dup2(nowhere, stream) < 0) close(stream);
+    }
+}
+
+}  // namespace
+
+bool write_all(int descriptor, std::string_view data) {
+    while (!data.empty()) {
+        const auto written = write(descriptor, data.data(), data.size());
+        if (written < 0 && errno != EINTR) return false;
+        if (written > 0) data.remove_prefix(static_cast<size_t>(written));
+    }
+    return true;
+}
+
+Child Child::start(const std::function<void(int)>& body) {
+    Child child;
+    std::array<int, 2> ends{};
+    if (pipe(ends.data()) != 0) return child;
+    // Above the standard streams, which the child replaces, even when this process was started without them.
+    for (int& end : ends) close(std::exchange(end, fcntl(end, F_DUPFD_CLOEXEC, 3)));
+
+    const pid_t parent = getpid();
+    child.id_ = fork();
+    if (child.id_ == 0) {
+        detach(parent);
+        close(ends[0]);
+        try {
+            body(ends[1]);
+        } catch (...) {
+            _exit(1);
+        }
+        close(ends[1]);
+        _exit(0);
+    }
+    close(ends[1]);
+    child.pipe_ = ends[0];
+    return child;
+}
+
+Child Child::call(const std::function<void(const Send&)>& work) {
+    return start([&](int pipe) { work([pipe](std::string_view data) { write_all(pipe, data); }); });
+}
+
+Child Child::run(const std::vector<std::string>& command) {
+    return start([words = command](int pipe) mutable {
+        std::vector<char*> arguments;
+        arguments.reserve(words.size() + 1);
+        for (auto& word : words) arguments.push_back(word.data());
+        arguments.push_back(nullptr);
+        dup2(pipe, STDOUT_FILENO);
+        execv(words.front().c_str(), arguments.data());
+    });
+}
+
+Child::Child(Child&& other) noexcept
+    : id_(std::exchange(other.id_, -1)), pipe_(std::exchange(other.pipe_, -1)), output_(std::move(other.output_)) {}
+
+Child::~Child() {
+    if (pipe_ >= 0) close(pipe_);
+    if (id_ <= 0) return;
+    kill(-id_, SIGKILL);
+    kill(id_, SIGKILL);
+    // A process stuck inside a driver cannot be killed, so the wait has an end.
+    const auto patience = Clock::now() + 50ms;
+    while (waitpid(id_, nullptr, WNOHANG) == 0 && Clock::now() < patience) std::this_thread::sleep_for(100us);
+}
+
+bool Child::wait_until(Clock::time_point deadline) {
+    while (pipe_ >= 0) {
+        const auto left = std::chrono::ceil<std::chrono::milliseconds>(deadline - Clock::now());
+        pollfd waiting{.fd = pipe_, .events = POLLIN, .revents = 0};
+        const int ready = poll(&waiting, 1, static_cast<int>(std::clamp(left, 0ms, 60'000ms).count()));
+        if (ready <= 0) {
+            if (Clock::now() >= deadline) return false;
+            continue;
+        }
+        std::array<char, 4096> block{};
+        const auto count = read(pipe_, block.data(), block.size());
+        if (count < 0 && errno == EINTR) continue;
+        if (count > 0) output_.append(block.data(), static_cast<size_t>(count));
+        if (count <= 0 || output_.size() > kMostOutput) close(std::exchange(pipe_, -1));
+    }
+    return true;
+}
+
+}  // namespace cuwhy

@@ -1,0 +1,119 @@
+#include "binary/fatbin.h"
+
+#include <algorithm>
+#include <array>
+#include <optional>
+
+namespace cuwhy::binary {
+namespace {
+
+constexpr uint64_t kContainerHeaderSize = 16;
+constexpr uint64_t kEntryHeaderSize = 64;
+constexpr uint64_t kZstdFlag = 0x8000;
+constexpr uint64_t kSuffixAFlag = 0x100000;
+constexpr uint64_t kSuffixFFlag = 0x200000;
+/// Real containers have a few dozen entries.
+constexpr size_t kMostEntries = 4096;
+/// Each false start may cost a rewind of a compressed stream.
+constexpr int kMostFalseStarts = 1000;
+
+std::optional<ImageKind> kind_of(uint16_t number) {
+    switch (number) {
+        case 1: return ImageKind::ptx;
+        case 2: return ImageKind::cubin;
+        case 8: return ImageKind::lto;
+        default: return std::nullopt;
+    }
+}
+
+Image read_image(ImageKind kind, Bytes header) {
+    const uint64_t flags = header.u64(40);
+    Image image{.kind = kind, .architecture = header.u32(28), .zstd = (flags & kZstdFlag) != 0};
+    if ((flags & kSuffixAFlag) != 0) image.suffix = 'a';
+    if ((flags & kSuffixFFlag) != 0) image.suffix = 'f';
+    if (kind == ImageKind::ptx) {
+        image.isa_minor = header.u16(24);
+        image.isa_major = header.u16(26);
+    }
+    image.unpacked_size = std::max(header.u64(8), header.u64(56));
+    return image;
+}
+
+/// Nothing unless a container starts at `offset`, ends by `limit`, and its entries fill it exactly.
+std::optional<Container> read_container(ByteSource& source, uint64_t offset, uint64_t limit) {
+    // The container's header and the first entry's come in one read.
+    std::array<char, kContainerHeaderSize + kEntryHeaderSize> buffer{};
+    if (limit - offset < kContainerHeaderSize) return std::nullopt;
+    source.read_into(offset, std::span(buffer).first(std::min<uint64_t>(buffer.size(), limit - offset)));
+    const Bytes bytes(std::string_view(buffer.data(), buffer.size()));
+    const Extent entries{offset + kContainerHeaderSize, bytes.u64(8)};
+    if (bytes.text(0, kContainerMagic.size()) != kContainerMagic || !entries.fits_in(limit)) return std::nullopt;
+
+    Container container{.extent = {offset, kContainerHeaderSize + entries.size}};
+    const Bytes header = bytes.slice(kContainerHeaderSize, kEntryHeaderSize);
+    size_t count = 0;
+    for (uint64_t at = entries.offset; at < entries.end();) {
+        if (entries.end() - at < kEntryHeaderSize || ++count > kMostEntries) return std::nullopt;
+        if (at != entries.offset) source.read_into(at, std::span(buffer).subspan(kContainerHeaderSize));
+        const Extent payload{at + header.u32(4), header.u64(8)};
+        if (header.u32(4) < kEntryHeaderSize || !payload.fits_in(entries.end())) return std::nullopt;
+        if (const auto kind = kind_of(header.u16(0))) container.images.push_back(read_image(*kind, header));
+        at = payload.end();
+    }
+    return container;
+}
+
+uint64_t skip_padding(ByteSource& source, uint64_t offset, uint64_t limit) {
+    for (uint64_t step = 64; offset < limit; step = 4096) {
+        const auto block = source.read({offset, std::min(step, limit - offset)});
+        const auto data = block.find_first_not_of('\0');
+        if (data != std::string::npos) return offset + data;
+        offset += block.size();
+    }
+    return limit;
+}
+
+}  // namespace
+
+std::vector<Container> walk_containers(ByteSource& source, Extent section, const std::vector<Container>& known) {
+    if (!section.fits_in(source.size())) throw_cut_short();
+    const auto container_at = [&](uint64_t offset) -> std::optional<Container> {
+        const auto seen = std::ranges::lower_bound(known, offset, {}, [](auto& c) { return c.extent.offset; });
+        const bool usable = seen != known.end() && seen->extent.offset == offset && seen->extent.fits_in(section.end());
+        return usable ? *seen : read_container(source, offset, section.end());
+    };
+
+    std::vector<Container> containers;
+    for (uint64_t at = section.offset; at < section.end();) {
+        if (auto container = container_at(at)) {
+            at = container->extent.end();
+            containers.push_back(std::move(*container));
+            continue;
+        }
+        const uint64_t next = skip_padding(source, at, section.end());
+        if (next == at) {
+            throw Damaged(
+                msg("the GPU code is cut short or damaged at byte {offset}", {{"offset", std::to_string(at)}}));
+        }
+        at = next;
+    }
+    return containers;
+}
+
+std::vector<Container> search_containers(ByteSource& source, Extent where) {
+    std::vector<Container> containers;
+    Finder finder(source, where, kContainerMagic);
+    int false_starts = 0;
+    for (auto at = finder.next(where.offset); at;) {
+        if (auto container = read_container(source, *at, where.end())) {
+            at = finder.next(container->extent.end());
+            containers.push_back(std::move(*container));
+            continue;
+        }
+        if (++false_starts > kMostFalseStarts) throw Damaged(msg("the file has over 1,000 broken headers of GPU code"));
+        at = finder.next(*at + 1);
+    }
+    return containers;
+}
+
+}  // namespace cuwhy::binary

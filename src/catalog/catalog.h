@@ -1,0 +1,36 @@
+#pragma once
+
+#include "catalog/rows.h"
+
+namespace cuwhy::catalog {
+
+/// What is known of GPUs, drivers, CUDA and builds that are not at hand. What it lacks is unknown, never wrong.
+class Catalog {
+public:
+    /// The built-in tables, with a site's own rows over them.
+    explicit Catalog(const std::vector<TableFile>& overrides = {});
+
+    static std::vector<std::string> file_names();
+    /// The day up to which the built-in tables were compiled.
+    static std::string date();
+
+    [[nodiscard]] const GpuModel* gpu_with_pci_id(std::string_view id) const;
+    [[nodiscard]] const Architecture* architecture(Capability capability) const;
+    [[nodiscard]] const CudaRelease* cuda_release(const Version& cuda) const;
+    /// Nothing for a driver from before the first branch, or well past the last.
+    [[nodiscard]] const DriverBranch* branch_of(const Version& driver) const;
+    [[nodiscard]] const CudnnLine* cudnn_line(const Version& cudnn, int cuda_major) const;
+    [[nodiscard]] const TorchCompanions* companions_of(const Version& torch, std::string_view variant) const;
+    [[nodiscard]] const Version& newest_torch() const;
+
+    // Each is sorted by its key.
+    std::vector<GpuModel> gpus;
+    std::vector<Architecture> architectures;
+    std::vector<CudaRelease> cuda_releases;
+    std::vector<DriverBranch> driver_branches;
+    std::vector<CudnnLine> cudnn_lines;
+    std::vector<TorchBuild> torch_builds;
+    std::vector<TorchCompanions> torch_companions;
+};
+
+}  // namespace cuwhy::catalog

@@ -1,0 +1,218 @@
+#include "catalog/gpu_names.h"
+
+#include <array>
+
+#include "base/text.h"
+
+namespace cuwhy::catalog {
+namespace {
+
+using Tokens = std::vector<std::string>;
+using namespace std::string_view_literals;
+
+constexpr std::array kNoise{"nvidia"sv, "geforce"sv, "gpu"sv,    "with"sv, "design"sv,   "generation"sv, "edition"sv,
+                            "tm"sv,     "card"sv,    "tensor"sv, "core"sv, "graphics"sv, "corporation"sv};
+/// They tell apart boards with the same chip.
+constexpr std::array kBoardWords{"laptop"sv, "mobile"sv, "notebook"sv, "max"sv, "maxq"sv, "q"sv,  "oem"sv,     "pcie"sv,
+                                 "pci"sv,    "e"sv,      "nvl"sv,      "lhr"sv, "gb"sv,   "fe"sv, "founders"sv};
+/// People glue them to the number: `gtx1060`.
+constexpr std::array kSeries{"nvidia"sv, "geforce"sv, "quadro"sv, "tesla"sv, "titan"sv, "rtx"sv,
+                             "gtx"sv,    "gts"sv,     "gt"sv,     "pro"sv,   "mx"sv};
+constexpr std::array kEndings{"super"sv, "ti"sv, "ada"sv};
+/// Names that have no number.
+constexpr std::array kModelWords{"titan"sv, "jetson"sv, "orin"sv, "xavier"sv, "thor"sv, "spark"sv};
+constexpr size_t kMostCandidates = 12;
+
+bool has_digit(std::string_view token) { return std::ranges::any_of(token, is_digit); }
+
+bool is_board_word(std::string_view token) {
+    const auto unit = token.substr(leading_number(token).size());
+    const bool memory = unit != token && (unit == "gb" || unit == "g") && token.size() - unit.size() <= 3;
+    return memory || includes(kBoardWords, token) || token.starts_with("sxm") || token.starts_with("hbm");
+}
+
+bool is_model(std::string_view token) { return has_digit(token) || includes(kModelWords, token); }
+
+void add_word(Tokens& tokens, std::string_view word) {
+    if (word.empty() || includes(kNoise, word)) return;
+    for (const auto series : kSeries) {
+        if (word.size() > series.size() && word.starts_with(series) && (has_digit(word) || series == "titan")) {
+            add_word(tokens, series);
+            add_word(tokens, word.substr(series.size()));
+            return;
+        }
+    }
+    for (const auto ending : kEndings) {
+        if (word.size() > ending.size() && word.ends_with(ending) && has_digit(word)) {
+            add_word(tokens, word.substr(0, word.size() - ending.size()));
+            tokens.emplace_back(ending);
+            return;
+        }
+    }
+    if (word == "gb" && !tokens.empty() && tokens.back().size() <= 3 && to_int(tokens.back())) {
+        tokens.back() += word;
+    } else {
+        tokens.emplace_back(word);
+    }
+}
+
+Tokens tokens_of(std::string_view name) {
+    auto text = lower(name);
+    std::ranges::replace_if(text, [](char c) { return !is_alphanumeric(c); }, ' ');
+    Tokens tokens;
+    for (const auto word : words(text)) add_word(tokens, word);
+    return tokens;
+}
+
+Tokens without_board_words(Tokens tokens) {
+    std::erase_if(tokens, is_board_word);
+    return tokens;
+}
+
+struct Entry {
+    const GpuModel* model;
+    Tokens all;
+    Tokens core;
+};
+
+bool is_same_name(const Entry& entry, const Tokens& query) { return entry.all == query; }
+
+bool is_same_model(const Entry& entry, const Tokens& query) {
+    const auto core = without_board_words(query);
+    if (entry.core == core) return true;
+    // "3090" is the GeForce RTX 3090 and "T4" the Tesla T4; but "RTX 6000" need not be the Quadro RTX 6000.
+    const bool series_implied = entry.model->name.starts_with("GeForce") || entry.model->name.starts_with("Tesla");
+    return series_implied && entry.core.size() > 1 && includes(kSeries, entry.core.front()) &&
+           has_digit(entry.core[1]) && std::equal(entry.core.begin() + 1, entry.core.end(), core.begin(), core.end());
+}
+
+bool has_every_word(const Entry& entry, const Tokens& query) {
+    return std::ranges::all_of(query,
+                               [&](const auto& token) { return is_board_word(token) || includes(entry.core, token); });
+}
+
+/// "K40" for the Tesla K40c and K40m.
+bool is_tesla_family(const Entry& entry, const Tokens& query) {
+    auto core = without_board_words(query);
+    std::erase(core, "tesla");
+    if (core.size() != 1 || entry.core.size() < 2 || entry.core[0] != "tesla") return false;
+    return entry.core[1].starts_with(core[0]) && !has_digit(entry.core[1].substr(core[0].size()));
+}
+
+class Matcher {
+public:
+    explicit Matcher(const Catalog& catalog) {
+        for (const auto& model : catalog.gpus) {
+            auto all = tokens_of(model.name);
+            auto core = without_board_words(all);
+            entries_.push_back({&model, std::move(all), std::move(core)});
+        }
+        std::ranges::stable_sort(entries_, {}, [](const Entry& entry) { return entry.model->name.size(); });
+    }
+
+    /// `shown` names a GPU that several rows fit equally.
+    [[nodiscard]] GpuMatch match(const Tokens& query, std::string_view shown) const {
+        if (std::ranges::none_of(without_board_words(query), is_model)) return {};
+        for (const bool official : {true, false}) {
+            for (const auto fits : {is_same_name, is_same_model, has_every_word, is_tesla_family}) {
+                std::vector<const Entry*> found;
+                for (const auto& entry : entries_) {
+                    if (entry.model->official == official && fits(entry, query)) found.push_back(&entry);
+                }
+                if (!found.empty()) return decide(found, query, shown);
+            }
+        }
+        return {};
+    }
+
+    [[nodiscard]] std::vector<NamedGpu> lookalikes(const Tokens& query) const {
+        std::vector<const Entry*> found;
+        for (const auto& entry : entries_) {
+            const auto shared = [&](const auto& token) { return is_model(token) && includes(entry.core, token); };
+            if (entry.model->official && std::ranges::any_of(query, shared)) found.push_back(&entry);
+        }
+        return listed(found);
+    }
+
+private:
+    static GpuMatch decide(const std::vector<const Entry*>& found, const Tokens& query, std::string_view shown) {
+        const Entry& plainest = *found.front();
+        const auto differs = [&](const Entry* entry) { return entry->model->capability != plainest.model->capability; };
+        if (std::ranges::any_of(found, differs)) return {.candidates = listed(found), .ambiguous = true};
+        // The catalog's name is used unless it would claim more than the user said, such as a size of memory.
+        const auto was_said = [&](const auto& token) { return includes(query, token) || includes(kSeries, token); };
+        const bool claims_more = !std::ranges::all_of(plainest.all, was_said);
+        return {.gpu = NamedGpu{claims_more ? std::string(shown) : plainest.model->name, plainest.model->capability}};
+    }
+
+    /// One of each capability first, so that a cut list still shows them all.
+    static std::vector<NamedGpu> listed(const std::vector<const Entry*>& found) {
+        std::vector<NamedGpu> list;
+        for (const bool first_pass : {true, false}) {
+            for (const Entry* entry : found) {
+                const NamedGpu gpu{entry->model->name, entry->model->capability};
+                const bool is_new = std::ranges::find(list, gpu.capability, &NamedGpu::capability) == list.end();
+                if (first_pass ? is_new : list.size() < kMostCandidates) add_once(list, gpu);
+            }
+        }
+        std::ranges::stable_sort(list, {}, &NamedGpu::capability);
+        return list;
+    }
+
+    std::vector<Entry> entries_;
+};
+
+std::optional<Capability> as_capability(std::string_view text) {
+    if (const auto capability = Capability::parse(text)) return capability;
+    const auto target =
+        Target::parse(text.starts_with("sm") && !contains(text, "_") ? replace_all(text, "sm", "sm_") : text);
+    return target ? std::optional(target->capability) : std::nullopt;
+}
+
+/// A virtual GPU is named for its board and its profile: `GRID A100D-4C`, `A40-8Q`.
+bool is_virtual(std::string_view name) {
+    if (!contains(name, "-")) return false;
+    const auto profile = name.substr(name.rfind('-') + 1);
+    const auto kind = profile.substr(leading_number(profile).size());
+    return profile.size() > 1 && kind.size() == 1 && contains("abcq", kind);
+}
+
+GpuMatch match_virtual(const Matcher& matcher, std::string_view name, std::string_view shown) {
+    auto board = tokens_of(before(name, "-"));
+    std::erase(board, "grid");
+    // Letters after the number mark the board's memory or form.
+    while (!board.empty()) {
+        auto match = matcher.match(board, shown);
+        if (match.gpu) match.gpu->name = shown;
+        if (match.gpu || match.ambiguous || !has_digit(board.back()) || is_digit(board.back().back())) return match;
+        board.back().pop_back();
+    }
+    return {};
+}
+
+}  // namespace
+
+GpuMatch match_gpu(const Catalog& catalog, std::string_view typed) {
+    typed = trim(typed);
+    const auto name = lower(typed);
+    if (const auto capability = as_capability(name)) {
+        const bool newer_than_catalog = *capability > catalog.architectures.back().capability;
+        if (catalog.architecture(*capability) == nullptr && !newer_than_catalog) return {};
+        return {.gpu = NamedGpu{"", *capability}};
+    }
+
+    const Matcher matcher(catalog);
+    const auto whole_gpu = before(name, " mig ");
+    auto query = tokens_of(whole_gpu);
+    // nvidia-smi cuts long names, and "A10..." may be an A100.
+    const bool cut = whole_gpu.ends_with("...");
+    if (cut && !query.empty() && !whole_gpu.ends_with(" ...")) query.pop_back();
+    if (cut && std::ranges::none_of(without_board_words(query), has_digit)) return {};
+
+    auto match = is_virtual(whole_gpu) ? match_virtual(matcher, whole_gpu, typed) : GpuMatch{};
+    if (!match.gpu && !match.ambiguous) match = matcher.match(query, typed);
+    if (!match.gpu && !match.ambiguous) match.candidates = matcher.lookalikes(without_board_words(query));
+    return match;
+}
+
+}  // namespace cuwhy::catalog

@@ -1,0 +1,130 @@
+#pragma once
+
+#include <tuple>
+
+#include "catalog/table.h"
+
+/// One type for each table of data/. docs/catalog.md explains the columns.
+/// A site's own row replaces the built-in one with the same key.
+namespace cuwhy::catalog {
+
+struct GpuModel {
+    static constexpr std::string_view kFile = "gpus.tsv";
+    static GpuModel read(const Row& row);
+    [[nodiscard]] auto key() const { return std::tie(pci_id, name); }
+
+    std::string pci_id;
+    std::string name;
+    Capability capability;
+    /// NVIDIA uses this name. The others include samples and fakes.
+    bool official = true;
+};
+
+struct Architecture {
+    static constexpr std::string_view kFile = "architectures.tsv";
+    static Architecture read(const Row& row);
+    [[nodiscard]] auto key() const { return capability; }
+
+    Capability capability;
+    std::string family;
+    bool tegra = false;
+    std::optional<Version> first_toolkit;
+    std::optional<Version> last_toolkit;
+    std::optional<int> first_branch;
+    std::optional<int> last_branch;
+    bool needs_open_module = false;
+};
+
+struct CudaRelease {
+    static constexpr std::string_view kFile = "cuda-releases.tsv";
+    static CudaRelease read(const Row& row);
+    [[nodiscard]] const Version& key() const { return version; }
+
+    Version version;
+    Version least_linux_driver;
+    Version least_windows_driver;
+    std::optional<int> ptx_isa;
+};
+
+struct DriverBranch {
+    static constexpr std::string_view kFile = "driver-branches.tsv";
+    static DriverBranch read(const Row& row);
+    [[nodiscard]] int key() const { return number; }
+
+    int number = 0;
+    Version max_cuda;
+    int max_ptx_isa = 0;
+    /// Jetson's numbers lie among the others, but are not part of their sequence.
+    bool jetson_only = false;
+};
+
+struct CudnnLine {
+    static constexpr std::string_view kFile = "cudnn.tsv";
+    static CudnnLine read(const Row& row);
+    [[nodiscard]] auto key() const { return std::tie(first, cuda_major); }
+
+    Version first;
+    std::optional<Version> last;
+    int cuda_major = 0;
+    Capability floor;
+    bool floor_confirmed = true;
+};
+
+struct TorchBuild {
+    static constexpr std::string_view kFile = "pytorch-builds.tsv";
+    static TorchBuild read(const Row& row);
+    [[nodiscard]] auto key() const { return std::tie(version, variant, platform); }
+
+    [[nodiscard]] bool serves_python(const Version& python, bool free_threaded) const;
+    [[nodiscard]] std::string label() const { return version.text() + "+" + variant; }
+
+    enum class Status : uint8_t { stable, experimental, unannounced };
+
+    Version version;
+    std::string variant;
+    std::optional<Version> cuda;
+    std::string platform;
+    std::vector<Version> pythons;
+    std::vector<Version> free_threaded_pythons;
+    /// PyPI lacks the file for this Python, although the index has it.
+    std::optional<Version> index_only_python;
+    CodeSet targets;
+    bool targets_confirmed = true;
+    std::optional<Version> cudnn;
+    bool cudnn_confirmed = true;
+    std::optional<Version> least_glibc;
+    /// The file on the index takes its CUDA libraries from nvidia-* wheels; the same for PyPI's file.
+    bool index_needs_nvidia_wheels = false;
+    bool pypi_needs_nvidia_wheels = false;
+    bool on_pypi = false;
+    bool on_index = false;
+    bool on_link_page = false;
+    bool on_pytorch_channel = false;
+    bool on_conda_forge = false;
+    bool has_local_tag = false;
+    Status status = Status::stable;
+};
+
+struct TorchCompanions {
+    static constexpr std::string_view kFile = "pytorch-companions.tsv";
+    static TorchCompanions read(const Row& row);
+    [[nodiscard]] auto key() const { return std::tie(torch, variant); }
+
+    /// Of torchvision or torchaudio.
+    [[nodiscard]] const std::optional<Version>& version_of(std::string_view package) const {
+        return package == "torchvision" ? torchvision : torchaudio;
+    }
+
+    Version torch;
+    /// Empty for the row that serves every variant without one of its own.
+    std::string variant;
+    std::optional<Version> torchvision;
+    std::optional<Version> torchaudio;
+    std::optional<Version> triton;
+    /// Where the companions stop before PyTorch does.
+    std::optional<Version> last_python;
+    bool needs_numpy_1 = false;
+    bool needs_numpy_1_on_windows = false;
+};
+
+}  // namespace cuwhy::catalog

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "cli/session.h"
+
+namespace cuwhy::cli {
+
+/// Sets of flags that commands share.
+enum class Flags : uint8_t { environment, gpu, root, installing, ignoring };
+
+struct Switch {
+    const char* name;
+    bool Options::* field;
+    Message help;
+};
+
+/// What the parser needs to know of a command. Each has a file of its own.
+struct CommandSpec {
+    const char* name;
+    Message purpose;
+    std::vector<const char*> examples;
+    std::vector<Flags> flags;
+    std::vector<Switch> switches;
+
+    /// Its arguments; none when the name is null.
+    const char* argument_name = nullptr;
+    Message argument_help;
+
+    /// Returns the exit status.
+    int (*run)(const Session&) = nullptr;
+};
+
+CommandSpec check_command();
+CommandSpec pick_command();
+CommandSpec scan_command();
+CommandSpec doc_command();
+
+}  // namespace cuwhy::cli

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "gather/python/interpreter.h"
+#include "gather/suppose.h"
+
+namespace cuwhy::cli {
+
+/// The command line, as it was typed. A flag means the same in every command that takes it.
+struct Options {
+    std::vector<std::string> arguments;
+
+    gather::PythonChoice python;
+    std::optional<std::string> root;
+    gather::Suppositions suppose;
+    double timeout = 20;
+    std::optional<std::string> catalog;
+
+    std::optional<std::string> installer;
+    std::optional<std::string> torch_index;
+    std::optional<std::string> shell;
+
+    std::string format = "text";
+    bool json = false;
+    std::optional<std::string> output;
+    std::string color = "auto";
+    std::string language = "en";
+    std::vector<std::string> ignored;
+    bool verbose = false;
+
+    bool all = false;
+    bool deep = false;
+};
+
+}  // namespace cuwhy::cli

@@ -1,0 +1,109 @@
+#include "cli/session.h"
+
+#include "base/path.h"
+#include "base/text.h"
+#include "cli/suggest.h"
+#include "cli/terminal.h"
+#include "diagnose/cause.h"
+#include "gather/machine/machine.h"
+#include "gather/site_catalog.h"
+
+namespace cuwhy::cli {
+namespace {
+
+constexpr double kLongestTimeout = 3600;
+constexpr size_t kNarrowest = 40;
+constexpr size_t kWidest = 80;
+
+std::optional<std::string> flag_or_variable(const std::optional<std::string>& flag, const gather::Host& host,
+                                            const char* name) {
+    const auto variable = host.variable(name).value_or("");
+    return flag || variable.empty() ? flag : variable;
+}
+
+/// It goes into commands and into a TOML string, so it must be one plain address.
+std::string checked_index(const std::string& address) {
+    const bool has_scheme =
+        address.starts_with("https://") || address.starts_with("http://") || address.starts_with("file://");
+    const auto is_plain = [](char c) { return is_alphanumeric(c) || contains("-._~:/@%+=[]", {&c, 1}); };
+    if (!has_scheme || !std::ranges::all_of(address, is_plain) || trim(after(address, "://"), "/").empty()) {
+        throw InputError(msg("the PyTorch index \"{address}\" is not an address like https://mirror.example/whl",
+                             {{"address", address}}));
+    }
+    return address.substr(0, address.find_last_not_of('/') + 1);
+}
+
+Installer installer_named(std::string_view name) {
+    if (name == "uv") return Installer::uv;
+    if (name == "conda") return Installer::conda;
+    return name == "poetry" ? Installer::poetry : Installer::pip;
+}
+
+report::Shell shell_named(std::string_view name) {
+    if (name == "fish") return report::Shell::fish;
+    if (name == "powershell" || name == "pwsh") return report::Shell::powershell;
+    return name == "cmd" ? report::Shell::cmd : report::Shell::posix;
+}
+
+}  // namespace
+
+void require_known_cause(const std::string& id) {
+    if (diagnose::find_cause(id) != nullptr) return;
+    std::vector<std::string> known;
+    for (const auto& cause : diagnose::all_causes()) known.emplace_back(cause.id);
+    const auto similar = similar_words(id, known);
+    if (!similar.empty()) throw InputError(msg("unknown cause \"{id}\". Is it one of these?", {{"id", id}}), similar);
+    throw InputError(msg("unknown cause \"{id}\". \"cuwhy doc\" lists them", {{"id", id}}));
+}
+
+Session::Session(Options typed)
+    : options_(std::move(typed)),
+      tree_(options_.root ? gather::tree_host(*live_, *options_.root) : nullptr),
+      catalog_(gather::load_catalog(*live_, flag_or_variable(options_.catalog, *live_, "CUWHY_CATALOG"))),
+      supposed_(gather::suppose(options_.suppose, catalog_)) {
+    if (options_.python.executable && options_.python.environment)
+        throw InputError(msg("give --python or --env, not both"));
+    if (options_.installer) preferences_.installer = installer_named(*options_.installer);
+    if (const auto index = flag_or_variable(options_.torch_index, *live_, "CUWHY_TORCH_INDEX"))
+        preferences_.torch_index = checked_index(*index);
+    for (const auto& id : options_.ignored) require_known_cause(id);
+    const bool timeout_is_sound = options_.timeout > 0 && options_.timeout <= kLongestTimeout;
+    if (!timeout_is_sound) throw InputError(msg("--timeout must be more than 0 and at most 3600 seconds"));
+}
+
+Facts Session::read_machine() const {
+    const gather::MachineRequest request{
+        .python = options_.python,
+        .want_gpus = !supposed_.gpus,
+        .driver_timeout = std::chrono::duration_cast<Clock::duration>(std::chrono::duration<double>(options_.timeout)),
+        .on_slow_driver = [] { print(Stream::error, render(msg("waiting for the driver...")) + "\n"); }};
+    return gather::read_machine(host(), catalog_, request);
+}
+
+report::Style Session::style_for(const report::Report& report) const {
+    const auto terminal = options_.output ? std::nullopt : terminal_width(Stream::out);
+    const bool terminal_wants_color =
+        terminal && live_->variable("NO_COLOR").value_or("").empty() && live_->variable("TERM") != "dumb";
+    const bool windows = report.facts && report.facts->system.os.is(Os::windows);
+    const auto usual_shell = windows ? "powershell" : path::filename(host().variable("SHELL").value_or(""));
+    return {.shell = shell_named(options_.shell.value_or(usual_shell)),
+            .width = std::clamp(terminal.value_or(kWidest), kNarrowest, kWidest),
+            .color = options_.color == "always" || (options_.color == "auto" && terminal_wants_color),
+            .verbose = options_.verbose,
+            .all_candidates = options_.all};
+}
+
+int Session::deliver(report::Report report) const {
+    std::erase_if(report.findings, [&](const Finding& finding) { return includes(options_.ignored, finding.cause); });
+    const auto style = style_for(report);
+    const auto text =
+        options_.json || options_.format == "json" ? report::as_json(report, style) : report::as_text(report, style);
+    if (options_.output) {
+        write_file(*options_.output, text);
+    } else {
+        print(Stream::out, text);
+    }
+    return has_error(report.findings) ? kErrorFound : kNoError;
+}
+
+}  // namespace cuwhy::cli

@@ -1,0 +1,44 @@
+#pragma once
+
+#include "cli/options.h"
+#include "remedy/change.h"
+#include "report/report.h"
+
+namespace cuwhy::cli {
+
+constexpr int kNoError = 0;
+constexpr int kErrorFound = 1;
+constexpr int kBadInput = 2;
+
+/// What every command does with the shared flags. Making one checks them all, before any slow work starts.
+class Session {
+public:
+    explicit Session(Options typed);
+
+    [[nodiscard]] const Options& options() const { return options_; }
+    [[nodiscard]] const gather::Host& host() const { return tree_ ? *tree_ : *live_; }
+    [[nodiscard]] const catalog::Catalog& catalog() const { return catalog_; }
+    [[nodiscard]] const Facts& supposed() const { return supposed_; }
+    [[nodiscard]] const remedy::Preferences& preferences() const { return preferences_; }
+
+    /// The machine as it is. Its GPUs are not asked for when the flags name others.
+    [[nodiscard]] Facts read_machine() const;
+
+    /// Leaves out what is ignored, writes the report, and returns the exit status.
+    [[nodiscard]] int deliver(report::Report report) const;
+
+private:
+    [[nodiscard]] report::Style style_for(const report::Report& report) const;
+
+    Options options_;
+    std::unique_ptr<gather::Host> live_ = gather::live_host();
+    std::unique_ptr<gather::Host> tree_;
+    catalog::Catalog catalog_;
+    Facts supposed_;
+    remedy::Preferences preferences_;
+};
+
+/// Throws InputError, with suggestions, for an id that no cause has.
+void require_known_cause(const std::string& id);
+
+}  // namespace cuwhy::cli

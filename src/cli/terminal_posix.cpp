@@ -1,0 +1,73 @@
+#include <fcntl.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <system_error>
+
+#include "base/error.h"
+#include "base/path.h"
+#include "base/unicode.h"
+#include "cli/terminal.h"
+
+namespace cuwhy::cli {
+namespace {
+
+constexpr std::string_view kClearLine = "\r\x1b[K";
+
+int descriptor_of(Stream stream) { return stream == Stream::out ? STDOUT_FILENO : STDERR_FILENO; }
+
+[[noreturn]] void fail(const std::string& place, int error) {
+    throw InputError(
+        msg("cannot write to {place}: {why}", {{"place", place}, {"why", std::generic_category().message(error)}}));
+}
+
+}  // namespace
+
+std::optional<size_t> terminal_width(Stream stream) {
+    if (isatty(descriptor_of(stream)) == 0) return std::nullopt;
+    winsize size{};
+    return ioctl(descriptor_of(stream), TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
+}
+
+void print(Stream stream, std::string_view text) {
+    if (!write_all(descriptor_of(stream), text) && stream == Stream::out) fail(render(msg("standard output")), errno);
+}
+
+void write_file(const std::string& path, std::string_view text) {
+    // A device, a pipe or a link is written through, never replaced.
+    struct stat status{};
+    const bool exists = lstat(path.c_str(), &status) == 0;
+    const bool in_place = exists && !S_ISREG(status.st_mode);
+    const std::string target = in_place ? path : path + "." + std::to_string(getpid()) + ".part";
+    const int descriptor = open(target.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC | (in_place ? O_TRUNC : O_EXCL),
+                                exists ? status.st_mode & 0777U : 0666U);
+    if (descriptor < 0) fail(path, errno);
+    int error = write_all(descriptor, text) ? 0 : errno;
+    if (close(descriptor) != 0 && error == 0) error = errno;
+    if (error == 0 && !in_place && std::rename(target.c_str(), path.c_str()) != 0) error = errno;
+    if (error == 0) return;
+    if (!in_place) unlink(target.c_str());
+    fail(path, error);
+}
+
+ProgressBar::~ProgressBar() {
+    if (drawn_) write_all(STDERR_FILENO, kClearLine);
+}
+
+void ProgressBar::update(double done, const std::string& label) {
+    constexpr size_t kCells = 20;
+    if (!width_ || Clock::now() < next_) return;
+    next_ = Clock::now() + std::chrono::milliseconds(100);
+    const auto filled = static_cast<size_t>(done * kCells);
+    auto line = "[" + std::string(filled, '#') + std::string(kCells - filled, ' ') + "] " +
+                std::to_string(static_cast<int>(done * 100)) + "% ";
+    const auto name = printable(path::filename(label));
+    if (line.size() + display_width(name) < *width_) line += name;
+    write_all(STDERR_FILENO, std::string(kClearLine) + line);
+    drawn_ = true;
+}
+
+}  // namespace cuwhy::cli

@@ -1,0 +1,39 @@
+#include "base/text.h"
+#include "diagnose/evidence.h"
+
+namespace cuwhy::diagnose::causes {
+namespace {
+
+Findings detect(const Situation& situation) {
+    using Outcome = DriverCall::Outcome;
+    const DriverCall& call = situation.facts.driver.libcuda;
+    const bool failed = call.outcome == Outcome::refused || call.outcome == Outcome::lacks_call ||
+                        (call.outcome == Outcome::answered && !situation.driver_works());
+    if (!failed) return {};
+    Finding finding{.summary = msg("the NVIDIA driver is installed, but CUDA does not start"),
+                    .evidence = all_gpus_evidence(situation)};
+    finding.evidence.push_back(call_evidence(call, "libcuda.so.1"));
+    finding.explanation = {msg("This is below PyTorch: installing another PyTorch will not help.")};
+    finding.fix = Fix{.summary = msg("restart the machine, which cures most such failures"),
+                      .remarks = {msg("If it stays, \"sudo dmesg | grep NVRM\" shows the driver's own reason.")}};
+    return {finding};
+}
+
+}  // namespace
+
+Cause driver_call_failed() {
+    return {
+        .id = "driver-call-failed",
+        .stage = Stage::devices,
+        .explained_by = {"no-gpu", "container-without-gpu", "driver-missing", "driver-dropped-gpu",
+                         "driver-too-old-for-gpu", "gpu-hidden"},
+        .title = msg("the driver refuses to start CUDA"),
+        .meaning = msg(
+            "The driver's first call failed, for a reason that has no page of its own. No program can use the GPU."),
+        .signs = msg("torch.cuda.is_available() is False, with a warning that starts with \"CUDA initialization\"."),
+        .cure = msg("Restart the machine. If the error stays, read the driver's lines in the kernel log."),
+        .detect = detect,
+    };
+}
+
+}  // namespace cuwhy::diagnose::causes

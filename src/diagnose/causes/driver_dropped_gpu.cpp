@@ -1,0 +1,43 @@
+#include "base/text.h"
+#include "diagnose/evidence.h"
+
+namespace cuwhy::diagnose::causes {
+namespace {
+
+Findings detect(const Situation& situation) {
+    for (const auto& [gpu, verdict] : situation.gpus) {
+        const auto* architecture = gpu.capability ? situation.catalog.architecture(*gpu.capability) : nullptr;
+        if (gpu.driven || architecture == nullptr || !architecture->last_branch ||
+            situation.driver_branch <= architecture->last_branch)
+            continue;
+        Finding finding{
+            .severity = situation.gpus.size() == 1 ? Severity::error : Severity::warning,
+            .summary = msg("this NVIDIA driver no longer supports your {gpu}", {{"gpu", gpu_name(gpu)}}),
+            .evidence = {gpu_evidence(situation, gpu),
+                         {{},
+                          msg("its last driver branch is {branch}", {{"branch", *architecture->last_branch}}),
+                          "architectures.tsv"}}};
+        append(finding.evidence, driver_evidence(situation));
+        return {finding};
+    }
+    return {};
+}
+
+}  // namespace
+
+Cause driver_dropped_gpu() {
+    return {
+        .id = "driver-dropped-gpu",
+        .stage = Stage::driver,
+        .explained_by = {"container-without-gpu"},
+        .title = msg("the driver no longer supports the GPU"),
+        .meaning = msg("Driver 390 is the last for Fermi, 470 for Kepler, and 580 for Maxwell, Pascal and Volta. A "
+                       "later driver ignores those cards."),
+        .signs = msg("After a system update, nvidia-smi finds no device or cannot reach the driver. The kernel log "
+                     "names a \"legacy\" driver."),
+        .cure = msg("Install the last driver branch that has the GPU, and keep the system from upgrading it."),
+        .detect = detect,
+    };
+}
+
+}  // namespace cuwhy::diagnose::causes

@@ -1,0 +1,73 @@
+#include "base/text.h"
+#include "diagnose/evidence.h"
+
+namespace cuwhy::diagnose::causes {
+namespace {
+
+using Outcome = DriverCall::Outcome;
+
+Evidence kernel_evidence(const Gpu& gpu) {
+    if (gpu.kernel_driver.empty()) return {{}, msg("no kernel driver has taken it"), gpu.source};
+    return {{}, msg("its kernel driver is {name}", {{"name", gpu.kernel_driver}}), gpu.source};
+}
+
+Message what_is_there(const Facts& facts) {
+    const auto holds = [&](std::string_view name) { return facts.gpus && facts.gpus->front().kernel_driver == name; };
+    if (holds("nouveau"))
+        return msg(
+            "The GPU runs under nouveau, the driver that comes with Linux. It shows a picture, but has no CUDA.");
+    if (holds("vfio-pci"))
+        return msg(
+            "The GPU is set aside for a virtual machine (vfio-pci). The driver cannot have it until that is undone.");
+    return msg(
+        "torch.cuda.is_available() says False, and programs stop with \"Found no NVIDIA driver on your system\".");
+}
+
+Findings detect(const Situation& situation) {
+    const Facts& facts = situation.facts;
+    const Driver& driver = facts.driver;
+    const bool wsl = facts.system.os.is(Os::wsl);
+    if (driver.supposed || situation.driver_works() || facts.system.jetson || (!facts.gpus && !wsl)) return {};
+    const bool no_library = driver.libcuda.outcome == Outcome::no_library;
+    const bool no_module = !wsl && driver.kernel_module.is_absent() && driver.nvml.outcome != Outcome::answered &&
+                           driver.libcuda.outcome != Outcome::timed_out &&
+                           std::ranges::none_of(*facts.gpus, &Gpu::driven);
+    if (!no_library && !no_module) return {};
+
+    Finding finding{.evidence = all_gpus_evidence(situation), .explanation = {what_is_there(facts)}};
+    if (no_module) {
+        finding.evidence.push_back(kernel_evidence(facts.gpus->back()));
+        finding.evidence.push_back({msg("Kernel"), msg("the nvidia module is not loaded"), "/proc/driver/nvidia"});
+    }
+    if (driver.libcuda.outcome != Outcome::not_tried)
+        finding.evidence.push_back(call_evidence(driver.libcuda, "libcuda.so.1"));
+    if (wsl) {
+        finding.certainty = Certainty::likely;
+        finding.summary = msg("Windows gives this WSL system no NVIDIA driver");
+    } else if (no_module) {
+        finding.summary = msg("your {gpu} has no NVIDIA driver loaded", {{"gpu", gpu_name(facts.gpus->front())}});
+    } else {
+        finding.summary = msg("the CUDA part of the NVIDIA driver, libcuda.so.1, is not installed");
+    }
+    return {finding};
+}
+
+}  // namespace
+
+Cause driver_missing() {
+    return {
+        .id = "driver-missing",
+        .stage = Stage::driver,
+        .explained_by = {"container-without-gpu", "driver-dropped-gpu"},
+        .title = msg("there is an NVIDIA GPU, and no driver for it"),
+        .meaning = msg("CUDA needs NVIDIA's own driver: a kernel module and the library libcuda. It is not installed, "
+                       "or it did not load. Secure Boot and a new kernel are the usual reasons for that."),
+        .signs = msg("\"Found no NVIDIA driver on your system\"; nvidia-smi is not found, or \"couldn't communicate "
+                     "with the NVIDIA driver\"."),
+        .cure = msg("Install the driver from your distribution's packages, and restart. Under WSL, install it in "
+                    "Windows, never in Linux. The CUDA Toolkit is not needed."),
+        .detect = detect,
+    };
+}
+
+}  // namespace cuwhy::diagnose::causes

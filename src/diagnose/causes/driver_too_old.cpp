@@ -1,0 +1,69 @@
+#include "base/text.h"
+#include "diagnose/build_findings.h"
+#include "diagnose/libraries.h"
+
+namespace cuwhy::diagnose::causes {
+namespace {
+
+using catalog::Obstacle;
+
+Findings against_framework(const Situation& situation) {
+    const auto& cuda = situation.build.cuda;
+    const auto verdict = catalog::compatibility(situation.catalog, situation.build, std::nullopt, situation.driver);
+    const auto* problem = verdict.find(Obstacle::driver_too_old);
+    if (problem == nullptr || !cuda) return {};
+
+    const auto least = catalog::least_driver(situation.catalog, *cuda, situation.driver.windows);
+    const std::vector<Argument> names{{"cuda", cuda->text()}, {"least", least.value_or(Version{}).text()}};
+    Finding finding{.subject = "torch", .evidence = driver_evidence(situation)};
+    set_weight(finding, problem->weight);
+    finding.evidence.push_back(package_evidence(*situation.torch));
+    if (least) finding.evidence.push_back({{}, msg("needs driver {least} or newer", names), "cuda-releases.tsv"});
+    append(finding.evidence, python_evidence(situation.facts));
+    if (problem->weight == catalog::Weight::proven) {
+        finding.summary = msg("the NVIDIA driver is too old for this PyTorch, which uses CUDA {cuda}", names);
+        finding.explanation = {msg("torch.cuda.is_available() says False, with the warning \"The NVIDIA driver on your "
+                                   "system is too old\"."),
+                               toolkit_is_harmless(situation)};
+    } else {
+        finding.summary = msg("the NVIDIA driver is a little older than CUDA {cuda} asks for", names);
+        finding.explanation = {msg("It may well work. If your programs run, leave it alone.")};
+    }
+    return {finding};
+}
+
+Findings detect(const Situation& situation) {
+    auto findings = against_framework(situation);
+    if (!findings.empty()) return findings;
+    for (const auto& unserved : packages_without_code(situation)) {
+        if (unserved.problem.obstacle != Obstacle::packed_too_new) continue;
+        findings.push_back({.certainty = Certainty::likely,
+                            .subject = unserved.package->name,
+                            .summary = msg("the NVIDIA driver is too old to unpack the GPU code of {package}",
+                                           {{"package", product_name(unserved.package->name)}}),
+                            .evidence = unserved.evidence,
+                            .explanation = {msg("That code is packed with zstd, which needs driver 550 or newer. It "
+                                                "fails with \"device kernel image is invalid\".")}});
+        append(findings.back().evidence, driver_evidence(situation));
+    }
+    return findings;
+}
+
+}  // namespace
+
+Cause driver_too_old() {
+    return {
+        .id = "driver-too-old",
+        .stage = Stage::driver_fit,
+        .explained_by = {"no-gpu"},
+        .title = msg("the driver is older than the build's CUDA needs"),
+        .meaning = msg("Only the first number counts: a CUDA 13 build needs driver 580, a CUDA 12 build 525 and a CUDA "
+                       "11 build 450. So a CUDA 12.6 build runs well although nvidia-smi says 12.2."),
+        .signs = msg("\"The NVIDIA driver on your system is too old\", or \"CUDA driver version is insufficient for "
+                     "CUDA runtime version\" (error 35)."),
+        .cure = msg("Install a variant for an older CUDA, which needs no administrator; or update the driver."),
+        .detect = detect,
+    };
+}
+
+}  // namespace cuwhy::diagnose::causes

@@ -1,0 +1,49 @@
+#include "base/text.h"
+#include "diagnose/build_findings.h"
+#include "diagnose/libraries.h"
+
+namespace cuwhy::diagnose::causes {
+namespace {
+
+Findings detect(const Situation& situation) {
+    using catalog::Obstacle;
+    const auto how_it_shows =
+        msg("The driver must translate PTX code for this GPU, and cannot read PTX that is newer than itself. It fails "
+            "with \"the provided PTX was compiled with an unsupported toolchain\".");
+    const auto summary = [](const Package& package, const Gpu& gpu) {
+        return msg("the NVIDIA driver is too old for the only code that {package} has for your {gpu}",
+                   {{"package", product_name(package.name)}, {"gpu", gpu_name(gpu)}});
+    };
+    if (const JudgedGpu* judged = situation.blocked_by(Obstacle::ptx_too_new)) {
+        auto finding = build_finding(situation, *judged, Obstacle::ptx_too_new, summary(*situation.torch, judged->gpu));
+        finding.explanation = {how_it_shows};
+        return {finding};
+    }
+    Findings findings;
+    for (const auto& unserved : packages_without_code(situation)) {
+        if (unserved.problem.obstacle != Obstacle::ptx_too_new) continue;
+        findings.push_back({.subject = unserved.package->name,
+                            .summary = summary(*unserved.package, unserved.judged->gpu),
+                            .evidence = unserved.evidence,
+                            .explanation = {how_it_shows}});
+        append(findings.back().evidence, driver_evidence(situation));
+    }
+    return findings;
+}
+
+}  // namespace
+
+Cause driver_too_old_for_ptx() {
+    return {
+        .id = "driver-too-old-for-ptx",
+        .stage = Stage::driver_fit,
+        .title = msg("the driver cannot read the build's PTX code"),
+        .meaning = msg("Without machine code for the GPU, the driver compiles the build's PTX. For that it must be at "
+                       "least as new as the CUDA that wrote the PTX, in the second number too."),
+        .signs = msg("\"the provided PTX was compiled with an unsupported toolchain\" (error 222)."),
+        .cure = msg("Install a build with machine code for this GPU, or update the driver."),
+        .detect = detect,
+    };
+}
+
+}  // namespace cuwhy::diagnose::causes

@@ -1,0 +1,58 @@
+#include "base/text.h"
+#include "diagnose/build_findings.h"
+
+namespace cuwhy::diagnose::causes {
+namespace {
+
+Fix fix_for(const Facts& facts) {
+    if (facts.system.slurm) {
+        return {
+            .summary = msg("on a cluster, run inside a job that asks for a GPU"),
+            .commands = {{Command::Kind::run, {"srun", "--gres=gpu:1", "--pty", "bash"}}},
+            .remarks = {msg(
+                "Login nodes usually have no GPU. Your site may also want a partition (-p). Leave PyTorch as it is.")}};
+    }
+    if (facts.system.amd_gpu)
+        return run_on_the_cpu(
+            msg("This machine has an AMD GPU. CUDA cannot use it, but a ROCm build of PyTorch may: see "
+                "https://pytorch.org/get-started/locally/"));
+    return run_on_the_cpu(msg("To check this environment for another machine, name its GPU: cuwhy --gpu 4090"));
+}
+
+Findings detect(const Situation& situation) {
+    const Facts& facts = situation.facts;
+    if (!facts.gpus.is_absent()) return {};
+    // Such a build is meant for another maker's GPU, and needs none of NVIDIA's.
+    const bool other_vendor = situation.torch != nullptr &&
+                              (situation.torch->backend.is(Backend::rocm) || situation.torch->backend.is(Backend::xpu));
+    if (other_vendor)
+        return {
+            {.severity = Severity::note,
+             .summary = msg(
+                 "there is no NVIDIA GPU, and this PyTorch is built for another maker's, which cuwhy does not check")}};
+    return {
+        {.summary = msg("this machine has no NVIDIA GPU"),
+         .evidence = {{msg("GPU"), msg("none of NVIDIA's is on the PCI bus"), "/sys/bus/pci/devices"}},
+         .explanation = {msg("CUDA runs only on NVIDIA GPUs. No driver, toolkit or other PyTorch will change that.")},
+         .fix = fix_for(facts)}};
+}
+
+}  // namespace
+
+Cause no_gpu() {
+    return {
+        .id = "no-gpu",
+        .stage = Stage::hardware,
+        .explained_by = {"platform-unsupported"},
+        .title = msg("there is no NVIDIA GPU"),
+        .meaning = msg("CUDA runs only on NVIDIA GPUs, and this machine shows none. On a cluster or in a cloud, the "
+                       "GPU may be on another node, or must be asked for."),
+        .signs = msg("\"No CUDA GPUs are available\", \"Found no NVIDIA driver on your system\", or \"no CUDA-capable "
+                     "device is detected\" (error 100)."),
+        .cure = msg("Use a machine or a job that has one, or run on the CPU. If there should be a card, check that it "
+                    "is seated, powered, and switched on in the firmware."),
+        .detect = detect,
+    };
+}
+
+}  // namespace cuwhy::diagnose::causes

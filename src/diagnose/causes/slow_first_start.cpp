@@ -1,0 +1,37 @@
+#include "diagnose/build_findings.h"
+
+namespace cuwhy::diagnose::causes {
+namespace {
+
+Findings detect(const Situation& situation) {
+    for (const auto& judged : situation.gpus) {
+        if (judged.verdict.fit != catalog::Fit::through_ptx) continue;
+        auto finding = build_finding(situation, judged, {},
+                                     msg("this PyTorch build has only PTX code for your {gpu}, so it starts slowly",
+                                         {{"gpu", gpu_name(judged.gpu)}}));
+        finding.severity = Severity::warning;
+        finding.explanation = {
+            msg("The driver must translate the code at the first start. That can take many minutes, and looks like a "
+                "hang.")};
+        return {finding};
+    }
+    return {};
+}
+
+}  // namespace
+
+Cause slow_first_start() {
+    return {
+        .id = "slow-first-start",
+        .stage = Stage::code,
+        .title = msg("the code must be compiled at the first start"),
+        .meaning = msg("The build has no machine code for this GPU, only PTX, which the driver translates. It keeps "
+                       "the result, but a large framework may not fit in that cache."),
+        .signs = msg("The first GPU operation takes minutes, with one processor core busy and no error."),
+        .cure = msg("Install a build with machine code for this GPU. If there is none, set "
+                    "CUDA_CACHE_MAXSIZE=4294967296 so that the wait comes only once."),
+        .detect = detect,
+    };
+}
+
+}  // namespace cuwhy::diagnose::causes

@@ -1,0 +1,44 @@
+#include "base/text.h"
+#include "diagnose/build_findings.h"
+
+namespace cuwhy::diagnose::causes {
+namespace {
+
+Findings detect(const Situation& situation) {
+    if (!situation.gpus_differ()) return {};
+    const JudgedGpu& bad = *std::ranges::find_if(situation.gpus, &JudgedGpu::lacks_code);
+    const bool is_default = &bad == &situation.gpus.front();
+    Finding finding{
+        .severity = is_default && bad.verdict.fit == catalog::Fit::no ? Severity::error : Severity::warning,
+        .certainty = bad.gpu.ordinal ? Certainty::proven : Certainty::likely,
+        .subject = "torch",
+        .summary = msg("this PyTorch cannot use one of your GPUs, the {gpu}", {{"gpu", gpu_name(bad.gpu)}})};
+    for (const auto& judged : situation.gpus) {
+        finding.evidence.push_back(gpu_evidence(situation, judged.gpu));
+        finding.evidence.push_back({{}, judged.lacks_code() ? msg("cannot be used") : msg("can be used"), ""});
+    }
+    append(finding.evidence, {package_evidence(*situation.torch), targets_evidence(situation)});
+    finding.explanation = {is_default
+                               ? msg("It is CUDA's device 0, so programs take it unless they are told otherwise.")
+                               : msg("Programs that use only device 0 work. Those that use every GPU fail.")};
+    return {finding};
+}
+
+}  // namespace
+
+Cause unusable_gpu_visible() {
+    return {
+        .id = "unusable-gpu-visible",
+        .stage = Stage::devices,
+        .title = msg("one GPU of several cannot be used"),
+        .meaning = msg("The framework has code for some of the GPUs and not for others. A program that touches one of "
+                       "the others fails."),
+        .signs =
+            msg("\"no kernel image is available\" or CUDA_ERROR_INVALID_DEVICE, although the main GPU is supported."),
+        .cure = msg("Set CUDA_VISIBLE_DEVICES to the good GPUs. Use their UUIDs: CUDA does not number GPUs as "
+                    "nvidia-smi does. \"cuwhy pick torch\" tells whether one build serves them all."),
+        .detect = detect,
+    };
+}
+
+}  // namespace cuwhy::diagnose::causes

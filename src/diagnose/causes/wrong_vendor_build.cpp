@@ -1,0 +1,42 @@
+#include "base/text.h"
+#include "diagnose/evidence.h"
+
+namespace cuwhy::diagnose::causes {
+namespace {
+
+Findings detect(const Situation& situation) {
+    const Package* torch = situation.torch;
+    if (torch == nullptr || !situation.facts.gpus) return {};
+    const bool rocm = torch->backend.is(Backend::rocm);
+    if (!rocm && !torch->backend.is(Backend::xpu)) return {};
+    // With an AMD card beside the NVIDIA one, this may be just what the user wants.
+    if (rocm && situation.facts.system.amd_gpu) {
+        return {{.severity = Severity::note,
+                 .subject = "torch",
+                 .summary = msg("this PyTorch is a ROCm build: it uses the AMD GPU, and not the NVIDIA one")}};
+    }
+    Finding finding{.subject = "torch",
+                    .summary = rocm ? msg("this PyTorch is built for AMD GPUs (ROCm), and cannot use an NVIDIA one")
+                                    : msg("this PyTorch is built for Intel GPUs (XPU), and cannot use an NVIDIA one"),
+                    .evidence = all_gpus_evidence(situation)};
+    finding.evidence.push_back(package_evidence(*torch));
+    append(finding.evidence, python_evidence(situation.facts));
+    return {finding};
+}
+
+}  // namespace
+
+Cause wrong_vendor_build() {
+    return {
+        .id = "wrong-vendor-build",
+        .stage = Stage::code,
+        .title = msg("the build is for another maker's GPUs"),
+        .meaning = msg("ROCm builds are for AMD GPUs, and XPU builds for Intel ones. Neither has CUDA in it."),
+        .signs = msg("The version ends in +rocm or +xpu, and torch.cuda.is_available() is False, or the error is \"No "
+                     "HIP GPUs are available\"."),
+        .cure = msg("Install the CUDA variant."),
+        .detect = detect,
+    };
+}
+
+}  // namespace cuwhy::diagnose::causes

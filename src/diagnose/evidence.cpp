@@ -1,0 +1,90 @@
+#include "diagnose/evidence.h"
+
+#include "base/path.h"
+#include "base/text.h"
+
+namespace cuwhy::diagnose {
+
+Message gpu_name(const Gpu& gpu) {
+    if (!gpu.name.empty()) return verbatim(gpu.name);
+    return gpu.capability ? msg("{architecture} GPU", {{"architecture", gpu.capability->sm()}}) : msg("NVIDIA GPU");
+}
+
+std::string product_name(std::string_view package) { return package == "torch" ? "PyTorch" : std::string(package); }
+
+std::string list_of(const CodeSet& targets) {
+    auto names = target_names(targets, Target::Kind::cubin);
+    append(names, target_names(targets, Target::Kind::ptx));
+    return join(names, " ");
+}
+
+std::string within(const Package& package, const std::string& path) { return path::below(path, package.folder); }
+
+Evidence gpu_evidence(const Situation& situation, const Gpu& gpu) {
+    if (!gpu.capability) return {msg("GPU"), gpu_name(gpu), gpu.source};
+    std::string text = (gpu.name.empty() ? "" : gpu.name + ", ") + gpu.capability->sm();
+    const auto* architecture = situation.catalog.architecture(*gpu.capability);
+    if (architecture != nullptr && !architecture->family.empty()) text += " (" + architecture->family + ")";
+    return {msg("GPU"), verbatim(text), gpu.source};
+}
+
+std::vector<Evidence> all_gpus_evidence(const Situation& situation) {
+    std::vector<Evidence> lines;
+    for (const auto& gpu : situation.facts.gpus.value_or()) lines.push_back(gpu_evidence(situation, gpu));
+    return lines;
+}
+
+Evidence package_evidence(const Package& package) {
+    const auto version = package.version ? verbatim(package.version_text()) : msg("unknown version");
+    Evidence line{verbatim(product_name(package.name)), version, within(package, package.version.source())};
+    if (package.cuda && package.variant().empty()) {
+        line.text = msg("{version} for CUDA {cuda}", {{"version", version}, {"cuda", package.cuda->text()}});
+    }
+    return line;
+}
+
+Evidence targets_evidence(const Situation& situation) {
+    const Package& torch = *situation.torch;
+    return {{},
+            msg("has code for {targets}", {{"targets", list_of(situation.build.targets)}}),
+            torch.targets ? within(torch, torch.targets.source()) : "pytorch-builds.tsv"};
+}
+
+std::vector<Evidence> driver_evidence(const Situation& situation) {
+    const Driver& driver = situation.facts.driver;
+    const auto cuda = situation.driver.cuda.value_or(Version{}).text();
+    if (!driver.version && cuda.empty()) return {};
+    if (!driver.version) return {{msg("Driver"), msg("one for CUDA {cuda}", {{"cuda", cuda}}), driver.cuda.source()}};
+    const auto& version = driver.version->text();
+    return {
+        {msg("Driver"),
+         cuda.empty() ? verbatim(version) : msg("{version}, for CUDA {cuda}", {{"version", version}, {"cuda", cuda}}),
+         driver.version.source()}};
+}
+
+std::vector<Evidence> python_evidence(const Facts& facts) {
+    if (!facts.python) return {};
+    const Python& python = *facts.python;
+    const auto version = python.version.value_or().text() + (python.free_threaded ? "t" : "");
+    if (python.executable.empty()) return {{msg("Python"), verbatim(version), python.version.source()}};
+    return {{msg("Python"), verbatim(version.empty() ? python.executable : version + ", " + python.executable), ""}};
+}
+
+Evidence call_evidence(const DriverCall& call, std::string library) {
+    const auto text = [&] {
+        const std::vector<Argument> details{{"function", call.function}, {"code", call.code}, {"text", call.text}};
+        switch (call.outcome) {
+            case DriverCall::Outcome::no_library: return msg("the library cannot be loaded");
+            case DriverCall::Outcome::lacks_call: return msg("the library has no {function}", details);
+            case DriverCall::Outcome::crashed: return msg("{function} crashed", details);
+            case DriverCall::Outcome::timed_out: return msg("{function} did not return", details);
+            case DriverCall::Outcome::refused:
+                return call.text.empty() ? msg("{function} gave error {code}", details)
+                                         : msg("{function} gave error {code} ({text})", details);
+            default: return msg("it lists no GPU");
+        }
+    };
+    return {msg("Driver"), text(), std::move(library)};
+}
+
+}  // namespace cuwhy::diagnose

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "diagnose/cause.h"
+#include "model/answers.h"
+
+namespace cuwhy::diagnose {
+
+/// What `check` shows besides its findings.
+CheckAnswer overview(const Situation& situation, const Findings& findings);
+
+}  // namespace cuwhy::diagnose

@@ -1,0 +1,88 @@
+#include "gather/files/code.h"
+
+#include <map>
+
+#include "base/text.h"
+
+namespace cuwhy::gather {
+namespace {
+
+using binary::Container;
+using binary::Image;
+using binary::ImageKind;
+
+/// A cubin without kernels is under 2 KB, and the smallest with one is near 3 KB.
+constexpr uint64_t kLargestStub = 2048;
+
+/// `nvcc -shared` adds one for its default architecture, whatever the objects were compiled for.
+bool is_link_stub(const Container& container) {
+    return !container.images.empty() && std::ranges::all_of(container.images, [](const Image& image) {
+        return image.kind == ImageKind::cubin && image.unpacked_size < kLargestStub;
+    });
+}
+
+CodeSet targets_of(const Container& container) {
+    CodeSet targets;
+    for (const auto& image : container.images) {
+        if (const auto target = target_of(image)) add_once(targets, *target);
+    }
+    return targets;
+}
+
+/// With `-rdc`, the linked container has only cubins, and the driver links the PTX from the relocatable ones.
+/// Those with cubins that the link lacks are NVIDIA's device runtime, not the user's kernels.
+CodeSet ptx_behind(const CodeSet& linked, const std::vector<Container>& containers) {
+    const auto linked_names = target_names(linked, Target::Kind::cubin);
+    CodeSet ptx;
+    for (const auto& container : containers) {
+        if (!container.relocatable) continue;
+        const auto targets = targets_of(container);
+        const auto is_linked = [&](const std::string& name) { return includes(linked_names, name); };
+        if (!std::ranges::all_of(target_names(targets, Target::Kind::cubin), is_linked)) continue;
+        for (const auto& target : targets) {
+            if (target.kind == Target::Kind::ptx) add_once(ptx, target);
+        }
+    }
+    return ptx;
+}
+
+}  // namespace
+
+std::optional<Target> target_of(const Image& image) {
+    if (image.kind == ImageKind::lto) return std::nullopt;
+    return Target{.kind = image.kind == ImageKind::ptx ? Target::Kind::ptx : Target::Kind::cubin,
+                  .capability = {static_cast<int>(image.architecture & 0xFFFFU)},
+                  .suffix = image.suffix,
+                  .isa = image.isa_major * 10 + image.isa_minor,
+                  .zstd = image.zstd};
+}
+
+GpuCode runnable_code(const std::vector<Container>& containers) {
+    const bool linked = !std::ranges::all_of(containers, &Container::relocatable);
+    const bool only_stubs = std::ranges::all_of(containers, is_link_stub);
+    std::map<CodeSet, int> counts;
+    for (const auto& container : containers) {
+        if ((linked && container.relocatable) || (is_link_stub(container) && !only_stubs)) continue;
+        auto targets = targets_of(container);
+        std::ranges::sort(targets);
+        ++counts[targets];
+    }
+
+    GpuCode code;
+    for (const auto& [targets, count] : counts) {
+        CodePart part{targets, count};
+        if (linked && target_names(targets, Target::Kind::ptx).empty())
+            append(part.targets, ptx_behind(targets, containers));
+        if (!part.targets.empty()) code.push_back(std::move(part));
+    }
+    return code;
+}
+
+Fact<GpuCode> read_runnable_code(const Host& host, const std::string& path) {
+    return read_binary(host, path, [&](ByteSource& file) {
+        if (binary::format_of(file) == binary::Format::other) throw Damaged(msg("the file is not a library"));
+        return Fact(runnable_code(binary::read_gpu_code(file, binary::Depth::sections)), path);
+    });
+}
+
+}  // namespace cuwhy::gather

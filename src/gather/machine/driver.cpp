@@ -1,0 +1,82 @@
+#include "gather/machine/driver.h"
+
+#include "base/text.h"
+#include "gather/machine/driver_calls.h"
+
+namespace cuwhy::gather {
+namespace {
+
+using Outcome = DriverCall::Outcome;
+
+/// NVML writes the domain with eight digits and capitals; sysfs with four, and small letters.
+std::string normal_pci_address(std::string_view address) {
+    while (address.starts_with('0') && before(address, ":").size() > 4) address.remove_prefix(1);
+    return lower(address);
+}
+
+void read_gpu_line(Gpu& gpu, std::string_view key, std::string_view value) {
+    if (key == "name") gpu.name = value.starts_with("NVIDIA ") ? after(value, " ") : value;
+    if (key == "uuid") gpu.uuid = value;
+    if (key == "address") gpu.pci_address = normal_pci_address(value);
+    if (key == "product") gpu.pci_id = value;
+    if (key == "capability") gpu.capability = Fact<Capability>::if_known(Capability::parse(value), gpu.source);
+}
+
+void read_call_line(DriverCall& call, std::string_view key, std::string_view value) {
+    if (key == "call") call.function = value;
+    if (key == "text") call.text = value;
+    if (key == "answered") call.outcome = Outcome::answered;
+    if (key == "no-library") call.outcome = Outcome::no_library;
+    if (key == "lacks") call.outcome = Outcome::lacks_call;
+    if (key == "refused") {
+        call.outcome = Outcome::refused;
+        call.code = to_int(value).value_or(-1);
+    }
+}
+
+DriverReport read_report(const Child& child, bool ended, const std::string& library) {
+    DriverReport report;
+    if (!child.started()) return report;
+    // Unless a last line says otherwise.
+    report.call.outcome = ended ? Outcome::crashed : Outcome::timed_out;
+    for (const auto line : words(child.output(), "\n")) {
+        const auto key = before(line, " ");
+        const auto value = trim(after(line, " "));
+        read_call_line(report.call, key, value);
+        if (key == "version") report.version = Fact<Version>::if_known(Version::parse_plain(value), library);
+        if (const int number = to_int(value).value_or(0); key == "cuda" && number > 0) {
+            report.cuda = {Version::from_cuda_number(number), library};
+        }
+        if (key == "gpu") report.gpus.push_back({.source = library, .driven = true});
+        if (!report.gpus.empty()) read_gpu_line(report.gpus.back(), key, value);
+    }
+    return report;
+}
+
+}  // namespace
+
+DriverQuery::DriverQuery() : nvml_(Child::call(ask_nvml)), libcuda_(Child::call(ask_libcuda)) {}
+
+bool DriverQuery::wait_until(Clock::time_point deadline) {
+    nvml_ended_ = nvml_.wait_until(deadline);
+    libcuda_ended_ = libcuda_.wait_until(deadline);
+    return nvml_ended_ && libcuda_ended_;
+}
+
+void DriverQuery::wait(Clock::duration timeout, const std::function<void()>& on_slow) {
+    constexpr Clock::duration kQuietWait = std::chrono::seconds(1);
+    if (wait_until(started_ + std::min(timeout, kQuietWait)) || timeout <= kQuietWait) return;
+    if (on_slow) on_slow();
+    wait_until(started_ + timeout);
+}
+
+DriverReport DriverQuery::nvml() const { return read_report(nvml_, nvml_ended_, "libnvidia-ml.so.1"); }
+
+DriverReport DriverQuery::libcuda() const {
+    auto report = read_report(libcuda_, libcuda_ended_, "libcuda.so.1");
+    int ordinal = 0;
+    for (auto& gpu : report.gpus) gpu.ordinal = ordinal++;
+    return report;
+}
+
+}  // namespace cuwhy::gather

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "base/child.h"
+
+/// The conversations with the driver. They run in a child, because a broken driver hangs or crashes its caller.
+///
+/// Each sends lines of `key value`. `call` comes before every call, so the last one names the call that never
+/// returned. `gpu` starts a device. The last line is one of `answered`, `refused`, `lacks` and `no-library`.
+namespace cuwhy::gather {
+
+void ask_nvml(const Child::Send& send);
+/// Starts the driver API and lists its devices. It creates no context, so it takes no memory on any GPU.
+void ask_libcuda(const Child::Send& send);
+
+}  // namespace cuwhy::gather

@@ -1,0 +1,90 @@
+#include "gather/machine/gpus.h"
+
+#include "base/text.h"
+#include "catalog/gpu_names.h"
+#include "gather/machine/kernel.h"
+
+namespace cuwhy::gather {
+namespace {
+
+bool is_same_gpu(const Gpu& known, const Gpu& seen) {
+    const bool both_have_uuid = !known.uuid.empty() && !seen.uuid.empty();
+    if (both_have_uuid && known.uuid == seen.uuid) return true;
+    if (!known.pci_address.empty() && !seen.pci_address.empty()) return known.pci_address == seen.pci_address;
+    // With neither to go by, two GPUs of one name need no telling apart.
+    return !both_have_uuid && known.name == seen.name && known.source != seen.source;
+}
+
+/// Each view is better informed than the one before. No two number their GPUs alike, so indices are never used.
+void add_view(std::vector<Gpu>& gpus, const std::vector<Gpu>& view) {
+    for (const auto& seen : view) {
+        const auto known = std::ranges::find_if(gpus, [&](const Gpu& gpu) { return is_same_gpu(gpu, seen); });
+        if (known == gpus.end()) {
+            gpus.push_back(seen);
+            continue;
+        }
+        for (const auto field : {&Gpu::name, &Gpu::source, &Gpu::uuid, &Gpu::pci_address, &Gpu::pci_id}) {
+            if (!(seen.*field).empty()) (*known).*field = seen.*field;
+        }
+        if (seen.capability) known->capability = seen.capability;
+        if (!known->ordinal) known->ordinal = seen.ordinal;
+        known->driven = known->driven || seen.driven;
+    }
+}
+
+void identify(Gpu& gpu, const catalog::Catalog& catalog) {
+    if (const auto* model = catalog.gpu_with_pci_id(gpu.pci_id)) {
+        // "Graphics Device" is what a driver calls a GPU that is newer than itself.
+        if (gpu.name.empty() || gpu.name == "Graphics Device") gpu.name = model->name;
+        gpu.capability.fill_from({model->capability, gpu.source});
+    }
+    if (gpu.capability) return;
+    if (const auto named = catalog::match_gpu(catalog, gpu.name).gpu) {
+        gpu.capability = {named->capability, gpu.source};
+        return;
+    }
+    gpu.capability = Fact<Capability>::unknown(
+        msg("the GPU {gpu} is not in the catalog of {date}",
+            {{"gpu", gpu.name.empty() ? "10de:" + gpu.pci_id : gpu.name}, {"date", catalog::Catalog::date()}}));
+}
+
+Fact<std::vector<Gpu>> when_none_was_seen(const Host& host, const Fact<PciBus>& bus, const Facts& facts) {
+    using Result = Fact<std::vector<Gpu>>;
+    if (facts.system.os.is(Os::wsl)) return Result::unknown(msg("under WSL, only the Windows driver can name the GPU"));
+    if (facts.system.jetson) return Result::unknown(msg("a Jetson's GPU is not on the PCI bus"));
+    const auto outcome = facts.driver.libcuda.outcome;
+    if (outcome == DriverCall::Outcome::timed_out || outcome == DriverCall::Outcome::crashed) {
+        return Result::unknown(msg("the driver did not answer"));
+    }
+    // Some virtual machines have no PCI bus at all.
+    if (bus || (host.is_live() && facts.driver.kernel_module.is_absent() && !facts.driver.version))
+        return Result::absent();
+    return Result::unknown(bus.why());
+}
+
+}  // namespace
+
+void read_gpus(const Host& host, const catalog::Catalog& catalog, const DriverReport& nvml, const DriverReport& libcuda,
+               Facts& facts) {
+    Driver& driver = facts.driver;
+    driver.nvml = nvml.call;
+    driver.libcuda = libcuda.call;
+    driver.kernel_module = read_module_version(host);
+    driver.version = nvml.version;
+    // libcuda answers under WSL and on Jetson, where there is no such module.
+    if (driver.kernel_module || libcuda.gpus.empty()) driver.version.fill_from(driver.kernel_module);
+    // The library that programs will load outranks NVML, which does not know of forward compatibility.
+    driver.cuda = libcuda.cuda;
+    driver.cuda.fill_from(nvml.cuda);
+
+    const auto bus = read_pci_bus(host);
+    facts.system.amd_gpu = bus && bus->has_amd_gpu;
+    auto gpus = bus.value_or().nvidia;
+    add_view(gpus, read_module_gpus(host));
+    add_view(gpus, nvml.gpus);
+    add_view(gpus, libcuda.gpus);
+    for (auto& gpu : gpus) identify(gpu, catalog);
+    facts.gpus = gpus.empty() ? when_none_was_seen(host, bus, facts) : Fact(std::move(gpus), "");
+}
+
+}  // namespace cuwhy::gather

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "base/child.h"
+#include "catalog/catalog.h"
+#include "gather/python/interpreter.h"
+#include "model/facts.h"
+
+namespace cuwhy::gather {
+
+struct MachineRequest {
+    PythonChoice python;
+    bool want_gpus = true;
+    Clock::duration driver_timeout = std::chrono::seconds(20);
+    std::function<void()> on_slow_driver;
+};
+
+/// Everything that can be seen of a machine. It changes nothing there, and imports nothing.
+Facts read_machine(const Host& host, const catalog::Catalog& catalog, const MachineRequest& request);
+
+}  // namespace cuwhy::gather

@@ -1,0 +1,27 @@
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include <array>
+
+#include "base/text.h"
+#include "gather/machine/system.h"
+
+namespace cuwhy::gather {
+
+System own_system() {
+    System system;
+    utsname names{};
+    if (uname(&names) == 0) {
+        const std::string machine = &names.machine[0];
+        system.arch = {machine == "arm64" ? "aarch64" : machine, "uname"};
+        system.os = {std::string_view(&names.sysname[0]) == "Darwin" ? Os::macos : Os::gnu_linux, "uname"};
+    }
+#ifdef _CS_GNU_LIBC_VERSION
+    std::array<char, 64> libc{};
+    confstr(_CS_GNU_LIBC_VERSION, libc.data(), libc.size());
+    system.glibc = Fact<Version>::if_known(Version::parse_leading(after(libc.data(), " ")), "confstr");
+#endif
+    return system;
+}
+
+}  // namespace cuwhy::gather

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "gather/python/interpreter.h"
+#include "model/facts.h"
+
+namespace cuwhy::gather {
+
+/// Fills in the interpreter, its packages and its neighbours.
+void read_python_environment(const Host& host, const PythonChoice& choice, Facts& facts);
+
+}  // namespace cuwhy::gather

@@ -1,0 +1,129 @@
+#include "gather/python/extensions.h"
+
+#include "base/path.h"
+#include "base/text.h"
+#include "binary/elf.h"
+#include "gather/files/code.h"
+
+namespace cuwhy::gather {
+namespace {
+
+bool is_library_name(std::string_view name) { return name.ends_with(".so") || contains(name, ".so."); }
+
+void find_libraries(const Host& host, const std::string& folder, int depth, std::vector<std::string>& found) {
+    for (const auto& entry : host.entries(folder)) {
+        const auto name = path::filename(entry);
+        if (is_library_name(name)) found.push_back(entry);
+        if (depth > 0 && !contains(name, ".") && name != "__pycache__") find_libraries(host, entry, depth - 1, found);
+    }
+}
+
+std::vector<std::string> libraries_of(const Inventory& inventory, const Distribution& distribution) {
+    const Host& host = *inventory.host;
+    std::vector<std::string> found;
+    const auto record = host.text_of(distribution.file("RECORD"));
+    for (const auto line : split(record, '\n')) {
+        if (is_library_name(before(line, ","))) found.push_back(path::join(distribution.entry, before(line, ",")));
+    }
+    // What was built in place from source is in no RECORD.
+    const bool built_in_place =
+        contains(record, "__editable__") || contains(host.text_of(distribution.file("SOURCES.txt")), ".cu\n");
+    if (!found.empty() || !built_in_place) return found;
+    const auto top_level = host.text_of(distribution.file("top_level.txt"));
+    for (const auto name : words(top_level)) {
+        if (const auto module = inventory.search_path.find(std::string(name)))
+            find_libraries(host, module->folder, 2, found);
+        for (auto& file : host.entries(distribution.entry, std::string(name) + ".")) {
+            if (is_library_name(file)) found.push_back(std::move(file));
+        }
+    }
+    return found;
+}
+
+/// The CUDA release that a name such as `libcudart.so.12` shows. All of CUDA 11 has the name 11.0.
+Fact<Version> cuda_of_runtime(const std::vector<std::string>& needed, const std::string& source) {
+    for (const auto& name : needed) {
+        const auto version = name.starts_with("libcudart") ? Version::parse_plain(after(name, ".so.")) : std::nullopt;
+        if (version) return {(*version)[0] >= 11 ? version->first(1) : *version, source};
+    }
+    return {};
+}
+
+/// Adds the file to the package if it has GPU code, or might have had.
+void add_library(const Host& host, const std::string& path, Package& package) {
+    const auto needed = read_binary(host, path, [&](ByteSource& file) {
+        using Result = Fact<std::vector<std::string>>;
+        // A linker script, or a library for another system.
+        if (file.size() > 0 && binary::format_of(file) != binary::Format::elf) return Result::absent();
+        const binary::Elf elf(file);
+        return elf.section(".nv_fatbin") == nullptr ? Result::absent() : Result(elf.needed(), path);
+    });
+    if (needed.is_unknown()) package.libraries.push_back({path, Fact<GpuCode>::unknown(needed.why())});
+    if (!needed) return;
+    const auto is_torch = [](const std::string& name) {
+        return name.starts_with("libtorch") || name.starts_with("libc10");
+    };
+    package.extends_torch = package.extends_torch || std::ranges::any_of(*needed, is_torch);
+    package.cuda.fill_from(cuda_of_runtime(*needed, path));
+    package.backend.fill_from({Backend::cuda, path});
+    package.libraries.push_back({path, read_runnable_code(host, path)});
+}
+
+void read_torch_requirement(const Host& host, const Distribution& distribution, Package& package) {
+    for (const auto& requirement : requirements_of(host, distribution)) {
+        if (requirement.name != "torch") continue;
+        package.needs_torch = {requirement.range, distribution.file("METADATA")};
+        package.extends_torch = true;
+    }
+}
+
+std::optional<Package> read_companion(const Inventory& inventory, const std::string& name) {
+    auto imported = inventory.import(name, name);
+    if (!imported) return std::nullopt;
+    const Host& host = *inventory.host;
+    Package& package = imported->package;
+    package.extends_torch = true;
+    package.cuda = Fact<Version>::if_known(cuda_of_variant(package.variant()), package.version.source());
+    if (package.cuda) package.backend = {Backend::cuda, package.version.source()};
+    if (package.variant() == "cpu") package.backend = {Backend::cpu, package.version.source()};
+    if (imported->record != nullptr) read_torch_requirement(host, *imported->record, package);
+
+    std::vector<std::string> libraries;
+    find_libraries(host, imported->folder, 0, libraries);
+    find_libraries(host, path::join(imported->folder, "lib"), 0, libraries);
+    for (const auto& library : libraries) add_library(host, library, package);
+    return package;
+}
+
+std::optional<Package> read_other(const Inventory& inventory, const Distribution& distribution) {
+    const Host& host = *inventory.host;
+    // Most packages are pure Python, and this one small file says so.
+    if (contains(host.text_of(distribution.file("WHEEL")), "-none-any")) return std::nullopt;
+    Package package{.name = distribution.name,
+                    .version = Fact<Version>::if_known(Version::parse(distribution.version), distribution.folder),
+                    .recorded_version = distribution.version,
+                    .folder = distribution.entry,
+                    .site = distribution.site};
+    for (const auto& library : libraries_of(inventory, distribution)) add_library(host, library, package);
+    if (package.libraries.empty()) return std::nullopt;
+    read_torch_requirement(host, distribution, package);
+    return package.extends_torch ? std::optional(std::move(package)) : std::nullopt;
+}
+
+}  // namespace
+
+std::vector<Package> read_extensions(const Inventory& inventory) {
+    std::vector<Package> packages;
+    for (const auto* name : {"torchvision", "torchaudio"}) {
+        if (auto package = read_companion(inventory, name)) packages.push_back(std::move(*package));
+    }
+    for (const auto& distribution : inventory.distributions) {
+        const std::string& name = distribution.name;
+        const bool comes_with_torch = name == "torch" || name == "triton" || name.starts_with("nvidia-");
+        if (comes_with_torch || is_torch_companion(name) || inventory.distribution(name) != &distribution) continue;
+        if (auto package = read_other(inventory, distribution)) packages.push_back(std::move(*package));
+    }
+    return packages;
+}
+
+}  // namespace cuwhy::gather

@@ -1,0 +1,148 @@
+#include "gather/python/installation.h"
+
+#include "base/path.h"
+#include "base/text.h"
+
+namespace cuwhy::gather {
+namespace {
+
+std::string prefix_around(const std::string& executable) { return path::parent(path::parent(executable)); }
+
+/// `python3.6m` and `python3.13t` keep their library in `python3.6` and `python3.13t`.
+std::optional<std::string> library_name_from(std::string_view name) {
+    const auto rest = after(name, "python");
+    const auto series = Version::parse_leading(rest);
+    if (!name.starts_with("python") || !series || series->size() != 2) return std::nullopt;
+    return "python" + series->text() + (rest.substr(series->text().size()).starts_with('t') ? "t" : "");
+}
+
+/// For an interpreter whose own name has no version. conda adds links such as `python3.1`, which do not count.
+std::optional<std::string> library_name_under(const Host& host, const std::string& prefix,
+                                              const std::optional<Version>& stated) {
+    std::optional<std::string> name;
+    Version newest;
+    for (const auto& folder : host.entries(path::join(prefix, "lib"), "python")) {
+        const auto candidate = library_name_from(path::filename(folder));
+        const auto series = Version::parse_leading(after(path::filename(folder), "python"));
+        if (!candidate || !series || *series < newest || host.link_target(folder)) continue;
+        if (stated && stated->series() != *series) continue;
+        newest = *series;
+        name = candidate;
+    }
+    if (!name && stated) name = "python" + stated->series().text();
+    return name;
+}
+
+void find_standard_library(const Host& host, std::string folder, Installation& found) {
+    for (; folder != "/" && folder != "."; folder = path::parent(folder)) {
+        for (const std::string lib : {"lib/", "lib64/"}) {
+            const auto library = path::join(folder, lib + found.library_name);
+            if (!host.exists(path::join(library, "os.py")) && !host.exists(path::join(library, "os.pyc"))) continue;
+            found.base_prefix = folder;
+            found.standard_library = library;
+            return;
+        }
+    }
+}
+
+Fact<Version> full_version(const Host& host, const Installation& found, const Fact<Version>& stated) {
+    const auto series = Version::parse_leading(after(found.library_name, "python")).value_or(Version{});
+    for (const auto& headers : host.entries(path::join(found.base_prefix, "include"), found.library_name)) {
+        const auto path = path::join(headers, "patchlevel.h");
+        const auto header = host.text_of(path);
+        const auto version = Version::parse_leading(after(after(header, "#define PY_VERSION "), "\""));
+        if (version && version->starts_with(series)) return {*version, path};
+    }
+    if (stated && stated->starts_with(series)) return stated;
+    return {series, found.python.executable};
+}
+
+/// conda, mamba or micromamba, from the last command in the environment's history.
+std::string conda_tool(const Host& host, const std::string& prefix) {
+    const auto history = host.text_of(path::join(prefix, "conda-meta/history"));
+    const auto last = history.rfind("# cmd:");
+    const auto command =
+        words(before(after(std::string_view(history).substr(std::min(last, history.size())), ":"), "\n"));
+    const auto tool = command.empty() ? "" : path::filename(command.front());
+    if (tool == "mamba" || tool == "micromamba") return tool;
+    for (const auto* candidate : {"conda", "mamba", "micromamba"}) {
+        if (!host.programs(candidate).empty()) return candidate;
+    }
+    return "conda";
+}
+
+Fact<std::string> venv_settings(const Host& host, const std::string& executable) {
+    auto settings = host.read(path::join(prefix_around(executable), "pyvenv.cfg"));
+    settings.fill_from(host.read(path::join(path::parent(executable), "pyvenv.cfg")));
+    return settings;
+}
+
+/// virtualenv before version 20 has no pyvenv.cfg.
+void recognise_old_virtualenv(const Host& host, Installation& found) {
+    const auto original = host.read(path::join(found.standard_library, "orig-prefix.txt"));
+    if (!original) return;
+    found.python.kind = Python::Kind::venv;
+    found.sees_base_packages = !host.exists(path::join(found.standard_library, "no-global-site-packages.txt"));
+    find_standard_library(host, std::string(trim(*original)), found);
+}
+
+}  // namespace
+
+bool is_interpreter(const Host& host, const std::string& executable) {
+    const auto real = host.real_path(executable).value_or(executable);
+    if (!path::filename(executable).starts_with("python") && !path::filename(real).starts_with("python")) return false;
+    if (venv_settings(host, executable) || host.is_folder(path::join(prefix_around(executable), "conda-meta")))
+        return true;
+    if (!path::filename(real).starts_with("python")) return false;
+    // In a tree, a script with Python's own name is all that there is to go by.
+    return host.start_of(real, 2) != "#!" ||
+           (!host.is_live() && library_name_under(host, prefix_around(real), std::nullopt));
+}
+
+Installation read_installation(const Host& host, const std::string& executable) {
+    Installation found{.python = {.executable = executable}};
+    Python& python = found.python;
+    const auto real = host.real_path(executable).value_or(executable);
+    const auto settings = venv_settings(host, executable);
+    const std::string text = settings.value_or();
+    const auto setting = [&](std::string_view key) { return std::string(value_of(text, key, '=').value_or("")); };
+    auto stated = Fact<Version>::if_known(Version::parse_leading(setting("version")), settings.source());
+    stated.fill_from(Fact<Version>::if_known(Version::parse_leading(setting("version_info")), settings.source()));
+
+    python.prefix = prefix_around(settings ? executable : real);
+    auto name = library_name_from(path::filename(real));
+    if (!name) name = library_name_under(host, python.prefix, stated.value());
+    if (!name) {
+        python.version = Fact<Version>::unknown(trouble_with(executable, msg("its standard library was not found")));
+        return found;
+    }
+    found.library_name = *name;
+    python.free_threaded = name->ends_with('t');
+
+    // A venv's interpreter is a link to its base, or else a copy whose home is on record.
+    const bool is_copy = settings && prefix_around(real) == host.real_path(python.prefix);
+    found.base_prefix = is_copy ? path::parent(setting("home")) : prefix_around(real);
+    const auto python_home = host.variable("PYTHONHOME").value_or("");
+    if (!python_home.empty()) found.base_prefix = before(python_home, ":");
+    find_standard_library(host, found.base_prefix, found);
+
+    if (settings) {
+        python.kind = Python::Kind::venv;
+        python.made_by_uv = !setting("uv").empty();
+        const auto inherits = lower(setting("include-system-site-packages"));
+        found.sees_base_packages = inherits.empty() || inherits == "true";
+    } else {
+        python.prefix = found.base_prefix;
+        recognise_old_virtualenv(host, found);
+    }
+    if (python.kind == Python::Kind::standalone && host.is_folder(path::join(python.prefix, "conda-meta"))) {
+        python.kind = Python::Kind::conda;
+        python.conda_tool = conda_tool(host, python.prefix);
+    }
+    python.externally_managed = python.kind != Python::Kind::venv && !host.variable("PIP_BREAK_SYSTEM_PACKAGES") &&
+                                host.exists(path::join(found.standard_library, "EXTERNALLY-MANAGED"));
+    python.version = full_version(host, found, stated);
+    return found;
+}
+
+}  // namespace cuwhy::gather

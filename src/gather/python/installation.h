@@ -1,0 +1,26 @@
+#pragma once
+
+#include "gather/host.h"
+#include "model/python.h"
+
+namespace cuwhy::gather {
+
+/// Where an interpreter's files are, worked out as Python's own start-up does it.
+struct Installation {
+    Python python;
+    /// The installation that a venv was made from; otherwise the same as the prefix.
+    std::string base_prefix;
+    /// `python3.13t`
+    std::string library_name;
+    /// The folder of the standard library; empty when it is not there.
+    std::string standard_library;
+    /// False for a venv that is cut off from its base's packages, and so from the user's too.
+    bool sees_base_packages = true;
+};
+
+/// Whether the files around it show it to be a Python, and not a wrapper that starts one.
+bool is_interpreter(const Host& host, const std::string& executable);
+
+Installation read_installation(const Host& host, const std::string& executable);
+
+}  // namespace cuwhy::gather

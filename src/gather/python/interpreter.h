@@ -1,0 +1,22 @@
+#pragma once
+
+#include "gather/host.h"
+
+namespace cuwhy::gather {
+
+/// Which Python to examine. With neither, it is the one that this shell would run.
+struct PythonChoice {
+    std::optional<std::string> executable;
+    std::optional<std::string> environment;
+};
+
+/// The interpreter itself, behind any shim. Throws InputError when the one that was named is not there.
+Fact<std::string> find_interpreter(const Host& host, const PythonChoice& choice);
+
+/// The program that a pyenv shim stands for here; any other program stands for itself.
+std::optional<std::string> behind_pyenv_shim(const Host& host, const std::string& program);
+
+/// The interpreter of a venv or a conda prefix.
+std::optional<std::string> interpreter_in(const Host& host, const std::string& prefix);
+
+}  // namespace cuwhy::gather

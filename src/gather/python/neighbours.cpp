@@ -1,0 +1,97 @@
+#include "gather/python/neighbours.h"
+
+#include "base/path.h"
+#include "base/text.h"
+#include "gather/python/interpreter.h"
+#include "gather/python/inventory.h"
+
+namespace cuwhy::gather {
+namespace {
+
+constexpr size_t kMostEnvironments = 100;
+constexpr size_t kMostFound = 5;
+
+/// From a script's first line or, where the path is long or has spaces, the `exec` on its second.
+std::optional<std::string> interpreter_of_script(const Host& host, const std::string& script) {
+    const auto start = host.start_of(script, 1024);
+    if (!start.starts_with("#!")) return std::nullopt;
+    const auto line = words(before(std::string_view(start).substr(2), "\n"));
+    const auto exec = trim(before(after(start, "'''exec' "), " \"$0\""), "\"'");
+    std::string program(line.empty() ? "" : line.front());
+    if (!exec.empty()) program = contains(exec, "$(") ? path::join(path::parent(script), "python") : std::string(exec);
+    if (program.ends_with("/env") && line.size() > 1) {
+        const auto found = host.programs(line[1]);
+        program = found.empty() ? "" : behind_pyenv_shim(host, found.front()).value_or("");
+    }
+    return is_interpreter(host, program) && host.exists(program) ? std::optional(program) : std::nullopt;
+}
+
+OtherPython describe(const Host& host, const std::string& executable) {
+    const auto torch = Inventory(host, executable).import("torch", "pytorch");
+    return {.executable = executable, .torch = torch ? torch->package.version : Fact<Version>::absent()};
+}
+
+std::vector<std::string> usual_prefixes(const Host& host) {
+    std::vector<std::string> prefixes;
+    for (const auto* name : {"VIRTUAL_ENV", "CONDA_PREFIX"}) {
+        if (const auto prefix = host.variable(name)) prefixes.push_back(*prefix);
+    }
+    for (const auto* name : {".venv", "venv", "env"}) prefixes.push_back(host.absolute(name));
+
+    const auto home = host.variable("HOME").value_or("/root");
+    const auto registered = host.text_of(path::join(home, ".conda/environments.txt"));
+    for (const auto line : words(registered, "\r\n")) prefixes.emplace_back(line);
+    for (const auto* name : {"anaconda3", "miniconda3", "miniforge3", "micromamba", ".conda", "/opt/conda"}) {
+        prefixes.push_back(path::join(home, name));
+        append(prefixes, host.entries(path::join(prefixes.back(), "envs")));
+    }
+    append(prefixes, host.entries(path::join(home, ".virtualenvs")));
+    append(prefixes,
+           host.entries(path::join(host.variable("PYENV_ROOT").value_or(path::join(home, ".pyenv")), "versions")));
+    return prefixes;
+}
+
+/// Two names for one environment have the same prefix and version.
+std::string identity(const Host& host, const Python& python) {
+    return host.real_path(python.prefix).value_or(python.prefix) + ":" + python.version.value_or().series().text();
+}
+
+}  // namespace
+
+std::optional<OtherPython> find_other_pip(const Host& host, const Fact<Python>& python) {
+    auto programs = host.programs("pip");
+    append(programs, host.programs("pip3"));
+    if (programs.empty() || !python) return std::nullopt;
+    const auto script = behind_pyenv_shim(host, programs.front());
+    const auto executable = script ? interpreter_of_script(host, *script) : std::nullopt;
+    if (!executable || identity(host, read_installation(host, *executable).python) == identity(host, *python))
+        return std::nullopt;
+    auto other = describe(host, *executable);
+    other.pip = programs.front();
+    return other;
+}
+
+std::vector<OtherPython> find_torch_elsewhere(const Host& host) {
+    std::vector<std::string> executables;
+    for (const auto* name : {"python", "python3"}) {
+        for (const auto& program : host.programs(name))
+            add_once(executables, behind_pyenv_shim(host, program).value_or(program));
+    }
+    for (const auto& prefix : usual_prefixes(host)) {
+        if (executables.size() >= kMostEnvironments) break;
+        if (auto executable = interpreter_in(host, prefix)) add_once(executables, std::move(*executable));
+    }
+
+    std::vector<OtherPython> found;
+    std::vector<std::string> seen;
+    for (const auto& executable : executables) {
+        if (found.size() == kMostFound || !is_interpreter(host, executable)) continue;
+        auto name = identity(host, read_installation(host, executable).python);
+        if (includes(seen, name)) continue;
+        seen.push_back(std::move(name));
+        if (auto other = describe(host, executable); other.torch) found.push_back(std::move(other));
+    }
+    return found;
+}
+
+}  // namespace cuwhy::gather

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "gather/python/search_path.h"
+
+/// What installers have written down: pip's and uv's dist-info folders, and conda's records.
+namespace cuwhy::gather {
+
+struct Distribution {
+    std::string name;
+    std::string version;
+    std::string entry;   // of the search path
+    std::string folder;  // its dist-info or egg-info
+    Site site = Site::own;
+
+    [[nodiscard]] std::string file(std::string_view file_name) const;
+};
+
+/// In the order of the search path. A name can occur more than once.
+std::vector<Distribution> list_distributions(const SearchPath& search_path);
+
+struct Requirement {
+    std::string name;
+    VersionRange range;
+};
+
+/// Without those that only an extra asks for.
+std::vector<Requirement> requirements_of(const Host& host, const Distribution& distribution);
+
+std::optional<Installer> installer_of(const Host& host, const Distribution& distribution);
+
+struct CondaRecord {
+    std::string name;
+    std::string version;
+    std::string build;
+    std::string path;
+};
+
+std::vector<CondaRecord> list_conda_records(const Host& host, const std::string& prefix);
+
+std::string channel_of(const Host& host, const CondaRecord& record);
+
+}  // namespace cuwhy::gather

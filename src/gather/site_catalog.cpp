@@ -1,0 +1,33 @@
+#include "gather/site_catalog.h"
+
+#include <list>
+
+#include "base/path.h"
+#include "base/text.h"
+#include "base/unicode.h"
+
+namespace cuwhy::gather {
+
+catalog::Catalog load_catalog(const Host& host, const std::optional<std::string>& folder) {
+    if (!folder) return catalog::Catalog();
+    const auto names = host.list(*folder);
+    if (names.is_unknown()) throw InputError(names.why());
+    if (!names) throw InputError(msg("the catalog folder {path} does not exist", {{"path", *folder}}));
+
+    const auto known = catalog::Catalog::file_names();
+    std::list<std::string> texts;
+    std::vector<catalog::TableFile> tables;
+    for (const auto& name : *names) {
+        if (!includes(known, lower(name))) continue;
+        const auto path = path::join(*folder, name);
+        const auto content = host.read(path);
+        if (!content)
+            throw InputError(content.is_absent() ? trouble_with(path, msg("it is a link to nothing")) : content.why());
+        tables.push_back({lower(name), path, texts.emplace_back(decode_text(*content))});
+    }
+    if (tables.empty())
+        throw InputError(msg("the catalog folder {path} has none of these files:", {{"path", *folder}}), known);
+    return catalog::Catalog(tables);
+}
+
+}  // namespace cuwhy::gather

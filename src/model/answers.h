@@ -1,0 +1,85 @@
+#pragma once
+
+#include "model/facts.h"
+#include "model/finding.h"
+
+/// What each command has worked out, before it is put into words.
+namespace cuwhy {
+
+/// One of the numbers that people call "the CUDA version".
+struct CudaVersion {
+    enum class Of : uint8_t { driver, toolkit, framework };
+
+    Of of = Of::driver;
+    Version cuda;
+    std::optional<Version> cudnn;
+    /// The driver's version, the toolkit's folder, or the framework's version.
+    std::string detail;
+    bool on_path = false;
+};
+
+struct CheckAnswer {
+    /// What was confirmed to work together, or why that could not be said.
+    Message verdict;
+    bool confirmed = false;
+    /// The GPUs, the driver, the interpreter and the framework, a line each.
+    std::vector<Evidence> overview;
+    std::vector<CudaVersion> cuda_versions;
+    /// The framework was built from source, and may load its CUDA libraries from a toolkit.
+    bool toolkit_matters = false;
+};
+
+/// A build that `pick` weighed.
+struct Candidate {
+    Install build;
+    /// Why it is out; empty when it fits.
+    std::string cause;
+    Message reason;
+    bool chosen = false;
+};
+
+struct PickAnswer {
+    std::vector<Evidence> overview;
+    /// Nothing when no build fits.
+    std::optional<Fix> pick;
+    /// The drivers that will do for it, and the one that was assumed when none is usable.
+    std::optional<Version> least_driver;
+    std::optional<int> last_branch;
+    std::optional<int> assumed_branch;
+    /// Newest first.
+    std::vector<Candidate> candidates;
+    /// Those that would have been preferred, had they fitted.
+    std::vector<Candidate> rejected;
+};
+
+/// How much of a file's code one GPU can run.
+struct Coverage {
+    std::string gpu;
+    Capability capability;
+    int native = 0;
+    int through_ptx = 0;
+    int doubtful = 0;
+    int parts = 0;
+
+    [[nodiscard]] int served() const { return native + through_ptx + doubtful; }
+};
+
+struct ScannedFile {
+    std::string path;
+    /// The path that the user named: this file, or the folder or wheel that has it.
+    std::string asked;
+    /// The number of entries for each target.
+    std::map<Target, int> entries;
+    std::map<Capability, int> lto_entries;
+    GpuCode code;
+    std::vector<Coverage> coverage;
+};
+
+struct ScanAnswer {
+    std::vector<ScannedFile> files;
+    int binaries_without_code = 0;
+    std::vector<Unknown> unread;
+    bool deep = false;
+};
+
+}  // namespace cuwhy

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <map>
+
+#include "model/machine.h"
+#include "model/python.h"
+
+namespace cuwhy {
+
+struct Unknown {
+    std::string fact;
+    Message why;
+};
+
+/// One situation, as it was observed. Whatever follows from it is worked out elsewhere, so that a fix can be tried
+/// on a copy.
+struct Facts {
+    System system;
+    /// Absent when there is no NVIDIA GPU.
+    Fact<std::vector<Gpu>> gpus;
+    Driver driver;
+    std::vector<Toolkit> toolkits;
+
+    Fact<Python> python;
+    /// Only those that matter to CUDA. The framework comes first.
+    Fact<std::vector<Package>> packages;
+    std::vector<OtherPython> other_pythons;
+    bool uv_on_path = false;
+
+    /// The few variables that matter, where they are set.
+    std::map<std::string, std::string, std::less<>> variables;
+    /// What could not be read and has no Fact of its own.
+    std::vector<Unknown> unread;
+
+    [[nodiscard]] const Package* package(std::string_view name) const;
+    [[nodiscard]] const std::string* variable(std::string_view name) const;
+    [[nodiscard]] std::optional<Version> python_version() const;
+};
+
+/// Every fact that was looked for and could not be had, with the reason.
+std::vector<Unknown> unknowns(const Facts& facts);
+
+/// One situation from two sources. Where both speak, `stronger` wins.
+Facts merge(Facts stronger, const Facts& weaker);
+
+}  // namespace cuwhy

@@ -1,0 +1,138 @@
+#include "model/json.h"
+
+#include <array>
+#include <nlohmann/json.hpp>
+
+namespace cuwhy {
+namespace {
+
+constexpr std::array kOsNames{"linux", "wsl", "windows", "macos"};
+constexpr std::array kBackendNames{"cpu", "cuda", "rocm", "xpu"};
+constexpr std::array kPythonKindNames{"standalone", "venv", "conda"};
+constexpr std::array kInstallerNames{"pip", "uv", "conda", "poetry"};
+constexpr std::array kSiteNames{"own", "user", "inherited", "pythonpath", "editable"};
+constexpr std::array kOutcomeNames{"not-tried",  "no-library", "answered", "refused",
+                                   "lacks-call", "crashed",    "timed-out"};
+
+template <class Enum, size_t N>
+const char* name_in(const std::array<const char*, N>& names, Enum value) {
+    return names.at(static_cast<size_t>(value));
+}
+
+void put(Json& object, const char* key, const std::string& text) {
+    if (!text.empty()) object[key] = text;
+}
+void put(Json& object, const char* key, const Fact<std::string>& fact) { put(object, key, fact.value_or()); }
+void put(Json& object, const char* key, const Fact<Version>& fact) { put(object, key, fact.value_or().text()); }
+void put_flag(Json& object, const char* key, bool flag) {
+    if (flag) object[key] = true;
+}
+void put_targets(Json& object, const CodeSet& code) {
+    object["cubins"] = target_names(code, Target::Kind::cubin);
+    object["ptx"] = target_names(code, Target::Kind::ptx);
+}
+
+template <class T>
+Json each(const std::vector<T>& values, Json (*convert)(const T&)) {
+    Json list = Json::array();
+    for (const auto& value : values) list.push_back(convert(value));
+    return list;
+}
+
+Json system_json(const System& system) {
+    Json object = Json::object();
+    if (system.os) object["family"] = name_in(kOsNames, *system.os);
+    put(object, "arch", system.arch);
+    put(object, "glibc", system.glibc);
+    put(object, "distribution", system.distribution);
+    put_flag(object, "container", system.container);
+    put_flag(object, "jetson", system.jetson);
+    return object;
+}
+
+Json gpu_json(const Gpu& gpu) {
+    Json object = Json::object();
+    put(object, "name", gpu.name);
+    if (gpu.capability) object["compute_capability"] = gpu.capability->text();
+    put(object, "uuid", gpu.uuid);
+    put(object, "pci_address", gpu.pci_address);
+    put(object, "pci_id", gpu.pci_id);
+    put(object, "kernel_driver", gpu.kernel_driver);
+    if (gpu.ordinal) object["cuda_ordinal"] = *gpu.ordinal;
+    return object;
+}
+
+void put_call(Json& object, const char* key, const DriverCall& call) {
+    if (call.outcome == DriverCall::Outcome::not_tried) return;
+    object[key]["outcome"] = name_in(kOutcomeNames, call.outcome);
+    if (call.outcome != DriverCall::Outcome::answered) put(object[key], "function", call.function);
+    if (call.outcome == DriverCall::Outcome::refused) object[key]["code"] = call.code;
+}
+
+Json driver_json(const Driver& driver) {
+    Json object = Json::object();
+    put(object, "version", driver.version);
+    put(object, "cuda", driver.cuda);
+    put(object, "kernel_module", driver.kernel_module);
+    put_call(object, "nvml", driver.nvml);
+    put_call(object, "libcuda", driver.libcuda);
+    return object;
+}
+
+Json python_json(const Python& python) {
+    Json object = Json::object();
+    put(object, "version", python.version);
+    put_flag(object, "free_threaded", python.free_threaded);
+    if (python.executable.empty()) return object;
+    object["executable"] = python.executable;
+    object["kind"] = name_in(kPythonKindNames, python.kind);
+    put(object, "prefix", python.prefix);
+    object["search_path"] = python.search_path;
+    if (python.project) object["project"] = python.project->folder;
+    return object;
+}
+
+Json library_json(const Library& library) {
+    Json object{{"path", library.path}};
+    if (library.code) put_targets(object, targets_in_any_part(*library.code));
+    return object;
+}
+
+Json package_json(const Package& package) {
+    Json object{{"name", package.name}};
+    put(object, "version", package.version);
+    put(object, "variant", package.variant());
+    if (package.backend) object["backend"] = name_in(kBackendNames, *package.backend);
+    put(object, "cuda", package.cuda);
+    put(object, "cudnn", package.cudnn);
+    if (package.targets) put_targets(object, *package.targets);
+    put(object, "location", package.folder);
+    if (!package.folder.empty()) object["site"] = name_in(kSiteNames, package.site);
+    if (package.installer) object["installer"] = name_in(kInstallerNames, *package.installer);
+    put(object, "conda_build", package.conda_build);
+    if (!package.libraries.empty()) object["libraries"] = each(package.libraries, library_json);
+    return object;
+}
+
+Json toolkit_json(const Toolkit& toolkit) {
+    Json object = Json::object();
+    put(object, "version", toolkit.version);
+    put(object, "path", toolkit.path);
+    put(object, "cudnn", toolkit.cudnn);
+    put_flag(object, "on_path", toolkit.on_path);
+    return object;
+}
+
+}  // namespace
+
+Json facts_json(const Facts& facts) {
+    Json object{{"os", system_json(facts.system)}};
+    if (!facts.gpus.is_unknown()) object["gpus"] = each(facts.gpus.value_or(), gpu_json);
+    if (auto driver = driver_json(facts.driver); !driver.empty()) object["driver"] = std::move(driver);
+    if (facts.python) object["python"] = python_json(*facts.python);
+    if (!facts.packages.is_unknown()) object["packages"] = each(facts.packages.value_or(), package_json);
+    object["toolkits"] = each(facts.toolkits, toolkit_json);
+    return object;
+}
+
+}  // namespace cuwhy

@@ -1,0 +1,96 @@
+#pragma once
+
+#include "model/code.h"
+#include "model/fact.h"
+
+namespace cuwhy {
+
+enum class Installer : uint8_t { pip, uv, conda, poetry };
+
+/// A project whose lock file owns the environment: its tool undoes any install that the project does not list.
+struct Project {
+    enum class Tool : uint8_t { uv, poetry, pixi };
+
+    Tool tool = Tool::uv;
+    std::string folder;
+    /// The names of the package indexes that its pyproject.toml declares.
+    std::vector<std::string> indexes;
+};
+
+struct Python {
+    enum class Kind : uint8_t { standalone, venv, conda };
+
+    std::string executable;
+    Fact<Version> version;
+    bool free_threaded = false;
+    Kind kind = Kind::standalone;
+    std::string prefix;
+    /// Where it looks for packages, in its own order.
+    std::vector<std::string> search_path;
+    bool has_pip = true;
+    bool made_by_uv = false;
+    /// The system forbids pip to change it (PEP 668).
+    bool externally_managed = false;
+    /// conda, mamba or micromamba: the one that last changed a conda environment.
+    std::string conda_tool;
+    std::optional<Project> project;
+};
+
+/// Another interpreter on the same machine.
+struct OtherPython {
+    std::string executable;
+    /// The `pip` of this shell, when it installs into this interpreter.
+    std::string pip;
+    Fact<Version> torch;
+};
+
+struct Library {
+    std::string path;
+    Fact<GpuCode> code;
+};
+
+enum class Backend : uint8_t { cpu, cuda, rocm, xpu };
+
+/// What put a package on the search path.
+enum class Site : uint8_t { own, user, inherited, python_path, editable };
+
+struct Package {
+    /// As an installer spells it, normalised: `torch`, `nvidia-cudnn-cu12`.
+    std::string name;
+    /// What the package says of itself, local tag included.
+    Fact<Version> version;
+    /// What an installer believes is there. PyPI's `2.7.1` calls itself `2.7.1+cu126`.
+    std::string recorded_version;
+    Fact<Backend> backend;
+    Fact<Version> cuda;
+    Fact<Version> cudnn;
+    /// The architectures that all of its own kernels were compiled for.
+    Fact<CodeSet> targets;
+    /// A framework's cuBLAS, or an extension's compiled files.
+    std::vector<Library> libraries;
+    /// It is compiled against PyTorch.
+    bool extends_torch = false;
+    Fact<VersionRange> needs_torch;
+
+    std::string folder;  // the entry of the search path that has it
+    Site site = Site::own;
+    std::optional<Installer> installer;
+    std::string conda_build;
+    std::string conda_channel;
+
+    /// `cu126`, `cpu`, `rocm6.2`; empty where the version does not say.
+    [[nodiscard]] std::string variant() const;
+    /// `2.9.0+cu126`; empty when it is not known.
+    [[nodiscard]] std::string version_text() const { return version ? version->full_text() : ""; }
+};
+
+/// The CUDA release that a tag such as `cu126` or `cuda129` stands for.
+std::optional<Version> cuda_of_variant(std::string_view variant);
+
+/// A package's name as installers compare it (PEP 503).
+std::string normal_package_name(std::string_view name);
+
+/// torchvision and torchaudio, which are released with PyTorch and replaced with it.
+bool is_torch_companion(std::string_view name);
+
+}  // namespace cuwhy

@@ -1,0 +1,57 @@
+#include "remedy/change.h"
+
+#include "base/text.h"
+
+namespace cuwhy::remedy {
+namespace {
+
+Package package_from(const Install& install, const catalog::TorchBuild& build) {
+    const std::string source = "pytorch-builds.tsv";
+    // Companions without a variant have no GPU code.
+    const auto version =
+        install.variant.empty() || build.on_conda_forge ? install.version : install.version + "+" + install.variant;
+    Package package{.name = install.package, .version = Fact<Version>::if_known(Version::parse(version), source)};
+    if (!install.variant.empty()) {
+        package.backend = {Backend::cuda, source};
+        package.cuda = Fact<Version>::if_known(build.cuda, source);
+    }
+    if (build.on_conda_forge) package.conda_channel = "conda-forge";
+    return package;
+}
+
+void install(const Order& order, Facts& facts) {
+    std::vector<Package> packages;
+    packages.reserve(order.packages.size());
+    for (const auto& item : order.packages) packages.push_back(package_from(item, *order.build));
+    for (const auto& old : facts.packages.value_or()) {
+        if (std::ranges::find(packages, old.name, &Package::name) == packages.end()) packages.push_back(old);
+    }
+    facts.packages = {std::move(packages), ""};
+}
+
+}  // namespace
+
+Facts apply(const Change& change, Facts facts) {
+    if (change.visible_devices) {
+        facts.variables.erase("CUDA_VISIBLE_DEVICES");
+        if (!change.visible_devices->empty())
+            facts.variables["CUDA_VISIBLE_DEVICES"] = join(*change.visible_devices, ",");
+        // What the driver listed, it listed under the old value.
+        facts.driver.libcuda = {};
+    }
+    if (change.driver_branch) facts.driver = {.version = {Version{*change.driver_branch}, ""}, .supposed = true};
+    if (facts.gpus) {
+        for (auto& gpu : *facts.gpus) {
+            if (change.visible_devices) gpu.ordinal.reset();
+            if (change.driver_branch) gpu.driven = false;
+        }
+    }
+    if (change.new_python) {
+        facts.python = {{.version = {*change.new_python, ""}, .kind = Python::Kind::venv}, ""};
+        facts.packages = {{}, ""};
+    }
+    if (change.order) install(*change.order, facts);
+    return facts;
+}
+
+}  // namespace cuwhy::remedy

@@ -1,0 +1,228 @@
+#include "remedy/search.h"
+
+#include "base/text.h"
+#include "diagnose/build_findings.h"
+#include "remedy/driver_fix.h"
+#include "remedy/install_fix.h"
+#include "remedy/wheels.h"
+
+namespace cuwhy::remedy {
+namespace {
+
+using catalog::TorchBuild;
+using diagnose::Findings;
+using Builds = std::vector<const TorchBuild*>;
+
+/// How a GPU is named in CUDA_VISIBLE_DEVICES: by UUID where that is known, since CUDA's order is not nvidia-smi's.
+std::optional<std::vector<std::string>> usable_devices(const Situation& situation) {
+    const bool by_uuid =
+        std::ranges::none_of(situation.gpus, [](const auto& judged) { return judged.gpu.uuid.empty(); });
+    // Under an earlier list, positions are not indices.
+    if (!by_uuid && situation.facts.variable("CUDA_VISIBLE_DEVICES") != nullptr) return std::nullopt;
+    std::vector<std::string> devices;
+    for (size_t index = 0; index < situation.gpus.size(); ++index) {
+        const auto& judged = situation.gpus[index];
+        if (!judged.lacks_code()) devices.push_back(by_uuid ? judged.gpu.uuid : std::to_string(index));
+    }
+    return devices;
+}
+
+/// The installed version, then outwards by series, with the newest patch of each first.
+void sort_by_nearness(Builds& builds, const Situation& situation) {
+    if (situation.torch == nullptr || !situation.torch->version) return;
+    const Version& installed = *situation.torch->version;
+    std::vector<Version> series{installed.series()};
+    for (const auto& build : situation.catalog.torch_builds) add_once(series, build.version.series());
+    std::ranges::sort(series);
+    const auto position = [&](const Version& version) {
+        return std::ranges::lower_bound(series, version.series()) - series.begin();
+    };
+
+    std::map<const TorchBuild*, std::tuple<bool, bool, bool, std::ptrdiff_t>> distances;
+    for (const TorchBuild* build : builds) {
+        distances[build] = {build != situation.torch_row, build->status != TorchBuild::Status::stable,
+                            build->version != installed, std::abs(position(build->version) - position(installed))};
+    }
+    std::ranges::stable_sort(builds, {}, [&](const TorchBuild* build) { return distances.at(build); });
+}
+
+std::vector<Change> changes_to_try(const Needs& needs, const Situation& situation, const Preferences& preferences) {
+    std::vector<Change> changes;
+    if (situation.gpus_differ()) changes.push_back({.visible_devices = usable_devices(situation)});
+    if (situation.gpus.empty() && situation.facts.gpus)
+        changes.push_back({.visible_devices = std::vector<std::string>{}});
+
+    Builds builds;
+    for (const Shelf shelf : situation.torch == nullptr ? std::vector<Shelf>{} : shelves_for(situation, preferences)) {
+        builds = needs.builds(shelf);
+        sort_by_nearness(builds, situation);
+        for (const TorchBuild* build : builds) {
+            // With no GPU to go by, only the companions can be put right.
+            const bool blind = needs.gpus().empty() && build != situation.torch_row;
+            if (!blind && !needs.objection_to(*build)) changes.push_back({.order = needs.order(*build)});
+        }
+    }
+    if (needs.gpus().empty()) builds.clear();
+    append(changes, roundabout_changes(needs, builds));
+    return changes;
+}
+
+bool is_same(const Finding& one, const Finding& other) {
+    return one.cause == other.cause && one.subject == other.subject;
+}
+
+bool clears(const Change& change, const Finding& target, const Findings& before, const Situation& situation) {
+    // An install cannot mend what lies below it, so there is no need to try hundreds.
+    const bool below_packages = diagnose::find_cause(target.cause)->stage < diagnose::Stage::devices;
+    if (below_packages && change.order) return false;
+    const Facts changed = apply(change, situation.facts);
+    // A third party's package that a new environment leaves behind is not mended by that.
+    const bool left_behind =
+        situation.facts.package(target.subject) != nullptr && changed.package(target.subject) == nullptr;
+    return !left_behind &&
+           std::ranges::none_of(diagnose::diagnose(Situation(changed, situation.catalog)), [&](const Finding& finding) {
+               if (finding.severity == Severity::note) return false;
+               const bool was_there =
+                   std::ranges::any_of(before, [&](const Finding& old) { return is_same(old, finding); });
+               // Once the driver works, or the GPU shows, what was hidden behind that can be seen. It is not caused by
+               // it.
+               return is_same(finding, target) || (!was_there && change.order);
+           });
+}
+
+Message order_summary(const Change& change, const Order& order, const Situation& situation) {
+    const TorchBuild& build = *order.build;
+    std::vector<std::string> replaced;
+    for (const auto& item : order.packages) {
+        if (!is_installed(item, order, situation)) replaced.push_back(item.package);
+    }
+    const std::vector<Argument> names{{"version", build.version.text()},
+                                      {"cuda", build.cuda.value_or(Version{}).text()},
+                                      {"python", change.new_python.value_or(Version{}).text()},
+                                      {"packages", join(replaced, ", ")}};
+    if (change.new_python)
+        return msg("make a new environment with Python {python} and PyTorch {version} for CUDA {cuda}", names);
+    if (replaced.empty()) return msg("put back the libraries that this PyTorch was made with");
+    if (replaced.front() != "torch") return msg("install the {packages} made for this PyTorch", names);
+    const bool same_version =
+        situation.torch != nullptr && situation.torch->version.value_or().text() == build.version.text();
+    return same_version ? msg("switch to the CUDA {cuda} build of the same PyTorch", names)
+                        : msg("install PyTorch {version} for CUDA {cuda}", names);
+}
+
+/// What the user should know before installing: a doubt that remains, or a way to keep the present release.
+void add_reservations(Finding& finding, const Change& change, const Needs& needs, const Situation& situation) {
+    if (!finding.fix || !change.order) return;
+    const Facts changed = apply(change, situation.facts);
+    for (const auto& later : diagnose::diagnose(Situation(changed, situation.catalog))) {
+        if (later.subject == "cudnn")
+            finding.fix->remarks.push_back(msg("One doubt remains: {doubt}.", {{"doubt", later.summary}}));
+    }
+    const bool other_release = change.order->build->version != situation.torch->version.value_or();
+    const auto range = needs.driver_range(situation.build.cuda);
+    if (finding.cause == "driver-too-old" && other_release && !range.empty() &&
+        std::ranges::none_of(situation.gpus, &resolve::JudgedGpu::lacks_code)) {
+        finding.fix->remarks.push_back(
+            msg("To keep this PyTorch instead, have the driver updated: {range}.", {{"range", describe(range)}}));
+    }
+}
+
+Fix devices_fix(const std::vector<std::string>& devices) {
+    if (devices.empty()) {
+        return {.summary = msg("remove the variable"),
+                .commands = {{Command::Kind::unset, {"CUDA_VISIBLE_DEVICES"}}},
+                .remarks = {msg("This lasts until the shell is closed. Remove it from your start-up file too, unless "
+                                "an administrator put it there.")}};
+    }
+    return {.summary = msg("show programs only the GPUs that they can use"),
+            .commands = {{Command::Kind::set, {"CUDA_VISIBLE_DEVICES", join(devices, ",")}}},
+            .remarks = {msg("This lasts until the shell is closed. To keep it, add the line to your start-up file.")}};
+}
+
+}  // namespace
+
+std::vector<Change> roundabout_changes(const Needs& needs, const Builds& builds) {
+    std::vector<Change> changes;
+    const auto add = [&](const Needs& given, std::optional<int> branch, bool new_python) {
+        for (const TorchBuild* build : builds) {
+            const auto python = new_python ? std::optional(given.newest_python_for(*build)) : std::nullopt;
+            if ((python ? given.with_python(*python) : given).objection_to(*build)) continue;
+            changes.push_back({.order = given.order(*build), .new_python = python, .driver_branch = branch});
+        }
+    };
+    add(needs, std::nullopt, true);
+    if (needs.driver_range(std::nullopt).empty()) return changes;
+    changes.push_back({.driver_branch = needs.newest_branch()});
+    add(needs.with_newest_driver(), needs.newest_branch(), false);
+    add(needs.with_newest_driver(), needs.newest_branch(), true);
+    return changes;
+}
+
+Fix fix_for(const Change& change, const Needs& needs, const Situation& situation, const Preferences& preferences) {
+    if (change.visible_devices) return devices_fix(*change.visible_devices);
+    if (!change.order) {
+        // The installed build is kept in mind unless no driver runs both it and the GPU.
+        auto range = needs.driver_range(situation.build.cuda);
+        if (range.empty()) range = needs.driver_range(std::nullopt);
+        // Then the need came from PTX or packed code, and no floor in the catalog shows it.
+        const bool within_already = situation.driver.version &&
+                                    situation.driver_branch <= range.last_branch.value_or(needs.newest_branch()) &&
+                                    !situation.driver.version->surely_below(range.least.value_or(Version{}));
+        if (within_already && (situation.facts.driver.supposed || situation.driver_works()))
+            range.least = Version{needs.newest_branch()};
+        return driver_fix(range, situation);
+    }
+
+    const Order& order = *change.order;
+    Fix fix = install_fix(order, change.new_python, situation, preferences);
+    fix.summary = order_summary(change, order, situation);
+    const auto range = describe(needs.driver_range(order.build->cuda));
+    if (change.driver_branch) {
+        fix.remarks.insert(
+            fix.remarks.begin(),
+            msg("First an administrator must install another NVIDIA driver: {range}.", {{"range", range}}));
+    } else if (needs.driver_is_assumed() && !needs.gpus().empty()) {
+        fix.remarks.push_back(msg("It needs an NVIDIA driver: {range}.", {{"range", range}}));
+    }
+    return fix;
+}
+
+Fix no_fix(const Needs& needs, const Situation& situation) {
+    if (needs.gpus().empty()) {
+        return {.summary = msg("name the GPU that this environment is for, and cuwhy will choose the build"),
+                .remarks = {msg("For example: cuwhy --gpu 4090")}};
+    }
+    const auto* architecture = situation.catalog.architecture(*needs.gpus().front().capability);
+    if (architecture != nullptr && architecture->tegra) {
+        return {
+            .summary = msg("install NVIDIA's own PyTorch for your JetPack release"),
+            .remarks = {msg("See https://docs.nvidia.com/deeplearning/frameworks/install-pytorch-jetson-platform/")}};
+    }
+    if (needs.gpus().size() > 1) {
+        return {.summary = msg("choose a build for one GPU at a time, with --gpu"),
+                .remarks = {msg("No build in the catalog of {date} serves all of these GPUs together.",
+                                {{"date", catalog::Catalog::date()}})}};
+    }
+    return diagnose::run_on_the_cpu(
+        msg("No build in the catalog of {date} works on this GPU and this system. Only a build from source, or a later "
+            "release, could.",
+            {{"date", catalog::Catalog::date()}}));
+}
+
+void attach_fixes(Findings& findings, const Situation& situation, const Preferences& preferences) {
+    const auto wants_fix = [](const Finding& finding) { return !finding.fix && finding.severity != Severity::note; };
+    if (std::ranges::none_of(findings, wants_fix)) return;
+    const Needs needs(situation, installed_companions(situation.facts));
+    const auto changes = changes_to_try(needs, situation, preferences);
+    for (auto& finding : findings) {
+        if (!wants_fix(finding)) continue;
+        const auto change = std::ranges::find_if(
+            changes, [&](const Change& candidate) { return clears(candidate, finding, findings, situation); });
+        finding.fix =
+            change == changes.end() ? no_fix(needs, situation) : fix_for(*change, needs, situation, preferences);
+
+        if (change != changes.end() && change->order) add_reservations(finding, *change, needs, situation);
+    }
+}
+
+}  // namespace cuwhy::remedy

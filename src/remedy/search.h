@@ -1,0 +1,20 @@
+#pragma once
+
+#include "diagnose/cause.h"
+#include "remedy/builds.h"
+
+namespace cuwhy::remedy {
+
+/// Gives each error and warning that has no fix the gentlest one that clears it and causes nothing new: a variable;
+/// the same version in another variant; the nearest version; a new environment; the driver.
+void attach_fixes(diagnose::Findings& findings, const Situation& situation, const Preferences& preferences);
+
+/// The ways to get one of these builds when none fits as things are, gentlest first.
+std::vector<Change> roundabout_changes(const Needs& needs, const std::vector<const catalog::TorchBuild*>& builds);
+
+Fix fix_for(const Change& change, const Needs& needs, const Situation& situation, const Preferences& preferences);
+
+/// When nothing helps.
+Fix no_fix(const Needs& needs, const Situation& situation);
+
+}  // namespace cuwhy::remedy

@@ -1,0 +1,155 @@
+#include "model/json.h"
+
+#include <nlohmann/json.hpp>
+
+#include "report/report.h"
+
+namespace cuwhy::report {
+namespace {
+
+constexpr int kSchema = 1;
+
+Json sentences(const std::vector<Message>& messages) {
+    Json list = Json::array();
+    for (const auto& message : messages) {
+        if (!message.empty()) list.push_back(render(message));
+    }
+    return list;
+}
+
+Json install_json(const Install& install) {
+    Json object{{"package", install.package}, {"version", install.version}};
+    if (!install.variant.empty()) object["variant"] = install.variant;
+    return object;
+}
+
+Json installs_json(const std::vector<Install>& installs) {
+    Json list = Json::array();
+    for (const auto& install : installs) list.push_back(install_json(install));
+    return list;
+}
+
+Json commands_json(const std::vector<Command>& commands, Shell shell) {
+    Json list = Json::array();
+    for (const auto& command : commands) list.push_back(command_line(command, shell));
+    return list;
+}
+
+Json fix_json(const Fix& fix, Shell shell) {
+    Json object{{"summary", render(fix.summary)}};
+    if (!fix.install.empty()) object["install"] = installs_json(fix.install);
+    for (const auto& command : fix.commands) {
+        if (command.kind == Command::Kind::set) object["set"][command.words.front()] = command.words.back();
+        if (command.kind == Command::Kind::unset) object["unset"].push_back(command.words.front());
+    }
+    object["commands"] = commands_json(fix.commands, shell);
+    object["remarks"] = sentences(fix.remarks);
+    return object;
+}
+
+Json finding_json(const Finding& finding, Shell shell) {
+    Json object{{"cause", finding.cause},
+                {"severity", name_of(finding.severity)},
+                {"certainty", name_of(finding.certainty)},
+                {"summary", render(finding.summary)},
+                {"evidence", Json::array()},
+                {"explanation", sentences(finding.explanation)}};
+    for (const auto& evidence : finding.evidence) {
+        Json line{{"text", render(evidence.text)}};
+        if (!evidence.label.empty()) line["label"] = render(evidence.label);
+        if (!evidence.source.empty()) line["source"] = evidence.source;
+        object["evidence"].push_back(std::move(line));
+    }
+    if (finding.fix) object["fix"] = fix_json(*finding.fix, shell);
+    return object;
+}
+
+Json unknowns_json(const std::vector<Unknown>& unknowns) {
+    Json list = Json::array();
+    for (const auto& unknown : unknowns) list.push_back({{"fact", unknown.fact}, {"why", render(unknown.why)}});
+    return list;
+}
+
+Json candidates_json(const std::vector<Candidate>& candidates) {
+    Json list = Json::array();
+    for (const auto& candidate : candidates) {
+        list.push_back(install_json(candidate.build));
+        if (candidate.cause.empty()) continue;
+        list.back()["cause"] = candidate.cause;
+        list.back()["why"] = render(candidate.reason);
+    }
+    return list;
+}
+
+Json file_json(const ScannedFile& file) {
+    Json object{{"path", file.path}, {"cubins", Json::object()}, {"ptx", Json::object()}};
+    for (const auto& [target, count] : file.entries)
+        object[target.kind == Target::Kind::ptx ? "ptx" : "cubins"][target.name()] = count;
+    for (const auto& [capability, count] : file.lto_entries)
+        object["lto"]["lto_" + std::to_string(capability.number)] = count;
+    for (const auto& coverage : file.coverage) {
+        object["gpus"].push_back({{"compute_capability", coverage.capability.text()},
+                                  {"serves", extent_of(coverage)},
+                                  {"parts", coverage.parts},
+                                  {"native", coverage.native},
+                                  {"through_ptx", coverage.through_ptx},
+                                  {"doubtful", coverage.doubtful}});
+    }
+    return object;
+}
+
+void add(Json& object, const CheckAnswer& answer, const Style& /*style*/) {
+    object["confirmed"] = answer.confirmed;
+    object["cuda_versions"] = Json::array();
+    for (const auto& row : answer.cuda_versions) {
+        Json item{{"of", std::array{"driver", "toolkit", "framework"}.at(static_cast<size_t>(row.of))},
+                  {"cuda", row.cuda.text()}};
+        if (row.cudnn) item["cudnn"] = row.cudnn->text();
+        if (row.of == CudaVersion::Of::toolkit) item["path"] = row.detail;
+        object["cuda_versions"].push_back(std::move(item));
+    }
+}
+
+void add(Json& object, const PickAnswer& answer, const Style& style) {
+    const Fix pick = answer.pick.value_or(Fix{});
+    object["picks"] = installs_json(pick.install);
+    object["commands"] = commands_json(pick.commands, style.shell);
+    object["remarks"] = sentences(pick.remarks);
+    if (answer.least_driver) object["drivers"]["least"] = answer.least_driver->text();
+    if (answer.last_branch) object["drivers"]["last_branch"] = std::to_string(*answer.last_branch);
+    if (answer.assumed_branch) object["drivers"]["assumed_branch"] = std::to_string(*answer.assumed_branch);
+    object["rejected"] = candidates_json(answer.rejected);
+    if (style.all_candidates) object["builds"] = candidates_json(answer.candidates);
+}
+
+void add(Json& object, const ScanAnswer& answer, const Style& /*style*/) {
+    object["unknown"] = unknowns_json(answer.unread);
+    object["files"] = Json::array();
+    for (const auto& file : answer.files) object["files"].push_back(file_json(file));
+}
+
+void add(Json& object, const DocAnswer& answer, const Style& /*style*/) {
+    for (const auto& page : answer.pages) {
+        object["pages"].push_back({{"cause", page.id},
+                                   {"title", render(page.title)},
+                                   {"meaning", render(page.meaning)},
+                                   {"signs", render(page.signs)},
+                                   {"cure", render(page.cure)}});
+    }
+}
+
+}  // namespace
+
+std::string as_json(const Report& report, const Style& style) {
+    Json object{{"schema", kSchema}, {"findings", Json::array()}};
+    for (const auto& finding : report.findings) object["findings"].push_back(finding_json(finding, style.shell));
+    std::visit([&](const auto& answer) { add(object, answer, style); }, report.answer);
+    if (report.facts) {
+        object["unknown"] = unknowns_json(unknowns(*report.facts));
+        object["facts"] = facts_json(*report.facts);
+    }
+    // ASCII only, so that no name can steer a terminal; and a path need not be valid UTF-8.
+    return object.dump(2, ' ', true, Json::error_handler_t::replace) + "\n";
+}
+
+}  // namespace cuwhy::report

@@ -1,0 +1,116 @@
+#include "report/page.h"
+
+#include <array>
+
+#include "base/text.h"
+#include "base/unicode.h"
+
+namespace cuwhy::report {
+namespace {
+
+constexpr size_t kIndent = 2;
+
+std::string padded(std::string text, size_t width) {
+    text.append(width - std::min(width, display_width(text)), ' ');
+    return text;
+}
+
+std::string shown(const Message& message) { return printable(render(message)); }
+
+}  // namespace
+
+std::string Page::painted(const std::string& text, Tone tone) const {
+    constexpr std::array kCodes{"", "1", "2", "1;32", "1;31", "1;33", "1;36"};
+    if (!style_.color || tone == Tone::plain) return text;
+    return std::string("\x1b[") + kCodes.at(static_cast<size_t>(tone)) + "m" + text + "\x1b[0m";
+}
+
+void Page::put(const std::string& line) {
+    if (gap_wanted_) text_ += '\n';
+    gap_wanted_ = false;
+    text_.append(line, 0, line.find_last_not_of(' ') + 1).append("\n");
+}
+
+/// A word is never broken, so that paths and addresses can be copied.
+std::vector<std::string> Page::wrapped(std::string_view text, size_t first_indent, size_t indent) const {
+    std::vector<std::string> lines{""};
+    for (const auto word : words(text, " ")) {
+        const size_t used = (lines.size() == 1 ? first_indent : indent) + display_width(lines.back());
+        if (!lines.back().empty() && used + 1 + display_width(word) > style_.width) lines.emplace_back();
+        lines.back().append(lines.back().empty() ? "" : " ").append(word);
+    }
+    return lines;
+}
+
+void Page::hang(const std::string& lead, size_t lead_width, std::string_view text, size_t indent) {
+    std::string start = lead;
+    for (const auto& part : wrapped(text, lead_width, indent)) {
+        put(start + part);
+        start.assign(indent, ' ');
+    }
+}
+
+void Page::headline(Tone tone, const std::string& lead, const Message& text) {
+    gap();
+    std::string start = painted(lead, tone) + ": ";
+    for (const auto& part : wrapped(shown(text), display_width(lead) + 2, kIndent)) {
+        put(start + (tone == Tone::aside ? part : painted(part, Tone::strong)));
+        start.assign(kIndent, ' ');
+    }
+}
+
+void Page::paragraph(const Message& text, size_t indent) {
+    if (!text.empty()) hang(std::string(indent, ' '), indent, shown(text), indent);
+}
+
+void Page::line(const std::string& text, Tone tone) { put(painted(printable(text), tone)); }
+
+void Page::evidence(const std::vector<Evidence>& lines) {
+    constexpr size_t kWidestText = 44;
+    size_t label_width = 0;
+    size_t text_width = 0;
+    for (const auto& item : lines) {
+        label_width = std::max(label_width, display_width(shown(item.label)));
+        const size_t width = display_width(shown(item.text));
+        if (!item.source.empty() && width <= kWidestText) text_width = std::max(text_width, width);
+    }
+    const size_t indent = kIndent + label_width + 2;
+    for (const auto& item : lines) {
+        const auto lead = std::string(kIndent, ' ') + padded(shown(item.label), label_width + 2);
+        const auto text = shown(item.text);
+        const auto source = item.source.empty() ? "" : shown(msg("from {source}", {{"source", item.source}}));
+        const auto aligned = padded(text, text_width) + "  ";
+        if (!source.empty() && indent + display_width(aligned) + display_width(source) <= style_.width) {
+            put(lead + aligned + painted(source, Tone::faint));
+            continue;
+        }
+        hang(lead, indent, text, indent);
+        if (!source.empty()) put(std::string(indent + 2, ' ') + painted(source, Tone::faint));
+    }
+}
+
+void Page::table(const std::vector<Row>& rows, size_t gap) {
+    std::vector<size_t> widths;
+    for (const auto& row : rows) {
+        widths.resize(std::max(widths.size(), row.size()));
+        for (size_t column = 0; column + 1 < row.size(); ++column) {
+            widths[column] = std::max(widths[column], display_width(printable(row[column])));
+        }
+    }
+    for (const auto& row : rows) {
+        std::string lead(kIndent, ' ');
+        for (size_t column = 0; column + 1 < row.size(); ++column)
+            lead += padded(printable(row[column]), widths[column] + gap);
+        hang(lead, display_width(lead), printable(row.back()), display_width(lead));
+    }
+}
+
+void Page::commands(const std::vector<Command>& commands) {
+    gap();
+    for (const auto& part : script_lines(commands, style_.shell, style_.width - kIndent)) {
+        put(std::string(kIndent, ' ') + painted(printable(part), Tone::strong));
+    }
+    gap();
+}
+
+}  // namespace cuwhy::report

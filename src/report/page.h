@@ -1,0 +1,41 @@
+#pragma once
+
+#include "report/report.h"
+
+namespace cuwhy::report {
+
+enum class Tone : uint8_t { plain, strong, faint, good, bad, caution, aside };
+
+/// Lays out text for a terminal. Whatever goes in is made printable, and colour only decorates.
+class Page {
+public:
+    using Row = std::vector<std::string>;
+
+    explicit Page(const Style& style) : style_(style) {}
+
+    /// `lead: text`, as the first line of a block.
+    void headline(Tone tone, const std::string& lead, const Message& text);
+    void paragraph(const Message& text, size_t indent = 2);
+    void evidence(const std::vector<Evidence>& lines);
+    /// Columns, with the last one wrapped.
+    void table(const std::vector<Row>& rows, size_t gap = 2);
+    void commands(const std::vector<Command>& commands);
+    void line(const std::string& text, Tone tone = Tone::plain);
+    /// At most one empty line in a row, and none at either end.
+    void gap() { gap_wanted_ = !text_.empty(); }
+
+    [[nodiscard]] const Style& style() const { return style_; }
+    [[nodiscard]] const std::string& text() const { return text_; }
+
+private:
+    [[nodiscard]] std::string painted(const std::string& text, Tone tone) const;
+    [[nodiscard]] std::vector<std::string> wrapped(std::string_view text, size_t first_indent, size_t indent) const;
+    void hang(const std::string& lead, size_t lead_width, std::string_view text, size_t indent);
+    void put(const std::string& line);
+
+    Style style_;
+    std::string text_;
+    bool gap_wanted_ = false;
+};
+
+}  // namespace cuwhy::report

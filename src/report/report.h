@@ -1,0 +1,49 @@
+#pragma once
+
+#include <variant>
+
+#include "model/answers.h"
+#include "report/shell.h"
+
+namespace cuwhy::report {
+
+/// The manual page of a cause.
+struct ManualPage {
+    std::string id;
+    Message title;
+    Message meaning;
+    Message signs;
+    Message cure;
+};
+
+struct DocAnswer {
+    std::vector<ManualPage> pages;
+    /// Titles only.
+    bool is_index = false;
+};
+
+/// Everything that a command has to say, in no language and no format yet.
+struct Report {
+    std::vector<Finding> findings;
+    std::optional<Facts> facts;
+    std::variant<CheckAnswer, PickAnswer, ScanAnswer, DocAnswer> answer;
+};
+
+struct Style {
+    Shell shell = Shell::posix;
+    size_t width = 80;
+    bool color = false;
+    bool verbose = false;
+    /// `pick --all`
+    bool all_candidates = false;
+};
+
+std::string as_text(const Report& report, const Style& style);
+std::string as_json(const Report& report, const Style& style);
+
+const char* name_of(Severity severity);
+const char* name_of(Certainty certainty);
+/// `all`, `some` or `none`
+const char* extent_of(const Coverage& coverage);
+
+}  // namespace cuwhy::report

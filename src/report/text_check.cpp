@@ -1,0 +1,69 @@
+#include "base/text.h"
+#include "report/text_parts.h"
+
+namespace cuwhy::report {
+namespace {
+
+Message owner_of(const CudaVersion& row) {
+    if (row.of == CudaVersion::Of::driver) return msg("driver");
+    if (row.of == CudaVersion::Of::framework) return verbatim("PyTorch");
+    return row.on_path ? verbatim("nvcc") : msg("toolkit");
+}
+
+Message role_of(const CudaVersion& row, bool toolkit_matters) {
+    if (row.of == CudaVersion::Of::driver) return msg("the newest CUDA that the driver knows; nvidia-smi shows this");
+    if (row.of == CudaVersion::Of::framework) return msg("what PyTorch was built with: this is the one that matters");
+    return toolkit_matters
+               ? msg("{folder}: for compiling, and for a PyTorch built from source", {{"folder", row.detail}})
+               : msg("{folder}: only for compiling", {{"folder", row.detail}});
+}
+
+void write_cuda_versions(Page& page, const CheckAnswer& answer) {
+    page.gap();
+    if (answer.cuda_versions.empty()) {
+        page.paragraph(msg("CUDA versions here: none was found, in a driver, a toolkit or a framework."), 0);
+        return;
+    }
+    page.line(render(msg("CUDA versions here (they need not be the same):")), Tone::strong);
+    std::vector<Page::Row> rows;
+    for (const auto& row : answer.cuda_versions) {
+        auto role = role_of(row, answer.toolkit_matters);
+        if (row.cudnn) role = msg("{role} (with cuDNN {cudnn})", {{"role", role}, {"cudnn", row.cudnn->text()}});
+        rows.push_back({row.cuda.text(), render(owner_of(row)), render(role)});
+    }
+    page.table(rows);
+}
+
+void write_details(Page& page, const Facts& facts) {
+    std::vector<Page::Row> rows;
+    for (const auto& package : facts.packages.value_or())
+        rows.push_back({package.name, package.version_text(), package.folder});
+    page.gap();
+    if (!rows.empty()) page.line(render(msg("Packages:")), Tone::strong);
+    page.table(rows);
+    if (!facts.python || facts.python->search_path.empty()) return;
+    page.gap();
+    page.line(render(msg("Python looks for packages in:")), Tone::strong);
+    for (const auto& folder : facts.python->search_path) page.line("  " + folder);
+}
+
+}  // namespace
+
+void write(Page& page, const CheckAnswer& answer, const Report& report) {
+    const bool calm =
+        std::ranges::all_of(report.findings, [](const Finding& finding) { return finding.severity == Severity::note; });
+    if (calm)
+        page.headline(answer.confirmed ? Tone::good : Tone::caution,
+                      render(answer.confirmed ? msg("ok") : msg("no problem found")), answer.verdict);
+    if (calm || page.style().verbose) {
+        page.gap();
+        page.evidence(answer.overview);
+    }
+    write_findings(page, report.findings);
+    write_cuda_versions(page, answer);
+    if (report.facts && page.style().verbose) write_details(page, *report.facts);
+    if (report.facts) write_unknowns(page, unknowns(*report.facts));
+    write_tally(page, report.findings);
+}
+
+}  // namespace cuwhy::report

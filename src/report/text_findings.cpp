@@ -1,0 +1,99 @@
+#include "base/text.h"
+#include "report/text_parts.h"
+
+namespace cuwhy::report {
+namespace {
+
+Tone tone_of(Severity severity) {
+    if (severity == Severity::note) return Tone::aside;
+    return severity == Severity::error ? Tone::bad : Tone::caution;
+}
+
+Message hedged(const Finding& finding) {
+    if (finding.certainty == Certainty::proven || finding.severity == Severity::note) return finding.summary;
+    return finding.certainty == Certainty::likely ? msg("{summary} (likely)", {{"summary", finding.summary}})
+                                                  : msg("{summary} (possible)", {{"summary", finding.summary}});
+}
+
+bool is_same_fix(const Fix& one, const Fix& other) {
+    return one.commands == other.commands && render(one.summary) == render(other.summary);
+}
+
+void write_note(Page& page, const Finding& note) {
+    page.evidence(note.evidence);
+    for (const auto& paragraph : note.explanation) page.paragraph(paragraph);
+    if (!note.fix) return;
+    page.paragraph(msg("To {action}:", {{"action", note.fix->summary}}));
+    write_fix_body(page, *note.fix);
+}
+
+}  // namespace
+
+void write_fix_body(Page& page, const Fix& fix) {
+    page.commands(fix.commands);
+    for (const auto& remark : fix.remarks) page.paragraph(remark);
+}
+
+void write_findings(Page& page, const std::vector<Finding>& findings) {
+    std::vector<const Fix*> shown;
+    for (const auto& finding : findings) {
+        page.headline(tone_of(finding.severity), name_of(finding.severity) + ("[" + finding.cause + "]"),
+                      hedged(finding));
+        if (finding.severity == Severity::note) {
+            write_note(page, finding);
+            continue;
+        }
+        page.gap();
+        page.evidence(finding.evidence);
+        for (const auto& paragraph : finding.explanation) {
+            page.gap();
+            page.paragraph(paragraph);
+        }
+        if (!finding.fix) continue;
+        const Fix& fix = *finding.fix;
+        if (std::ranges::any_of(shown, [&](const Fix* earlier) { return is_same_fix(*earlier, fix); })) {
+            page.headline(Tone::good, render(msg("fix")), msg("the fix above clears this too"));
+            continue;
+        }
+        shown.push_back(&fix);
+        page.headline(Tone::good, render(msg("fix")), fix.summary);
+        write_fix_body(page, fix);
+        if (!fix.install.empty()) page.paragraph(msg("Then run cuwhy again to confirm."));
+    }
+}
+
+void write_unknowns(Page& page, const std::vector<Unknown>& unknowns) {
+    constexpr size_t kMostShown = 10;
+    if (unknowns.empty()) return;
+    page.gap();
+    page.line(render(msg("Could not be checked:")), Tone::strong);
+    std::vector<std::string> reasons;
+    for (const auto& unknown : unknowns) add_once(reasons, render(unknown.why));
+    const size_t count = page.style().verbose ? reasons.size() : std::min(reasons.size(), kMostShown);
+    for (size_t index = 0; index < count; ++index) page.table({{"-", reasons[index]}}, 1);
+    if (count < reasons.size())
+        page.paragraph(
+            msg("and {count} more, which --verbose lists", {{"count", std::to_string(reasons.size() - count)}}));
+}
+
+void write_tally(Page& page, const std::vector<Finding>& findings) {
+    const auto errors = std::ranges::count(findings, Severity::error, &Finding::severity);
+    const auto warnings = std::ranges::count(findings, Severity::warning, &Finding::severity);
+    std::vector<std::string> counts;
+    if (errors > 0) counts.push_back(render(errors == 1 ? msg("1 error") : msg("{count} errors", {{"count", errors}})));
+    if (warnings > 0)
+        counts.push_back(render(warnings == 1 ? msg("1 warning") : msg("{count} warnings", {{"count", warnings}})));
+    if (counts.empty()) return;
+    page.gap();
+    page.paragraph(msg("{counts}. Details: cuwhy doc {cause}",
+                       {{"counts", join(counts, ", ")}, {"cause", findings.front().cause}}),
+                   0);
+}
+
+std::string as_text(const Report& report, const Style& style) {
+    Page page(style);
+    std::visit([&](const auto& answer) { write(page, answer, report); }, report.answer);
+    return page.text();
+}
+
+}  // namespace cuwhy::report

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "report/page.h"
+
+/// The pieces of the text report. Each command's own part has its own file.
+namespace cuwhy::report {
+
+void write_findings(Page& page, const std::vector<Finding>& findings);
+/// The commands and remarks, without the summary.
+void write_fix_body(Page& page, const Fix& fix);
+void write_unknowns(Page& page, const std::vector<Unknown>& unknowns);
+/// How many errors and warnings there are, and where to read more.
+void write_tally(Page& page, const std::vector<Finding>& findings);
+
+void write(Page& page, const CheckAnswer& answer, const Report& report);
+void write(Page& page, const PickAnswer& answer, const Report& report);
+void write(Page& page, const ScanAnswer& answer, const Report& report);
+void write(Page& page, const DocAnswer& answer, const Report& report);
+
+}  // namespace cuwhy::report

@@ -1,0 +1,73 @@
+#include "base/text.h"
+#include "report/text_parts.h"
+
+namespace cuwhy::report {
+namespace {
+
+/// One row for each variant and reason, with its range of versions.
+void write_rejected(Page& page, const std::vector<Candidate>& rejected, bool something_fits) {
+    struct Group {
+        std::string variant;
+        std::string reason;
+        std::string newest;
+        std::string oldest;
+    };
+    std::vector<Group> groups;
+    for (const auto& candidate : rejected) {
+        const auto reason = render(candidate.reason);
+        const auto group = std::ranges::find_if(
+            groups, [&](const Group& g) { return g.variant == candidate.build.variant && g.reason == reason; });
+        if (group == groups.end()) {
+            groups.push_back({candidate.build.variant, reason, candidate.build.version, candidate.build.version});
+        } else {
+            group->oldest = candidate.build.version;
+        }
+    }
+    if (groups.empty()) return;
+
+    std::vector<Page::Row> rows;
+    for (const auto& group : groups) {
+        const auto versions = group.newest == group.oldest
+                                  ? verbatim(group.newest)
+                                  : msg("{oldest} to {newest}", {{"oldest", group.oldest}, {"newest", group.newest}});
+        rows.push_back({render(versions), group.variant, group.reason});
+    }
+    page.gap();
+    page.line(render(something_fits ? msg("Why not a newer build:") : msg("Why each build is out:")), Tone::strong);
+    page.table(rows);
+}
+
+void write_all(Page& page, const std::vector<Candidate>& candidates) {
+    std::vector<Page::Row> rows;
+    for (const auto& candidate : candidates) {
+        const auto fits = candidate.chosen ? msg("fits: the pick") : msg("fits");
+        rows.push_back({candidate.build.version, candidate.build.variant,
+                        render(candidate.cause.empty() ? fits : candidate.reason)});
+    }
+    page.gap();
+    if (!rows.empty()) page.line(render(msg("Every CUDA build for this system:")), Tone::strong);
+    page.table(rows);
+}
+
+}  // namespace
+
+void write(Page& page, const PickAnswer& answer, const Report& report) {
+    if (answer.pick) {
+        page.headline(Tone::good, render(msg("pick")), answer.pick->summary);
+        page.gap();
+        page.evidence(answer.overview);
+        write_fix_body(page, *answer.pick);
+    }
+    write_findings(page, report.findings);
+    if (page.style().all_candidates) {
+        write_all(page, answer.candidates);
+    } else if (answer.pick || answer.rejected.size() <= 10) {
+        write_rejected(page, answer.rejected, answer.pick.has_value());
+    } else {
+        page.gap();
+        page.paragraph(msg("Add --all to see why each build is out."), 0);
+    }
+    write_tally(page, report.findings);
+}
+
+}  // namespace cuwhy::report

@@ -1,0 +1,101 @@
+#include "resolve/situation.h"
+
+#include <algorithm>
+
+#include "resolve/devices.h"
+
+namespace cuwhy::resolve {
+namespace {
+
+using catalog::Obstacle;
+
+bool is_about_the_driver(Obstacle obstacle) {
+    return obstacle == Obstacle::driver_too_old || obstacle == Obstacle::ptx_too_new ||
+           obstacle == Obstacle::packed_too_new;
+}
+
+const catalog::TorchBuild* official_row(const Package& torch, const std::string& platform,
+                                        const catalog::Catalog& catalog) {
+    if (!torch.version || torch.version->is_prerelease()) return nullptr;
+    // Any other local tag is a vendor's, or a build from source.
+    if (!torch.version->local().empty() && torch.variant().empty()) return nullptr;
+    const bool from_conda_forge = torch.conda_channel == "conda-forge";
+    const auto found = std::ranges::find_if(catalog.torch_builds, [&](const catalog::TorchBuild& row) {
+        return row.version == *torch.version && row.platform == platform && row.cuda &&
+               row.cuda == torch.cuda.value() && row.on_conda_forge == from_conda_forge;
+    });
+    return found == catalog.torch_builds.end() ? nullptr : &*found;
+}
+
+catalog::Build build_of(const Package& torch, const catalog::TorchBuild* row) {
+    auto build = row == nullptr ? catalog::Build{} : catalog::Build::of(*row);
+    build.cuda = torch.cuda.value();
+    if (torch.targets) build.targets = *torch.targets;
+    // A list that could not be read may be unlike the catalog's.
+    build.targets_confirmed = torch.targets || (build.targets_confirmed && torch.targets.why().empty());
+    if (torch.cudnn) {
+        build.cudnn = *torch.cudnn;
+        build.cudnn_confirmed = true;
+    }
+    return build;
+}
+
+}  // namespace
+
+bool JudgedGpu::lacks_code() const {
+    return std::ranges::any_of(verdict.problems, [](const catalog::Problem& problem) {
+        return !is_about_the_driver(problem.obstacle) && problem.weight != catalog::Weight::caveat;
+    });
+}
+
+Situation::Situation(const Facts& observed, const catalog::Catalog& tables)
+    : facts(observed), catalog(tables), torch(observed.package("torch")) {
+    driver = {.cuda = facts.driver.cuda.value(), .windows = has_windows_driver()};
+    // A Jetson's driver has numbers of its own.
+    if (!facts.system.jetson) driver.version = facts.driver.version.value();
+    if (const auto* branch = driver.version ? catalog.branch_of(*driver.version) : nullptr) {
+        driver_branch = branch->number;
+        if (!driver.cuda) driver.cuda = branch->max_cuda;
+    } else if (driver.version) {
+        driver_branch = (*driver.version)[0];
+    } else if (driver.cuda && !facts.system.jetson) {
+        const auto found = std::ranges::find_if(catalog.driver_branches, [&](const catalog::DriverBranch& row) {
+            return !row.jetson_only && row.max_cuda == driver.cuda;
+        });
+        if (found != catalog.driver_branches.end()) driver_branch = found->number;
+    }
+
+    if (torch != nullptr && torch->backend.is(Backend::cuda)) {
+        torch_row = official_row(*torch, platform(), catalog);
+        build = build_of(*torch, torch_row);
+    }
+    for (auto& gpu : visible_gpus(facts)) {
+        auto verdict = catalog::compatibility(catalog, build, gpu.capability.value(), driver);
+        gpus.push_back({std::move(gpu), std::move(verdict)});
+    }
+}
+
+std::string Situation::platform() const {
+    const auto os = facts.system.os.value_or(Os::gnu_linux);
+    std::string family = os == Os::windows ? "windows" : "linux";
+    if (os == Os::macos) family = "macos";
+    return family + "-" + facts.system.arch.value_or("x86_64");
+}
+
+bool Situation::driver_works() const {
+    return facts.driver.libcuda.outcome == DriverCall::Outcome::answered &&
+           std::ranges::any_of(gpus, [](const JudgedGpu& judged) { return judged.gpu.ordinal.has_value(); });
+}
+
+bool Situation::gpus_differ() const {
+    return std::ranges::any_of(gpus, &JudgedGpu::lacks_code) && !std::ranges::all_of(gpus, &JudgedGpu::lacks_code);
+}
+
+const JudgedGpu* Situation::blocked_by(Obstacle obstacle) const {
+    if (gpus_differ() && !is_about_the_driver(obstacle)) return nullptr;
+    const auto found =
+        std::ranges::find_if(gpus, [&](const JudgedGpu& judged) { return judged.verdict.find(obstacle) != nullptr; });
+    return found == gpus.end() ? nullptr : &*found;
+}
+
+}  // namespace cuwhy::resolve
