@@ -7,7 +7,7 @@ if(NOT MSVC)
 endif()
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 14)
   # GCC 12 and 13 raise these for correct uses of std::string and std::optional.
-  target_compile_options(cuwhy_options INTERFACE -Wno-restrict -Wno-maybe-uninitialized)
+  target_compile_options(cuwhy_options INTERFACE -Wno-restrict -Wno-array-bounds -Wno-maybe-uninitialized)
 endif()
 if(CUWHY_SANITIZE)
   target_compile_options(cuwhy_options INTERFACE -fsanitize=address,undefined -fno-sanitize-recover=all)

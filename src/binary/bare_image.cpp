@@ -26,7 +26,7 @@ bool is_marked_specific(Bytes compat) {
 }  // namespace
 
 Image read_cubin(ByteSource& source, const Elf& elf) {
-    Image image{.kind = ImageKind::cubin, .unpacked_size = source.size()};
+    Image image{.kind = ImageKind::cubin};
     if (elf.abi_version() < kFirstModernAbi) {
         image.architecture = elf.flags() & 0xFFU;
         if ((elf.flags() & 0x800U) != 0 && image.architecture >= kFirstWithSuffixes) image.suffix = 'a';

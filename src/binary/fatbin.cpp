@@ -35,8 +35,17 @@ Image read_image(ImageKind kind, Bytes header) {
         image.isa_minor = header.u16(24);
         image.isa_major = header.u16(26);
     }
-    image.unpacked_size = std::max(header.u64(8), header.u64(56));
     return image;
+}
+
+/// A cubin without kernels is under 2 KB, and the smallest with one is near 3 KB.
+bool is_stub(ByteSource& source, Bytes header, Extent payload) {
+    constexpr uint64_t kLargestStub = 2048;
+    const uint64_t unpacked_size = header.u64(56);
+    if (std::max(payload.size, unpacked_size) >= kLargestStub) return false;
+    if (unpacked_size != 0) return true;
+    const auto cubin = source.read(payload);
+    return cubin.starts_with("\177ELF") && cubin.find(".text.") == std::string::npos;
 }
 
 /// Nothing unless a container starts at `offset`, ends by `limit`, and its entries fill it exactly.
@@ -57,7 +66,10 @@ std::optional<Container> read_container(ByteSource& source, uint64_t offset, uin
         if (at != entries.offset) source.read_into(at, std::span(buffer).subspan(kContainerHeaderSize));
         const Extent payload{at + header.u32(4), header.u64(8)};
         if (header.u32(4) < kEntryHeaderSize || !payload.fits_in(entries.end())) return std::nullopt;
-        if (const auto kind = kind_of(header.u16(0))) container.images.push_back(read_image(*kind, header));
+        if (const auto kind = kind_of(header.u16(0))) {
+            container.images.push_back(read_image(*kind, header));
+            container.images.back().stub = kind == ImageKind::cubin && is_stub(source, header, payload);
+        }
         at = payload.end();
     }
     return container;

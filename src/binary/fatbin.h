@@ -18,7 +18,8 @@ struct Image {
     bool zstd = false;
     uint16_t isa_major = 0;  // of PTX
     uint16_t isa_minor = 0;
-    uint64_t unpacked_size = 0;
+    /// A cubin without kernels, such as the one that `nvcc -shared` adds for its default architecture.
+    bool stub = false;
 };
 
 /// One compiled source file, or one device link. The driver picks one image from each.

@@ -53,6 +53,7 @@ void Row::reject(std::string_view column) const {
 void for_each_row(const TableFile& file, const std::function<void(const Row&)>& visit) {
     std::vector<std::string> columns;
     int number = 0;
+    int rows = 0;
     const char line_end = contains(file.text, "\n") ? '\n' : '\r';
     for (const auto line : split(file.text, line_end)) {
         ++number;
@@ -66,8 +67,10 @@ void for_each_row(const TableFile& file, const std::function<void(const Row&)>& 
             fail(file, number, msg("this line has more cells than the header line has columns"));
         } else {
             visit(Row(file, number, columns, std::move(cells)));
+            ++rows;
         }
     }
+    if (rows == 0) fail(file, 1, msg("a table needs a header line, and then at least one row"));
 }
 
 }  // namespace cuwhy::catalog

@@ -15,6 +15,8 @@ struct Project {
     std::string folder;
     /// The names of the package indexes that its pyproject.toml declares.
     std::vector<std::string> indexes;
+    /// UV_DEFAULT_INDEX is set. Its value is not kept, as it may hold a password.
+    bool has_index_variable = false;
 };
 
 struct Python {

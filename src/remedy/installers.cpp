@@ -114,7 +114,9 @@ Commands uv_commands(const WheelPlan& plan, const std::string& python) {
             run(install, {"--reinstall", "--no-deps", "--no-index", plan.requirements.front()}, address_options(plan)),
             run(install, plan.requirements)};
     }
-    return uv_steps(run(install, plan.requirements, address_options(plan)).words, plan, python);
+    // Not --index-url, which loses to any index in uv's variables or settings.
+    const auto address = plan.index_url.empty() ? address_options(plan) : Words{"--index", plan.index_url};
+    return uv_steps(run(install, plan.requirements, address).words, plan, python);
 }
 
 Commands uv_project_commands(const WheelPlan& plan, const Order& order, const Python& python, const Project& project) {
@@ -128,7 +130,9 @@ Commands uv_project_commands(const WheelPlan& plan, const Order& order, const Py
                              "name = \"" + name + "\"", "url = \"" + address + "\"", "explicit = true"}});
         if (plan.index_url.empty()) commands.back().words.emplace_back("format = \"flat\"");
     }
-    const Words add{"uv", "add", "--project", project.folder, "--frozen"};
+    // uv ties a package to an index only when it is given exactly one, and it counts that of the variable.
+    const Words add = concatenated(project.has_index_variable ? Words{"env", "-u", "UV_DEFAULT_INDEX"} : Words{},
+                                   {"uv", "add", "--project", project.folder, "--frozen"});
     auto from_index = plan.requirements;
     if (plan.needs_numpy_1) from_index.pop_back();
     commands.push_back(run(add, from_index, {"--index", name + "=" + address}));

@@ -102,7 +102,7 @@ void write_coverage(Page& page, std::vector<ScannedFile> files) {
         page.gap();
         page.line(render(msg("How far each file serves {gpu}:", {{"gpu", name}})), Tone::strong);
         write_by_folder(page, files, {}, [&](const ScannedFile& file) {
-            some_are_sparse = some_are_sparse || file.coverage[gpu].served() < file.coverage[gpu].parts;
+            some_are_sparse = some_are_sparse || std::string_view(extent_of(file.coverage[gpu])) == "some";
             return Page::Row{render(verdict_of(file.coverage[gpu])) + " "};
         });
     }
@@ -136,17 +136,24 @@ void write(Page& page, const ScanAnswer& answer, const Report& report) {
     }
 
     page.gap();
+    bool found_little = files.empty();
     for (const auto& file : answer.files) {
-        if (is_bare(file)) page.paragraph(msg("No GPU code was found in {path}", {{"path", file.path}}), 0);
+        const std::vector<Argument> names{{"path", file.path}};
+        if (!file.code.empty() || !file.lto_entries.empty()) continue;
+        page.paragraph(is_bare(file) ? msg("No GPU code was found in {path}", names)
+                                     : msg("Only a stub without kernels was found in {path}", names),
+                       0);
+        found_little = true;
     }
     if (answer.files.empty()) page.paragraph(msg("No GPU code was found."), 0);
     if (answer.binaries_without_code > 0)
         page.paragraph(msg("Binary files in which none was found: {count}.", {{"count", answer.binaries_without_code}}),
                        0);
-    if (files.size() < answer.files.size() || files.empty()) {
+    if (found_little) {
         page.paragraph(
-            answer.deep ? msg("Code that is compiled at run time is in no file.")
-                        : msg("Some libraries keep it in other places, where --deep looks, or compile it at run time."),
+            answer.deep
+                ? msg("Code that is compiled at run time is in no file.")
+                : msg("Some libraries keep their code in other places, where --deep looks, or compile it at run time."),
             0);
     }
     write_findings(page, report.findings);

@@ -11,14 +11,8 @@ using binary::Container;
 using binary::Image;
 using binary::ImageKind;
 
-/// A cubin without kernels is under 2 KB, and the smallest with one is near 3 KB.
-constexpr uint64_t kLargestStub = 2048;
-
-/// `nvcc -shared` adds one for its default architecture, whatever the objects were compiled for.
 bool is_link_stub(const Container& container) {
-    return !container.images.empty() && std::ranges::all_of(container.images, [](const Image& image) {
-        return image.kind == ImageKind::cubin && image.unpacked_size < kLargestStub;
-    });
+    return !container.images.empty() && std::ranges::all_of(container.images, &Image::stub);
 }
 
 CodeSet targets_of(const Container& container) {
@@ -59,10 +53,10 @@ std::optional<Target> target_of(const Image& image) {
 
 GpuCode runnable_code(const std::vector<Container>& containers) {
     const bool linked = !std::ranges::all_of(containers, &Container::relocatable);
-    const bool only_stubs = std::ranges::all_of(containers, is_link_stub);
+
     std::map<CodeSet, int> counts;
     for (const auto& container : containers) {
-        if ((linked && container.relocatable) || (is_link_stub(container) && !only_stubs)) continue;
+        if ((linked && container.relocatable) || is_link_stub(container)) continue;
         auto targets = targets_of(container);
         std::ranges::sort(targets);
         ++counts[targets];

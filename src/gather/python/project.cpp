@@ -14,7 +14,7 @@ std::optional<std::string> nearest_folder_with(const Host& host, std::string_vie
 }
 
 Project project_at(const Host& host, Project::Tool tool, const std::string& folder) {
-    Project project{tool, folder, {}};
+    Project project{tool, folder, {}, host.variable("UV_DEFAULT_INDEX").has_value()};
     const auto text = host.text_of(path::join(folder, "pyproject.toml"));
     constexpr std::string_view kIndexTable = "[[tool.uv.index]]";
     for (std::string_view rest = text; contains(rest, kIndexTable);) {

@@ -1,0 +1,55 @@
+# `make` builds build/cuwhy. README.md describes the other targets.
+JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
+TOOLS := build/tools/bin
+PYTEST := $(TOOLS)/pytest
+
+.PHONY: all run test test-sanitize test-real bench lint format clean
+
+all: build/.configured
+	+cmake --build build --parallel $(JOBS) --target cuwhy
+
+# Status 1 means that cuwhy found something, which is no failure of this target.
+run: all
+	build/cuwhy || [ $$? -eq 1 ]
+
+test: all $(PYTEST)
+	cmake --preset release -DCUWHY_TESTS=ON >/dev/null
+	+cmake --build build --parallel $(JOBS)
+	build/tests/unit_tests --gtest_brief=1
+	$(PYTEST) -q -n $(JOBS) tests/e2e
+
+test-sanitize: build/.configured $(PYTEST)
+	cmake --preset sanitize >/dev/null
+	+cmake --build build/sanitize --parallel $(JOBS)
+	build/sanitize/tests/unit_tests --gtest_brief=1
+	CUWHY=build/sanitize/cuwhy $(PYTEST) -q -n $(JOBS) tests/e2e
+
+test-real: all $(PYTEST)
+	$(PYTEST) -q tests/real
+
+bench: all $(PYTEST)
+	scripts/install-dependencies bench
+	PYTHONPATH=tests $(TOOLS)/python bench/bench.py
+
+lint: build/.configured $(PYTEST)
+	scripts/lint
+
+format: $(PYTEST)
+	git ls-files '*.cpp' '*.h' | xargs clang-format-19 -i
+	$(TOOLS)/ruff format
+
+clean:
+	rm -rf build
+
+build/.configured: scripts/install-dependencies CMakePresets.json
+	scripts/install-dependencies build
+	cmake --preset release
+	touch $@
+
+$(PYTEST): tests/requirements.txt scripts/install-dependencies
+	scripts/install-dependencies test
+	python3 -m venv build/tools
+	$(TOOLS)/pip install --quiet --requirement tests/requirements.txt
+	touch $@
+
+MAKEFLAGS += --no-print-directory

@@ -1,0 +1,5 @@
+file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)
+add_executable(unit_tests ${unit_sources})
+target_link_libraries(unit_tests PRIVATE cuwhy_cli cuwhy_options GTest::gtest_main)
+target_precompile_headers(unit_tests PRIVATE <gtest/gtest.h>)
+add_test(NAME unit COMMAND unit_tests)

@@ -1,0 +1,19 @@
+import os
+
+import pytest
+
+from support.shell import Shell
+
+
+@pytest.fixture
+def shell(tmp_path):
+    return Shell(tmp_path)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item, call):
+    report = yield
+    if report.skipped and os.environ.get("CUWHY_NO_SKIPS"):
+        report.outcome = "failed"
+        report.longrepr = f"this test may not skip here: {report.longrepr[2]}"
+    return report

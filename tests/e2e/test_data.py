@@ -1,0 +1,63 @@
+"""The tables of data/ hold together."""
+
+import csv
+import re
+
+import pytest
+
+from support.tools import ROOT
+
+
+def table(name):
+    with open(ROOT / f"data/{name}.tsv", encoding="utf-8") as file:
+        return list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
+
+
+def numbers(text):
+    return [int(number) for number in re.findall(r"\d+", text)]
+
+
+def column(name, key):
+    return {row[key] for row in table(name)}
+
+
+KEYS = {
+    "gpus": lambda row: (row["pci_device_id"] == "-", row["pci_device_id"], row["name"]),
+    "architectures": lambda row: numbers(row["compute_capability"]),
+    "cuda-releases": lambda row: numbers(row["cuda"]),
+    "driver-branches": lambda row: int(row["branch"]),
+    "cudnn": lambda row: (numbers(row["first_version"]), int(row["cuda_major"])),
+    "pytorch-builds": lambda row: (numbers(row["version"]), numbers(row["variant"]), row["variant"], row["platform"]),
+    "pytorch-companions": lambda row: (numbers(row["torch"]), row["variant"]),
+}
+
+
+@pytest.mark.parametrize("name", KEYS)
+def test_rows_are_sorted_whole_and_sourced(name):
+    rows = table(name)
+    keys = [KEYS[name](row) for row in rows]
+    assert [pair for pair in zip(keys, keys[1:], strict=False) if pair[0] >= pair[1]] == []
+    sources = column("sources", "key")
+    for row in rows:
+        assert None not in row and all(row.values()), row
+        assert set(row["source"].split(",")) <= sources, row
+        doubts = set(row.get("unconfirmed_columns", "-").split(",")) - {"-"}
+        assert doubts <= {*row, "so_*"}, row
+        assert not doubts or "unconfirmed" in row["source"], row
+
+
+def test_cross_references():
+    capabilities, releases = column("architectures", "compute_capability"), column("cuda-releases", "cuda")
+    assert column("gpus", "compute_capability") <= capabilities
+    assert column("cuda-releases", "driver_branch") <= column("driver-branches", "branch")
+    assert column("pytorch-builds", "version") == column("pytorch-companions", "torch")
+    for row in table("pytorch-builds"):
+        for number in numbers(row["cubins"] + row["ptx"]):
+            assert f"{number // 10}.{number % 10}" in capabilities, row
+        for number in numbers(row["variant"]):
+            assert f"{number // 10}.{number % 10}" in releases, row
+
+
+def test_a_pci_id_has_one_capability():
+    pairs = {(row["pci_device_id"], row["compute_capability"]) for row in table("gpus") if row["pci_device_id"] != "-"}
+    assert len(pairs) == len(dict(pairs))

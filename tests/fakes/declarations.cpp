@@ -1,0 +1,53 @@
+// Compiles only if cuwhy's declarations of the driver's calls agree with NVIDIA's headers.
+#include <cuda.h>
+#include <nvml.h>
+
+#include <cstddef>
+#include <type_traits>
+
+#include "gather/machine/driver_api.h"
+
+using namespace cuwhy::gather::nvidia;
+
+template <class Ours, class Theirs>
+constexpr bool same_layout() {
+    if constexpr (std::is_same_v<Ours, NvmlDevice>) {
+        return std::is_same_v<Theirs, nvmlDevice_t>;
+    } else if constexpr (std::is_pointer_v<Ours> && std::is_pointer_v<Theirs>) {
+        return same_layout<std::remove_pointer_t<Ours>, std::remove_pointer_t<Theirs>>();
+    } else {
+        return sizeof(Ours) == sizeof(Theirs) && std::is_pointer_v<Ours> == std::is_pointer_v<Theirs>;
+    }
+}
+
+template <class Ours, class Theirs>
+constexpr bool agrees = false;
+template <class R1, class... A1, class R2, class... A2>
+constexpr bool agrees<R1(A1...), R2(A2...)> = same_layout<R1, R2>() && (same_layout<A1, A2>() && ...);
+
+static_assert(agrees<NvmlInit, decltype(nvmlInit_v2)>);
+static_assert(agrees<NvmlDriverVersion, decltype(nvmlSystemGetDriverVersion)>);
+static_assert(agrees<NvmlCudaVersion, decltype(nvmlSystemGetCudaDriverVersion_v2)>);
+static_assert(agrees<NvmlCount, decltype(nvmlDeviceGetCount_v2)>);
+static_assert(agrees<NvmlHandle, decltype(nvmlDeviceGetHandleByIndex_v2)>);
+static_assert(agrees<NvmlText, decltype(nvmlDeviceGetName)>);
+static_assert(agrees<NvmlText, decltype(nvmlDeviceGetUUID)>);
+static_assert(agrees<NvmlPci, decltype(nvmlDeviceGetPciInfo_v3)>);
+static_assert(agrees<NvmlCapability, decltype(nvmlDeviceGetCudaComputeCapability)>);
+static_assert(agrees<NvmlErrorText, decltype(nvmlErrorString)>);
+static_assert(agrees<CuInit, decltype(cuInit)>);
+static_assert(agrees<CuNumber, decltype(cuDriverGetVersion)>);
+static_assert(agrees<CuNumber, decltype(cuDeviceGetCount)>);
+static_assert(agrees<CuDevice, decltype(cuDeviceGet)>);
+static_assert(agrees<CuText, decltype(cuDeviceGetName)>);
+static_assert(agrees<CuText, decltype(cuDeviceGetPCIBusId)>);
+static_assert(agrees<CuAttribute, decltype(cuDeviceGetAttribute)>);
+static_assert(agrees<CuUuid, decltype(cuDeviceGetUuid)>);
+static_assert(agrees<CuErrorName, decltype(cuGetErrorName)>);
+
+static_assert(offsetof(PciInfo, address) == offsetof(nvmlPciInfo_t, busId));
+static_assert(offsetof(PciInfo, product_and_vendor) == offsetof(nvmlPciInfo_t, pciDeviceId));
+static_assert(kCapabilityMajor == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR);
+static_assert(kCapabilityMinor == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
+static_assert(kTextSize >= NVML_DEVICE_NAME_V2_BUFFER_SIZE && kTextSize >= NVML_DEVICE_UUID_V2_BUFFER_SIZE);
+static_assert(kSuccess == CUDA_SUCCESS && kSuccess == NVML_SUCCESS);

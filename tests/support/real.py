@@ -1,0 +1,60 @@
+"""Real installs, kept outside the checkout."""
+
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+from support.tools import UV
+
+CACHE = Path(os.environ.get("CUWHY_REAL_CACHE", Path.home() / ".cache/cuwhy/real"))
+NEWEST = "torch-2.16.0"
+FROM_PYPI = {
+    "torch-1.6.0": ("3.6", ["torch==1.6.0", "torchvision==0.7.0"]),
+    "torch-1.12.1": ("3.8", ["torch==1.12.1", "torchvision==0.13.1"]),
+    "torch-2.7.1": ("3.11", ["torch==2.7.1", "torchvision==0.22.1", "torchaudio==2.7.1"]),
+    NEWEST: ("3.12", ["torch==2.16.0", "torchvision==0.29.2"]),
+}
+FROM_CONDA_FORGE = {
+    "conda-2.10.0": ["pytorch=2.10.0=cuda129*"],
+    "cuobjdump-12": ["cuda-cuobjdump=12.9"],
+}
+
+
+def conda_tool() -> str:
+    found = shutil.which("micromamba") or shutil.which("mamba") or shutil.which("conda")
+    assert found, "the real tests need micromamba, mamba or conda on PATH"
+    return found
+
+
+def conda_environment(name: str, specs: list[str]) -> Path:
+    prefix = CACHE / name
+    if not (prefix / ".complete").exists():
+        shutil.rmtree(prefix, ignore_errors=True)
+        command = [conda_tool(), "create", "-q", "-y", "-p", str(prefix), "-c", "conda-forge", *specs]
+        subprocess.run(command, check=True, env=os.environ | {"CONDA_OVERRIDE_CUDA": "12.9"})
+        (prefix / ".complete").touch()
+    return prefix
+
+
+def python(series: str) -> Path:
+    """pyenv's where it has one, else conda-forge's."""
+    installed = sorted(Path.home().glob(f".pyenv/versions/{series}.*/bin/python"))
+    return installed[-1] if installed else conda_environment(f"python-{series}", [f"python={series}"]) / "bin/python"
+
+
+def environment(name: str) -> Path:
+    if name in FROM_CONDA_FORGE:
+        return conda_environment(name, FROM_CONDA_FORGE[name])
+    prefix = CACHE / name
+    if not (prefix / ".complete").exists():
+        series, requirements = FROM_PYPI[name]
+        subprocess.run([python(series), "-m", "venv", "--clear", prefix], check=True)
+        install = ["pip", "install", "-q", "--no-cache", "--python", str(prefix / "bin/python"), *requirements]
+        subprocess.run([UV, *install], check=True)
+        (prefix / ".complete").touch()
+    return prefix
+
+
+def site_packages(name: str) -> Path:
+    return next(environment(name).glob("lib/python3.*/site-packages/torch")).resolve().parent
