@@ -1,27 +1,32 @@
 # Sources that follow from the contents of folders, so that a new table or cause needs no entry in a list.
 set(generated ${PROJECT_BINARY_DIR}/generated)
 
+# Defines `function`, which returns a list with one `entry` for each file. In it, NAME and TEXT stand for the file's.
+function(cuwhy_embed target header function entry)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${ARGN})
+  foreach(file ${ARGN})
+    get_filename_component(name ${file} NAME)
+    string(MAKE_C_IDENTIFIER file_${name} id)
+    file(READ ${file} hex HEX)
+    string(REGEX REPLACE "(..)" "0x\\1," bytes "${hex}")
+    string(APPEND arrays "const unsigned char ${id}[] = {${bytes}};\n")
+    string(REPLACE NAME ${name} line "${entry}")
+    string(REPLACE TEXT "{reinterpret_cast<const char*>(${id}), sizeof ${id}}" line "${line}")
+    string(APPEND entries "${line},\n")
+  endforeach()
+  file(CONFIGURE OUTPUT ${generated}/${target}_files.cpp @ONLY CONTENT
+       "#include \"@header@\"\nnamespace {\n@arrays@}\n@function@ { return {\n@entries@}; }\n")
+  target_sources(${target} PRIVATE ${generated}/${target}_files.cpp)
+endfunction()
+
 file(GLOB tables CONFIGURE_DEPENDS data/*)
 list(FILTER tables EXCLUDE REGEX "/sources\\.tsv$")
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${tables})
-set(arrays "")
-set(entries "")
-foreach(table ${tables})
-  get_filename_component(name ${table} NAME)
-  string(MAKE_C_IDENTIFIER ${name} id)
-  file(READ ${table} hex HEX)
-  string(REGEX REPLACE "(..)" "0x\\1," bytes "${hex}")
-  string(APPEND arrays "const unsigned char ${id}[] = {${bytes}};\n")
-  string(APPEND entries "{\"${name}\", \"data/${name}\", {reinterpret_cast<const char*>(${id}), sizeof ${id}}},\n")
-endforeach()
-file(CONFIGURE OUTPUT ${generated}/embedded_tables.cpp @ONLY CONTENT [[
-#include "catalog/table.h"
-namespace {
-@arrays@}
-std::vector<cuwhy::catalog::TableFile> cuwhy::catalog::embedded_tables() { return {
-@entries@}; }
-]])
-target_sources(cuwhy_catalog PRIVATE ${generated}/embedded_tables.cpp)
+cuwhy_embed(cuwhy_catalog catalog/table.h "std::vector<cuwhy::catalog::TableFile> cuwhy::catalog::embedded_tables()"
+            [[{"NAME", "data/NAME", TEXT}]] ${tables})
+
+file(GLOB shim CONFIGURE_DEPENDS src/act/cpu_shim/*.py)
+cuwhy_embed(cuwhy_act act/cpu_shim.h "std::vector<cuwhy::act::ShimFile> cuwhy::act::shim_files()"
+            [[{"NAME", TEXT}]] ${shim})
 
 file(GLOB causes CONFIGURE_DEPENDS src/diagnose/causes/*.cpp)
 list(TRANSFORM causes REPLACE "^.*/(.*)\\.cpp$" "CUWHY_CAUSE(\\1)")

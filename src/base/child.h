@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <chrono>
 #include <functional>
 #include <string>
@@ -12,6 +13,12 @@ using Clock = std::chrono::steady_clock;
 
 /// False, with errno set, when the descriptor does not take it all.
 bool write_all(int descriptor, std::string_view data);
+
+/// The end to read and the end to write, or -1. Neither is a standard stream, nor passes to another program.
+std::array<int, 2> open_pipe();
+
+/// Replaces this process by a command, looked up on PATH. It returns only on failure, with errno set.
+void execute(std::vector<std::string> command);
 
 /// A process that may hang or crash without harm to this one. It ends when this object or this process does.
 class Child {

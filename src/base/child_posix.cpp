@@ -49,12 +49,24 @@ bool write_all(int descriptor, std::string_view data) {
     return true;
 }
 
+std::array<int, 2> open_pipe() {
+    std::array<int, 2> ends{};
+    if (pipe(ends.data()) != 0) return {-1, -1};
+    for (int& end : ends) close(std::exchange(end, fcntl(end, F_DUPFD_CLOEXEC, STDERR_FILENO + 1)));
+    return ends;
+}
+
+void execute(std::vector<std::string> command) {
+    std::vector<char*> arguments;
+    for (auto& word : command) arguments.push_back(word.data());
+    arguments.push_back(nullptr);
+    execvp(command.front().c_str(), arguments.data());
+}
+
 Child Child::start(const std::function<void(int)>& body) {
     Child child;
-    std::array<int, 2> ends{};
-    if (pipe(ends.data()) != 0) return child;
-    // Above the standard streams, which the child replaces, even when this process was started without them.
-    for (int& end : ends) close(std::exchange(end, fcntl(end, F_DUPFD_CLOEXEC, 3)));
+    const auto ends = open_pipe();
+    if (ends[0] < 0) return child;
 
     const pid_t parent = getpid();
     child.id_ = fork();
@@ -79,13 +91,9 @@ Child Child::call(const std::function<void(const Send&)>& work) {
 }
 
 Child Child::run(const std::vector<std::string>& command) {
-    return start([words = command](int pipe) mutable {
-        std::vector<char*> arguments;
-        arguments.reserve(words.size() + 1);
-        for (auto& word : words) arguments.push_back(word.data());
-        arguments.push_back(nullptr);
+    return start([&](int pipe) {
         dup2(pipe, STDOUT_FILENO);
-        execv(words.front().c_str(), arguments.data());
+        execute(command);
     });
 }
 

@@ -22,7 +22,7 @@ std::vector<T> load(const std::vector<TableFile>& files) {
 }
 
 template <class T, class Predicate>
-const T* first_where(const std::vector<T>& rows, Predicate matches) {
+const T* first_where(const std::vector<T>& rows, const Predicate& matches) {
     const auto found = std::ranges::find_if(rows, matches);
     return found == rows.end() ? nullptr : &*found;
 }
@@ -39,6 +39,8 @@ Catalog::Catalog(const std::vector<TableFile>& overrides) {
     cudnn_lines = load<CudnnLine>(files);
     torch_builds = load<TorchBuild>(files);
     torch_companions = load<TorchCompanions>(files);
+    error_codes = load<ErrorCode>(files);
+    signatures = load<Signature>(files);
 }
 
 std::vector<std::string> Catalog::file_names() {
@@ -83,6 +85,10 @@ const DriverBranch* Catalog::branch_of(const Version& driver) const {
     return found;
 }
 
+const DriverBranch* Catalog::first_branch_for(const Version& cuda) const {
+    return first_where(driver_branches, [&](const auto& row) { return !row.jetson_only && row.max_cuda >= cuda; });
+}
+
 const CudnnLine* Catalog::cudnn_line(const Version& cudnn, int cuda_major) const {
     return first_where(cudnn_lines, [&, release = cudnn.first(3)](const CudnnLine& line) {
         const bool same_major = line.first[0] == release[0] && line.cuda_major == cuda_major;
@@ -94,6 +100,26 @@ const TorchCompanions* Catalog::companions_of(const Version& torch, std::string_
     const auto* own =
         first_where(torch_companions, [&](const auto& row) { return row.torch == torch && row.variant == variant; });
     return own != nullptr || variant.empty() ? own : companions_of(torch, "");
+}
+
+const ErrorCode* Catalog::error_code(std::string_view api, int code) const {
+    return first_where(error_codes, [&](const auto& row) { return row.api == api && row.code == code; });
+}
+
+const ErrorCode* Catalog::error_named(std::string_view name) const {
+    return first_where(error_codes, [&](const auto& row) { return row.name == name; });
+}
+
+const ErrorCode* Catalog::error_saying(std::string_view text) const {
+    const ErrorCode* longest = nullptr;
+    const auto says = [&](const std::string& message) {
+        return !message.empty() && text.starts_with(trim(message, "."));
+    };
+    for (const auto& row : error_codes) {
+        if (row.api != "runtime" || (!says(row.meaning) && !says(row.older_message))) continue;
+        if (longest == nullptr || row.meaning.size() > longest->meaning.size()) longest = &row;
+    }
+    return longest;
 }
 
 const Version& Catalog::newest_torch() const { return torch_builds.back().version; }

@@ -19,9 +19,15 @@ public:
     [[nodiscard]] const CudaRelease* cuda_release(const Version& cuda) const;
     /// Nothing for a driver from before the first branch, or well past the last.
     [[nodiscard]] const DriverBranch* branch_of(const Version& driver) const;
+    /// The first branch that knows this CUDA, in both numbers.
+    [[nodiscard]] const DriverBranch* first_branch_for(const Version& cuda) const;
     [[nodiscard]] const CudnnLine* cudnn_line(const Version& cudnn, int cuda_major) const;
     [[nodiscard]] const TorchCompanions* companions_of(const Version& torch, std::string_view variant) const;
     [[nodiscard]] const Version& newest_torch() const;
+    [[nodiscard]] const ErrorCode* error_code(std::string_view api, int code) const;
+    [[nodiscard]] const ErrorCode* error_named(std::string_view name) const;
+    /// The error whose message the text starts with.
+    [[nodiscard]] const ErrorCode* error_saying(std::string_view text) const;
 
     // Each is sorted by its key.
     std::vector<GpuModel> gpus;
@@ -31,6 +37,8 @@ public:
     std::vector<CudnnLine> cudnn_lines;
     std::vector<TorchBuild> torch_builds;
     std::vector<TorchCompanions> torch_companions;
+    std::vector<ErrorCode> error_codes;
+    std::vector<Signature> signatures;
 };
 
 }  // namespace cuwhy::catalog

@@ -1,5 +1,7 @@
 #include "catalog/rows.h"
 
+#include <array>
+
 #include "base/text.h"
 #include "model/python.h"
 
@@ -81,10 +83,15 @@ Architecture Architecture::read(const Row& row) {
 }
 
 CudaRelease CudaRelease::read(const Row& row) {
-    return {.version = row.required("cuda", Version::parse_plain),
-            .least_linux_driver = row.required("min_linux_driver", Version::parse_plain),
-            .least_windows_driver = row.required("min_windows_driver", Version::parse_plain),
-            .ptx_isa = row.optional("ptx_isa", isa_number)};
+    CudaRelease release{.version = row.required("cuda", Version::parse_plain),
+                        .least_linux_driver = row.required("min_linux_driver", Version::parse_plain),
+                        .least_windows_driver = row.required("min_windows_driver", Version::parse_plain),
+                        .ptx_isa = row.optional("ptx_isa", isa_number)};
+    for (const std::string part :
+         {"cudart", "cublas", "cufft", "curand", "cusolver", "cusparse", "nvrtc", "nvjitlink"}) {
+        release.sonames[part] = row.text("so_" + part);
+    }
+    return release;
 }
 
 DriverBranch DriverBranch::read(const Row& row) {
@@ -134,9 +141,33 @@ TorchCompanions TorchCompanions::read(const Row& row) {
             .torchvision = row.optional("torchvision", Version::parse),
             .torchaudio = row.optional("torchaudio", Version::parse),
             .triton = row.optional("triton", Version::parse),
+            .xformers = row.is_unconfirmed("xformers") ? std::nullopt : row.optional("xformers", Version::parse),
             .last_python = row.optional("last_python", Version::parse_plain),
             .needs_numpy_1 = row.text("numpy_limit") == "numpy<2",
             .needs_numpy_1_on_windows = row.text("numpy_limit").starts_with("numpy<2")};
+}
+
+ErrorCode ErrorCode::read(const Row& row) {
+    const auto message = row.text(row.text("api") == "xid" ? "note" : "message");
+    return {.api = row.required_text("api"),
+            .code = row.required("code", whole_number),
+            .name = row.required_text("name"),
+            .meaning = std::string(message == row.text("name") ? "" : message),
+            .older_message = std::string(row.text("older_messages")),
+            .symptom = std::string(row.text("symptom"))};
+}
+
+Signature Signature::read(const Row& row) {
+    constexpr std::array kKinds{"mention", "clue", "trace", "report", "failure"};
+    const auto* const kind = std::ranges::find(kKinds, row.text("kind"));
+    if (kind == kKinds.end()) row.reject("kind");
+    Signature signature{.symptom = std::string(row.text("symptom")),
+                        .kind = static_cast<Kind>(kind - kKinds.begin()),
+                        .printed_by = std::string(row.text("printed_by")),
+                        .pattern = row.required_text("pattern")};
+    for (auto rest = row.text("details"); !rest.empty(); rest = after(rest, " ;; "))
+        signature.details.emplace_back(before(rest, " ;; "));
+    return signature;
 }
 
 }  // namespace cuwhy::catalog

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <tuple>
 
 #include "catalog/table.h"
@@ -44,6 +45,8 @@ struct CudaRelease {
     Version least_linux_driver;
     Version least_windows_driver;
     std::optional<int> ptx_isa;
+    /// `cublas` to `12`: what follows `.so.` in the names of its libraries.
+    std::map<std::string, std::string, std::less<>> sonames;
 };
 
 struct DriverBranch {
@@ -121,10 +124,43 @@ struct TorchCompanions {
     std::optional<Version> torchvision;
     std::optional<Version> torchaudio;
     std::optional<Version> triton;
+    /// Only where it is confirmed.
+    std::optional<Version> xformers;
     /// Where the companions stop before PyTorch does.
     std::optional<Version> last_python;
     bool needs_numpy_1 = false;
     bool needs_numpy_1_on_windows = false;
+};
+
+struct ErrorCode {
+    static constexpr std::string_view kFile = "error-codes.tsv";
+    static ErrorCode read(const Row& row);
+    [[nodiscard]] auto key() const { return std::tie(api, code, name); }
+
+    std::string api;
+    int code = 0;
+    std::string name;
+    /// The library's own words; empty where it has none.
+    std::string meaning;
+    std::string older_message;
+    std::string symptom;
+};
+
+struct Signature {
+    static constexpr std::string_view kFile = "signatures.tsv";
+    static Signature read(const Row& row);
+    [[nodiscard]] auto key() const { return std::tie(symptom, pattern); }
+
+    /// From the least to the most trusted, for the facts that it states.
+    enum class Kind : uint8_t { mention, clue, trace, report, failure };
+
+    /// Empty for a row that only states facts.
+    std::string symptom;
+    Kind kind = Kind::failure;
+    std::string printed_by;
+    std::string pattern;
+    /// Patterns that are looked for just after a match.
+    std::vector<std::string> details;
 };
 
 }  // namespace cuwhy::catalog

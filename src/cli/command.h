@@ -24,12 +24,16 @@ struct CommandSpec {
     /// Its arguments; none when the name is null.
     const char* argument_name = nullptr;
     Message argument_help;
+    /// From its first argument on, every word is another program's.
+    bool takes_a_command = false;
 
     /// Returns the exit status.
     int (*run)(const Session&) = nullptr;
 };
 
 CommandSpec check_command();
+CommandSpec explain_command();
+CommandSpec run_command();
 CommandSpec pick_command();
 CommandSpec scan_command();
 CommandSpec doc_command();

@@ -28,7 +28,12 @@ struct Options {
     bool verbose = false;
 
     bool all = false;
+    bool here = false;
+    bool cpu = false;
+    bool sync = false;
     bool deep = false;
+
+    [[nodiscard]] bool wants_json() const { return json || format == "json"; }
 };
 
 }  // namespace cuwhy::cli

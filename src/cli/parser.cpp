@@ -88,7 +88,7 @@ std::string examples_text(const std::vector<const char*>& examples) {
 }
 
 std::string general_help(const std::vector<CommandSpec>& commands) {
-    std::string text = render(msg("cuwhy tells why CUDA does not work for your PyTorch, and gives the fix."));
+    std::string text = render(msg("cuwhy tells why CUDA does not work, and gives the one fix."));
     text += "\n\n" + render(msg("Usage: cuwhy [COMMAND] [OPTIONS]")) + "\n\n" + render(msg("Commands:")) + "\n";
     std::vector<const char*> examples;
     for (const auto& command : commands) {
@@ -121,6 +121,18 @@ const CommandSpec& take_command(const std::vector<CommandSpec>& commands, std::v
     return commands[static_cast<size_t>(name - names.begin())];
 }
 
+/// Puts in the `--` that the user left out, before the first word that is neither a flag nor a flag's value.
+void mark_start_of_command(CLI::App& app, std::vector<std::string>& arguments) {
+    for (auto word = arguments.begin(); word != arguments.end() && *word != "--"; ++word) {
+        if (!word->starts_with('-')) {
+            arguments.insert(word, "--");
+            return;
+        }
+        const auto* option = app.get_option_no_throw(*word);
+        if (option != nullptr && option->get_items_expected_min() > 0 && std::next(word) != arguments.end()) ++word;
+    }
+}
+
 [[noreturn]] void reject_extra(const CLI::App& app, const std::string& word) {
     std::vector<std::string> flags;
     for (const auto* option : app.get_options()) flags.push_back(option->get_name());
@@ -150,14 +162,21 @@ Invocation parse_command_line(const std::vector<CommandSpec>& commands, std::vec
     CLI::App app(render(command.purpose), std::string("cuwhy ") + command.name);
     app.footer(examples_text(command.examples));
     app.allow_extras();
+
     if (command.argument_name != nullptr)
         app.add_option(command.argument_name, options.arguments, render(command.argument_help))->type_name("");
     for (const auto& toggle : command.switches) app.add_flag(toggle.name, options.*toggle.field, render(toggle.help));
     add_machine_flags(app, command.flags, options);
     add_report_flags(app, command.flags, options);
+    if (command.takes_a_command) mark_start_of_command(app, arguments);
+    // CLI11 would read brackets and commas in these as a list.
+    const auto dashes = std::ranges::find(arguments, "--");
+    const std::vector<std::string> theirs(dashes == arguments.end() ? dashes : dashes + 1, arguments.end());
+    if (command.argument_name != nullptr) arguments.erase(dashes, arguments.end());
     try {
         std::ranges::reverse(arguments);
         app.parse(arguments);
+        append(options.arguments, theirs);
     } catch (const CLI::CallForHelp&) {
         return {.text = app.help()};
     } catch (const CLI::ParseError& error) {

@@ -71,17 +71,17 @@ Session::Session(Options typed)
     if (!timeout_is_sound) throw InputError(msg("--timeout must be more than 0 and at most 3600 seconds"));
 }
 
-Facts Session::read_machine() const {
+Facts Session::read_machine(const gather::PythonChoice& python) const {
     const gather::MachineRequest request{
-        .python = options_.python,
+        .python = python,
         .want_gpus = !supposed_.gpus,
         .driver_timeout = std::chrono::duration_cast<Clock::duration>(std::chrono::duration<double>(options_.timeout)),
         .on_slow_driver = [] { print(Stream::error, render(msg("waiting for the driver...")) + "\n"); }};
     return gather::read_machine(host(), catalog_, request);
 }
 
-report::Style Session::style_for(const report::Report& report) const {
-    const auto terminal = options_.output ? std::nullopt : terminal_width(Stream::out);
+report::Style Session::style_for(const report::Report& report, Stream stream) const {
+    const auto terminal = options_.output ? std::nullopt : terminal_width(stream);
     const bool terminal_wants_color =
         terminal && live_->variable("NO_COLOR").value_or("").empty() && live_->variable("TERM") != "dumb";
     const bool windows = report.facts && report.facts->system.os.is(Os::windows);
@@ -93,15 +93,14 @@ report::Style Session::style_for(const report::Report& report) const {
             .all_candidates = options_.all};
 }
 
-int Session::deliver(report::Report report) const {
+int Session::deliver(report::Report report, Stream stream) const {
     std::erase_if(report.findings, [&](const Finding& finding) { return includes(options_.ignored, finding.cause); });
-    const auto style = style_for(report);
-    const auto text =
-        options_.json || options_.format == "json" ? report::as_json(report, style) : report::as_text(report, style);
+    const auto style = style_for(report, stream);
+    const auto text = options_.wants_json() ? report::as_json(report, style) : report::as_text(report, style);
     if (options_.output) {
         write_file(*options_.output, text);
     } else {
-        print(Stream::out, text);
+        print(stream, text);
     }
     return has_error(report.findings) ? kErrorFound : kNoError;
 }

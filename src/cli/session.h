@@ -1,6 +1,7 @@
 #pragma once
 
 #include "cli/options.h"
+#include "cli/terminal.h"
 #include "remedy/change.h"
 #include "report/report.h"
 
@@ -22,13 +23,14 @@ public:
     [[nodiscard]] const remedy::Preferences& preferences() const { return preferences_; }
 
     /// The machine as it is. Its GPUs are not asked for when the flags name others.
-    [[nodiscard]] Facts read_machine() const;
+    [[nodiscard]] Facts read_machine() const { return read_machine(options_.python); }
+    [[nodiscard]] Facts read_machine(const gather::PythonChoice& python) const;
 
     /// Leaves out what is ignored, writes the report, and returns the exit status.
-    [[nodiscard]] int deliver(report::Report report) const;
+    [[nodiscard]] int deliver(report::Report report, Stream stream = Stream::out) const;
 
 private:
-    [[nodiscard]] report::Style style_for(const report::Report& report) const;
+    [[nodiscard]] report::Style style_for(const report::Report& report, Stream stream) const;
 
     Options options_;
     std::unique_ptr<gather::Host> live_ = gather::live_host();

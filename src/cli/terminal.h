@@ -15,6 +15,9 @@ std::optional<size_t> terminal_width(Stream stream);
 /// Throws InputError when it cannot all be written.
 void print(Stream stream, std::string_view text);
 
+/// Hands on a file, or standard input for "-", piece by piece. At a terminal it first says what to do.
+void read_input(const std::string& path, const std::function<void(std::string_view)>& take);
+
 /// The file is replaced whole, or not at all.
 void write_file(const std::string& path, std::string_view text);
 

@@ -36,6 +36,22 @@ void print(Stream stream, std::string_view text) {
     if (!write_all(descriptor_of(stream), text) && stream == Stream::out) fail(render(msg("standard output")), errno);
 }
 
+void read_input(const std::string& path, const std::function<void(std::string_view)>& take) {
+    const auto refuse = [&] {
+        return InputError(
+            msg("cannot read {path}: {why}", {{"path", path}, {"why", std::generic_category().message(errno)}}));
+    };
+    const int descriptor = path == "-" ? STDIN_FILENO : open(path.c_str(), O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0) throw refuse();
+    if (isatty(descriptor) != 0) print(Stream::error, render(msg("Paste, then Ctrl-D on an empty line.")) + "\n");
+    std::string block(256U << 10U, '\0');
+    for (auto count = read(descriptor, block.data(), block.size()); count != 0;
+         count = read(descriptor, block.data(), block.size())) {
+        if (count < 0 && errno != EINTR) throw refuse();
+        if (count > 0) take({block.data(), static_cast<size_t>(count)});
+    }
+}
+
 void write_file(const std::string& path, std::string_view text) {
     // A device, a pipe or a link is written through, never replaced.
     struct stat status{};

@@ -1,6 +1,7 @@
 #include "diagnose/cause.h"
 
 #include "base/text.h"
+#include "diagnose/symptoms.h"
 
 namespace cuwhy::diagnose {
 
@@ -17,10 +18,11 @@ void fold_consequences(Findings& findings) {
     for (size_t index = findings.size(); index-- > 0;) {
         const auto& roots = find_cause(findings[index].cause)->explained_by;
         const auto root = std::ranges::find_if(findings, [&](const Finding& other) {
-            return other.severity != Severity::note && includes(roots, other.cause);
+            return other.severity != Severity::note && !other.is_candidate() && includes(roots, other.cause);
         });
         if (root == findings.end()) continue;
-        root->evidence.push_back({msg("Also"), findings[index].summary, ""});
+        if (findings[index].certainty != Certainty::possible)
+            root->evidence.push_back({msg("Also"), findings[index].summary, ""});
         findings.erase(findings.begin() + static_cast<std::ptrdiff_t>(index));
     }
 }
@@ -46,19 +48,24 @@ const Cause* find_cause(std::string_view id) {
 
 void sort_findings(Findings& findings) {
     std::ranges::stable_sort(findings, {}, [](const Finding& finding) {
-        return std::pair(finding.severity, find_cause(finding.cause)->stage);
+        // Candidates come last, the likeliest first. Within a stage, the first failure is the root of the later ones.
+        const bool is_candidate = finding.is_candidate();
+        return std::tuple(finding.severity, is_candidate, is_candidate ? -finding.odds : 0,
+                          find_cause(finding.cause)->stage, finding.line);
     });
 }
 
 Findings diagnose(const Situation& situation) {
     Findings findings;
     for (const auto& cause : all_causes()) {
-        if (cause.detect == nullptr) continue;
-        for (auto& finding : cause.detect(situation)) {
+        auto found = cause.detect == nullptr ? Findings{} : cause.detect(situation);
+        weigh_symptoms(cause, situation, found);
+        for (auto& finding : found) {
             finding.cause = cause.id;
             findings.push_back(std::move(finding));
         }
     }
+    drop_outweighed(findings, situation);
     sort_findings(findings);
     fold_consequences(findings);
     return findings;

@@ -10,7 +10,27 @@ using resolve::Situation;
 using Findings = std::vector<Finding>;
 
 /// From the bottom of the stack up, which is the order from root cause to consequence.
-enum class Stage : uint8_t { platform, hardware, driver, devices, code, driver_fit, packages, program, remarks };
+enum class Stage : uint8_t {
+    platform,
+    hardware,
+    driver,
+    devices,
+    code,
+    driver_fit,
+    installing,
+    packages,
+    libraries,
+    compiling,
+    program,
+    remarks
+};
+
+/// A symptom that a cause can produce, and the odds in a hundred that the cause is behind it when nothing else is
+/// known. They are estimates, which rank the candidates and choose the word: see `certainty_of`.
+struct Sign {
+    std::string_view symptom;
+    int odds = 0;
+};
 
 /// One thing that can be wrong: its rule and its manual page. Each file in causes/ defines one, in a function
 /// named as the file is, and the build lists them.
@@ -19,15 +39,23 @@ struct Cause {
     Stage stage = Stage::remarks;
     /// Causes that come first: beside one of those, this one is only evidence.
     std::vector<std::string_view> explained_by;
+    std::vector<Sign> shown_by;
+    /// What a text says of versions and GPUs is enough for it, without a symptom.
+    bool needs_no_symptom = false;
 
     Message title;
     Message meaning;
     Message signs;
     Message cure;
 
-    /// A pure function. A finding that it leaves without a fix gets one from the search in remedy/.
-    /// None for a cause that only a command other than `check` can meet.
+    // Both are pure functions, and either may be missing. A finding that they leave without a fix gets one from the
+    // search in remedy/.
+
+    /// What the facts show by themselves.
     Findings (*detect)(const Situation&) = nullptr;
+    /// Puts one of its symptoms into words, and moves the odds by what else is known; zero withdraws the finding.
+    /// The finding comes with the title as its summary and the symptom as its evidence.
+    void (*interpret)(const Situation&, const Symptom&, Finding&) = nullptr;
 };
 
 /// Sorted by stage.

@@ -29,6 +29,12 @@ struct CheckAnswer {
     bool toolkit_matters = false;
 };
 
+struct ExplainAnswer {
+    /// What was read of the machine, a line each.
+    std::vector<Evidence> overview;
+    std::vector<CudaVersion> cuda_versions;
+};
+
 /// A build that `pick` weighed.
 struct Candidate {
     Install build;

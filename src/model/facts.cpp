@@ -40,12 +40,39 @@ void merge_python(Fact<Python>& stronger, const Fact<Python>& weaker) {
     stronger->free_threaded = named.free_threaded;
 }
 
+void merge_packages(Facts& stronger, const Facts& weaker) {
+    const auto named = stronger.packages;
+    if (!named || !weaker.packages) {
+        stronger.packages.fill_from(weaker.packages);
+        return;
+    }
+    for (const auto& package : *weaker.packages) {
+        if (std::ranges::find(*named, package.name, &Package::name) == named->end())
+            stronger.packages->push_back(package);
+    }
+    std::ranges::stable_partition(*stronger.packages, [](const Package& package) { return package.name == "torch"; });
+}
+
+/// True when the text adds nothing to the machine's version.
+bool agrees(const Fact<Version>& said, const Fact<Version>& found, const std::string& name, Facts& text) {
+    if (!said || !found) return !said;
+    const bool same_tag = said->local().empty() || found->local().empty() || said->local() == found->local();
+    if (same_tag && (found->starts_with(*said) || said->starts_with(*found))) return true;
+    text.conflicts.push_back({name + " " + said->full_text(), name + " " + found->full_text()});
+    return false;
+}
+
 }  // namespace
 
 const Package* Facts::package(std::string_view name) const {
     if (!packages) return nullptr;
     const auto found = std::ranges::find(*packages, name, &Package::name);
     return found == packages->end() ? nullptr : &*found;
+}
+
+const Symptom* Facts::saw(std::string_view id) const {
+    const auto found = std::ranges::find(symptoms, id, &Symptom::id);
+    return found == symptoms.end() ? nullptr : &*found;
 }
 
 const std::string* Facts::variable(std::string_view name) const {
@@ -77,6 +104,35 @@ std::vector<Unknown> unknowns(const Facts& facts) {
     return list;
 }
 
+Facts beyond(Facts text, const Facts& machine) {
+    const auto here = machine.gpus.value_or();
+    const auto is_here = [&](const Gpu& said) {
+        return !said.capability ||
+               std::ranges::any_of(here, [&](const Gpu& gpu) { return gpu.capability.is(*said.capability); });
+    };
+    if (text.gpus && !machine.gpus.is_unknown()) {
+        const auto other = std::ranges::find_if_not(*text.gpus, is_here);
+        const auto label = [](const Gpu& gpu) { return gpu.name.empty() ? gpu.capability.value_or().sm() : gpu.name; };
+        if (other != text.gpus->end())
+            text.conflicts.push_back({label(*other), here.empty() ? "no NVIDIA GPU" : label(here.front())});
+        if (other == text.gpus->end()) text.gpus = {};
+    }
+    if (agrees(text.driver.version, machine.driver.version, "driver", text) && !text.gpus && machine.driver.version)
+        text.driver = {};
+    if (text.python && machine.python && agrees(text.python->version, machine.python->version, "Python", text))
+        text.python = {};
+    if (text.packages) {
+        std::erase_if(*text.packages, [&](const Package& said) {
+            const Package* found = machine.package(said.name);
+            return found != nullptr && agrees(said.version, found->version, said.name, text);
+        });
+    }
+    // A passing mention is a poor guide to the system or the toolkits, and the machine is a good one.
+    if (!text.gpus) text.system = {};
+    if (!machine.toolkits.empty()) text.toolkits.clear();
+    return text;
+}
+
 Facts merge(Facts stronger, const Facts& weaker) {
     merge_system(stronger.system, weaker.system);
     if (stronger.gpus) {
@@ -89,10 +145,13 @@ Facts merge(Facts stronger, const Facts& weaker) {
         if (!stronger.driver.version) stronger.driver = weaker.driver;
     }
     merge_python(stronger.python, weaker.python);
-    stronger.packages.fill_from(weaker.packages);
+    merge_packages(stronger, weaker);
     append(stronger.toolkits, weaker.toolkits);
     append(stronger.other_pythons, weaker.other_pythons);
     append(stronger.unread, weaker.unread);
+    append(stronger.symptoms, weaker.symptoms);
+    append(stronger.conflicts, weaker.conflicts);
+    stronger.hearsay = weaker.hearsay;
     stronger.uv_on_path = stronger.uv_on_path || weaker.uv_on_path;
     return stronger;
 }

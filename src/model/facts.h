@@ -4,12 +4,18 @@
 
 #include "model/machine.h"
 #include "model/python.h"
+#include "model/symptom.h"
 
 namespace cuwhy {
 
 struct Unknown {
     std::string fact;
     Message why;
+};
+
+struct Conflict {
+    std::string text;
+    std::string machine;
 };
 
 /// One situation, as it was observed. Whatever follows from it is worked out elsewhere, so that a fix can be tried
@@ -32,6 +38,18 @@ struct Facts {
     /// What could not be read and has no Fact of its own.
     std::vector<Unknown> unread;
 
+    /// In the order in which they were printed.
+    std::vector<Symptom> symptoms;
+    /// It all comes from a text, which may be about two machines, or be misread.
+    bool hearsay = false;
+    /// Where the text and the machine that was read beside it disagree.
+    std::vector<Conflict> conflicts;
+    /// What `cuwhy run` started, and whether it had moved that to the CPU.
+    std::vector<std::string> command;
+    bool ran_on_cpu = false;
+
+    /// The first symptom with this id.
+    [[nodiscard]] const Symptom* saw(std::string_view id) const;
     [[nodiscard]] const Package* package(std::string_view name) const;
     [[nodiscard]] const std::string* variable(std::string_view name) const;
     [[nodiscard]] std::optional<Version> python_version() const;
@@ -42,5 +60,9 @@ std::vector<Unknown> unknowns(const Facts& facts);
 
 /// One situation from two sources. Where both speak, `stronger` wins.
 Facts merge(Facts stronger, const Facts& weaker);
+
+/// Takes out of `text` what `machine` says as well or better, and records where they disagree. What is left wins a
+/// merge.
+Facts beyond(Facts text, const Facts& machine);
 
 }  // namespace cuwhy

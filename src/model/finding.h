@@ -19,6 +19,7 @@ struct Command {
         run,            // a program and its arguments
         set,            // a variable and its value
         unset,          // a variable
+        prepend,        // a variable that lists folders, and those to put first
         append_lines,   // a file, then the lines
         remove_folder,  // a folder
     };
@@ -26,6 +27,9 @@ struct Command {
     Kind kind = Kind::run;
     std::vector<std::string> words;
 
+    static Command of(std::vector<std::string> program_and_arguments) {
+        return {Kind::run, std::move(program_and_arguments)};
+    }
     bool operator==(const Command&) const = default;
 };
 
@@ -62,6 +66,20 @@ struct Finding {
     /// Short paragraphs: how the failure shows, and which clues to leave alone.
     std::vector<Message> explanation;
     std::optional<Fix> fix;
+    /// For one that is only possible: the command whose output would settle it.
+    std::optional<Command> settled_by;
+
+    /// The symptom that it explains, if any: its id and its line, and the odds in a hundred that this is its cause.
+    std::string symptom;
+    size_t line = 0;
+    int odds = 100;
+    /// The other facts alone would not have shown it.
+    bool only_from_symptom = false;
+
+    /// One of the causes that a symptom may have, where nothing decides between them.
+    [[nodiscard]] bool is_candidate() const {
+        return only_from_symptom && certainty == Certainty::possible && severity == Severity::error;
+    }
 };
 
 bool has_error(const std::vector<Finding>& findings);

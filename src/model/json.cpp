@@ -54,6 +54,7 @@ Json gpu_json(const Gpu& gpu) {
     Json object = Json::object();
     put(object, "name", gpu.name);
     if (gpu.capability) object["compute_capability"] = gpu.capability->text();
+    put(object, "source", gpu.source);
     put(object, "uuid", gpu.uuid);
     put(object, "pci_address", gpu.pci_address);
     put(object, "pci_id", gpu.pci_id);
@@ -73,6 +74,7 @@ Json driver_json(const Driver& driver) {
     Json object = Json::object();
     put(object, "version", driver.version);
     put(object, "cuda", driver.cuda);
+    put(object, "source", driver.version.source());
     put(object, "kernel_module", driver.kernel_module);
     put_call(object, "nvml", driver.nvml);
     put_call(object, "libcuda", driver.libcuda);
@@ -82,6 +84,7 @@ Json driver_json(const Driver& driver) {
 Json python_json(const Python& python) {
     Json object = Json::object();
     put(object, "version", python.version);
+    put(object, "source", python.version.source());
     put_flag(object, "free_threaded", python.free_threaded);
     if (python.executable.empty()) return object;
     object["executable"] = python.executable;
@@ -102,6 +105,7 @@ Json package_json(const Package& package) {
     Json object{{"name", package.name}};
     put(object, "version", package.version);
     put(object, "variant", package.variant());
+    put(object, "source", package.version.source());
     if (package.backend) object["backend"] = name_in(kBackendNames, *package.backend);
     put(object, "cuda", package.cuda);
     put(object, "cudnn", package.cudnn);
@@ -111,6 +115,13 @@ Json package_json(const Package& package) {
     if (package.installer) object["installer"] = name_in(kInstallerNames, *package.installer);
     put(object, "conda_build", package.conda_build);
     if (!package.libraries.empty()) object["libraries"] = each(package.libraries, library_json);
+    return object;
+}
+
+Json symptom_json(const Symptom& symptom) {
+    Json object{{"id", symptom.id}, {"text", symptom.text}, {"count", symptom.count}};
+    if (symptom.line > 0) object["line"] = symptom.line;
+    if (symptom.frame) object["frame"] = {{"file", symptom.frame->file}, {"line", symptom.frame->line}};
     return object;
 }
 
@@ -132,6 +143,7 @@ Json facts_json(const Facts& facts) {
     if (facts.python) object["python"] = python_json(*facts.python);
     if (!facts.packages.is_unknown()) object["packages"] = each(facts.packages.value_or(), package_json);
     object["toolkits"] = each(facts.toolkits, toolkit_json);
+    if (!facts.symptoms.empty()) object["symptoms"] = each(facts.symptoms, symptom_json);
     return object;
 }
 

@@ -51,6 +51,9 @@ Facts apply(const Change& change, Facts facts) {
         facts.packages = {{}, ""};
     }
     if (change.order) install(*change.order, facts);
+    // What was printed belongs to the state before; only the facts can speak for the one after.
+    facts.symptoms.clear();
+    facts.hearsay = false;
     return facts;
 }
 

@@ -4,6 +4,7 @@
 #include "diagnose/build_findings.h"
 #include "remedy/driver_fix.h"
 #include "remedy/install_fix.h"
+#include "remedy/requests.h"
 #include "remedy/wheels.h"
 
 namespace cuwhy::remedy {
@@ -27,6 +28,15 @@ std::optional<std::vector<std::string>> usable_devices(const Situation& situatio
     return devices;
 }
 
+/// Those that are installed, and one that only an error names.
+std::vector<std::string> companions_in_trouble(const Situation& situation) {
+    auto names = installed_companions(situation.facts);
+    for (const auto& symptom : situation.symptoms) {
+        if (is_torch_companion(lower(symptom.value("companion")))) add_once(names, lower(symptom.value("companion")));
+    }
+    return names;
+}
+
 /// The installed version, then outwards by series, with the newest patch of each first.
 void sort_by_nearness(Builds& builds, const Situation& situation) {
     if (situation.torch == nullptr || !situation.torch->version) return;
@@ -41,9 +51,18 @@ void sort_by_nearness(Builds& builds, const Situation& situation) {
     std::map<const TorchBuild*, std::tuple<bool, bool, bool, std::ptrdiff_t>> distances;
     for (const TorchBuild* build : builds) {
         distances[build] = {build != situation.torch_row, build->status != TorchBuild::Status::stable,
-                            build->version != installed, std::abs(position(build->version) - position(installed))};
+                            !build->version.starts_with(installed),
+                            std::abs(position(build->version) - position(installed))};
     }
     std::ranges::stable_sort(builds, {}, [&](const TorchBuild* build) { return distances.at(build); });
+}
+
+/// With no GPU to go by, a build must keep the CUDA that is there, or be as new as an old driver allows.
+bool is_safe_without_a_gpu(const TorchBuild& build, const Situation& situation) {
+    if (situation.saw("old-driver") != nullptr || situation.saw("insufficient-driver") != nullptr)
+        return situation.driver.cuda.has_value();
+    if (situation.torch_row != nullptr) return &build == situation.torch_row;
+    return situation.saw("companion-cuda") != nullptr && build.cuda == situation.build.cuda;
 }
 
 std::vector<Change> changes_to_try(const Needs& needs, const Situation& situation, const Preferences& preferences) {
@@ -53,13 +72,14 @@ std::vector<Change> changes_to_try(const Needs& needs, const Situation& situatio
         changes.push_back({.visible_devices = std::vector<std::string>{}});
 
     Builds builds;
-    for (const Shelf shelf : situation.torch == nullptr ? std::vector<Shelf>{} : shelves_for(situation, preferences)) {
+    for (const Shelf shelf : situation.torch == nullptr && situation.symptoms.empty()
+                                 ? std::vector<Shelf>{}
+                                 : shelves_for(situation, preferences)) {
         builds = needs.builds(shelf);
         sort_by_nearness(builds, situation);
         for (const TorchBuild* build : builds) {
-            // With no GPU to go by, only the companions can be put right.
-            const bool blind = needs.gpus().empty() && build != situation.torch_row;
-            if (!blind && !needs.objection_to(*build)) changes.push_back({.order = needs.order(*build)});
+            if (!needs.objection_to(*build) && (!needs.gpus().empty() || is_safe_without_a_gpu(*build, situation)))
+                changes.push_back({.order = needs.order(*build)});
         }
     }
     if (needs.gpus().empty()) builds.clear();
@@ -71,10 +91,26 @@ bool is_same(const Finding& one, const Finding& other) {
     return one.cause == other.cause && one.subject == other.subject;
 }
 
+/// No rule can confirm that a symptom is gone, so the change must at least be of the kind that its cause needs.
+bool could_cure(const Change& change, const Finding& target, const Situation& situation) {
+    if (diagnose::find_cause(target.cause)->stage < diagnose::Stage::devices) return change.driver_branch.has_value();
+    if (!change.order) return change.driver_branch && target.cause == "driver-too-old";
+    const TorchBuild& build = *change.order->build;
+    if (is_torch_companion(target.subject)) return true;
+    // The build that failed is known only in part, so nothing like it may be offered again.
+    const Package* torch = situation.torch;
+    if (torch != nullptr && torch->cuda)
+        return build.cuda != *torch->cuda ||
+               (torch->version && !build.version.starts_with(*torch->version) && !target.cause.starts_with("driver"));
+    if (target.cause == "cpu-only-build" || target.cause == "wrong-vendor-build") return true;
+    return torch == nullptr || !torch->version || !build.on_pypi || !build.version.starts_with(*torch->version);
+}
+
 bool clears(const Change& change, const Finding& target, const Findings& before, const Situation& situation) {
     // An install cannot mend what lies below it, so there is no need to try hundreds.
     const bool below_packages = diagnose::find_cause(target.cause)->stage < diagnose::Stage::devices;
     if (below_packages && change.order) return false;
+    if (target.only_from_symptom && !could_cure(change, target, situation)) return false;
     const Facts changed = apply(change, situation.facts);
     // A third party's package that a new environment leaves behind is not mended by that.
     const bool left_behind =
@@ -86,7 +122,9 @@ bool clears(const Change& change, const Finding& target, const Findings& before,
                    std::ranges::any_of(before, [&](const Finding& old) { return is_same(old, finding); });
                // Once the driver works, or the GPU shows, what was hidden behind that can be seen. It is not caused by
                // it.
-               return is_same(finding, target) || (!was_there && change.order);
+               const bool by_the_install =
+                   change.order && diagnose::find_cause(finding.cause)->stage > diagnose::Stage::devices;
+               return is_same(finding, target) || (!was_there && by_the_install);
            });
 }
 
@@ -118,9 +156,10 @@ void add_reservations(Finding& finding, const Change& change, const Needs& needs
         if (later.subject == "cudnn")
             finding.fix->remarks.push_back(msg("One doubt remains: {doubt}.", {{"doubt", later.summary}}));
     }
-    const bool other_release = change.order->build->version != situation.torch->version.value_or();
+    const bool other_release =
+        situation.torch == nullptr || change.order->build->version != situation.torch->version.value_or();
     const auto range = needs.driver_range(situation.build.cuda);
-    if (finding.cause == "driver-too-old" && other_release && !range.empty() &&
+    if (finding.cause == "driver-too-old" && other_release && !range.empty() && situation.build.cuda &&
         std::ranges::none_of(situation.gpus, &resolve::JudgedGpu::lacks_code)) {
         finding.fix->remarks.push_back(
             msg("To keep this PyTorch instead, have the driver updated: {range}.", {{"range", describe(range)}}));
@@ -181,13 +220,20 @@ Fix fix_for(const Change& change, const Needs& needs, const Situation& situation
         fix.remarks.insert(
             fix.remarks.begin(),
             msg("First an administrator must install another NVIDIA driver: {range}.", {{"range", range}}));
-    } else if (needs.driver_is_assumed() && !needs.gpus().empty()) {
+    } else if (needs.driver_is_assumed()) {
         fix.remarks.push_back(msg("It needs an NVIDIA driver: {range}.", {{"range", range}}));
     }
     return fix;
 }
 
 Fix no_fix(const Needs& needs, const Situation& situation) {
+    if (needs.gpus().empty() && situation.facts.hearsay) {
+        auto command = Command::of({"cuwhy", "pick", "torch"});
+        append(command.words, companions_in_trouble(situation));
+        return {.summary = msg("install the build that fits that machine, which this prints when it is run there"),
+                .commands = {command},
+                .remarks = {msg("Or give explain what the text leaves out, for example: --gpu 3060 --driver 580")}};
+    }
     if (needs.gpus().empty()) {
         return {.summary = msg("name the GPU that this environment is for, and cuwhy will choose the build"),
                 .remarks = {msg("For example: cuwhy --gpu 4090")}};
@@ -212,10 +258,14 @@ Fix no_fix(const Needs& needs, const Situation& situation) {
 void attach_fixes(Findings& findings, const Situation& situation, const Preferences& preferences) {
     const auto wants_fix = [](const Finding& finding) { return !finding.fix && finding.severity != Severity::note; };
     if (std::ranges::none_of(findings, wants_fix)) return;
-    const Needs needs(situation, installed_companions(situation.facts));
+    const Needs needs(situation, companions_in_trouble(situation));
     const auto changes = changes_to_try(needs, situation, preferences);
     for (auto& finding : findings) {
         if (!wants_fix(finding)) continue;
+        if (diagnose::find_cause(finding.cause)->stage == diagnose::Stage::installing) {
+            finding.fix = fix_request(finding, findings, situation, preferences);
+            continue;
+        }
         const auto change = std::ranges::find_if(
             changes, [&](const Change& candidate) { return clears(candidate, finding, findings, situation); });
         finding.fix =

@@ -18,8 +18,11 @@ bool has_tag(const Install& install, const TorchBuild& build) {
 /// Whether an installer, asked for the plain version, is content with a wrong build that is there.
 bool would_keep_wrong_build(const Install& install, const Order& order, const Situation& situation) {
     const Package* there = situation.facts.package(install.package);
-    return there != nullptr && !is_installed(install, order, situation) &&
-           before(there->recorded_version, "+") == install.version;
+    if (there == nullptr && situation.facts.hearsay) return true;
+    // Of a package that a text names without its version, that must be feared.
+    const bool same_version = there != nullptr && (there->recorded_version.empty() ||
+                                                   before(there->recorded_version, "+") == install.version);
+    return same_version && !is_installed(install, order, situation);
 }
 
 bool can_come_from_pypi(const Order& order, const Situation& situation) {
@@ -106,7 +109,7 @@ WheelPlan plan_wheels(const Order& order, const Situation& situation, const std:
             !tagged && !stays && !plan.link_page.empty() && !plan.only_link_page && !item.variant.empty();
         const auto version = tagged ? item.version + "+" + item.variant : item.version;
         plan.requirements.push_back(item.package + (exact ? "===" : "==") + version);
-        if (there == nullptr || stays) continue;
+        if (there == nullptr || stays || there->recorded_version.empty()) continue;
         if (tagged || exact ? there->recorded_version == version : would_keep_wrong_build(item, order, situation)) {
             plan.impostors.push_back(item.package);
         }

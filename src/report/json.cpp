@@ -61,6 +61,7 @@ Json finding_json(const Finding& finding, Shell shell) {
         object["evidence"].push_back(std::move(line));
     }
     if (finding.fix) object["fix"] = fix_json(*finding.fix, shell);
+    if (finding.settled_by) object["settled_by"] = command_line(*finding.settled_by, shell);
     return object;
 }
 
@@ -98,16 +99,24 @@ Json file_json(const ScannedFile& file) {
     return object;
 }
 
-void add(Json& object, const CheckAnswer& answer, const Style& /*style*/) {
-    object["confirmed"] = answer.confirmed;
+void add_cuda_versions(Json& object, const std::vector<CudaVersion>& versions) {
     object["cuda_versions"] = Json::array();
-    for (const auto& row : answer.cuda_versions) {
+    for (const auto& row : versions) {
         Json item{{"of", std::array{"driver", "toolkit", "framework"}.at(static_cast<size_t>(row.of))},
                   {"cuda", row.cuda.text()}};
         if (row.cudnn) item["cudnn"] = row.cudnn->text();
-        if (row.of == CudaVersion::Of::toolkit) item["path"] = row.detail;
+        if (row.of == CudaVersion::Of::toolkit && !row.detail.empty()) item["path"] = row.detail;
         object["cuda_versions"].push_back(std::move(item));
     }
+}
+
+void add(Json& object, const CheckAnswer& answer, const Style& /*style*/) {
+    object["confirmed"] = answer.confirmed;
+    add_cuda_versions(object, answer.cuda_versions);
+}
+
+void add(Json& object, const ExplainAnswer& answer, const Style& /*style*/) {
+    add_cuda_versions(object, answer.cuda_versions);
 }
 
 void add(Json& object, const PickAnswer& answer, const Style& style) {

@@ -79,13 +79,19 @@ void Page::evidence(const std::vector<Evidence>& lines) {
         const auto lead = std::string(kIndent, ' ') + padded(shown(item.label), label_width + 2);
         const auto text = shown(item.text);
         const auto source = item.source.empty() ? "" : shown(msg("from {source}", {{"source", item.source}}));
-        const auto aligned = padded(text, text_width) + "  ";
-        if (!source.empty() && indent + display_width(aligned) + display_width(source) <= style_.width) {
-            put(lead + aligned + painted(source, Tone::faint));
-            continue;
+        auto parts = wrapped(text, indent, indent);
+        // The source follows on the last line where there is room, in a column where there is more.
+        const auto has_room = [&](const std::string& part) {
+            return indent + display_width(part) + 2 + display_width(source) <= style_.width;
+        };
+        if (parts.size() == 1 && has_room(padded(parts.back(), text_width)))
+            parts.back() = padded(parts.back(), text_width);
+        if (!has_room(parts.back())) parts.emplace_back();
+        if (!source.empty()) parts.back() += "  " + painted(source, Tone::faint);
+        for (const auto& part : parts) {
+            if (!part.empty() || &part == &parts.front())
+                put((&part == &parts.front() ? lead : std::string(indent, ' ')) + part);
         }
-        hang(lead, indent, text, indent);
-        if (!source.empty()) put(std::string(indent + 2, ' ') + painted(source, Tone::faint));
     }
 }
 

@@ -58,6 +58,20 @@ Pieces variable_pieces(const Command& command, Shell shell) {
     return {};
 }
 
+Pieces prepend_pieces(const Command& command, Shell shell) {
+    const std::string& name = command.words.front();
+    const auto folders = quoted(command.words.back(), shell);
+    switch (shell) {
+        // An empty entry would mean the current folder.
+        case Shell::posix: return {"export " + name + "=" + folders + "${" + name + ":+:$" + name + "}"};
+        case Shell::fish: return {"set -gx --path " + name + " " + folders + " $" + name};
+        case Shell::powershell:
+            return {"$env:" + name + " = '" + replace_all(command.words.back(), "'", "''") + ";' + $env:" + name};
+        case Shell::cmd: return {"set \"" + name + "=" + command.words.back() + ";%" + name + "%\""};
+    }
+    return {};
+}
+
 Pieces append_pieces(const Command& command, Shell shell) {
     const auto file = quoted(command.words.front(), shell);
     Pieces pieces{shell == Shell::powershell ? "Add-Content " + file : "printf '%s\\n'"};
@@ -80,6 +94,7 @@ Pieces pieces_of(const Command& command, Shell shell) {
         case Command::Kind::run: return run_pieces(command.words, shell);
         case Command::Kind::set:
         case Command::Kind::unset: return variable_pieces(command, shell);
+        case Command::Kind::prepend: return prepend_pieces(command, shell);
         case Command::Kind::append_lines: return append_pieces(command, shell);
         case Command::Kind::remove_folder:
             return {shell == Shell::cmd ? "rmdir /s /q" : "rm -r", quoted(command.words.front(), shell)};

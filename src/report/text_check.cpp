@@ -13,21 +13,22 @@ Message owner_of(const CudaVersion& row) {
 Message role_of(const CudaVersion& row, bool toolkit_matters) {
     if (row.of == CudaVersion::Of::driver) return msg("the newest CUDA that the driver knows; nvidia-smi shows this");
     if (row.of == CudaVersion::Of::framework) return msg("what PyTorch was built with: this is the one that matters");
+    if (row.detail.empty()) return msg("for compiling; a PyTorch wheel does not use it");
     return toolkit_matters
                ? msg("{folder}: for compiling, and for a PyTorch built from source", {{"folder", row.detail}})
                : msg("{folder}: only for compiling", {{"folder", row.detail}});
 }
 
-void write_cuda_versions(Page& page, const CheckAnswer& answer) {
+void write_cuda_versions(Page& page, const std::vector<CudaVersion>& versions, bool toolkit_matters) {
     page.gap();
-    if (answer.cuda_versions.empty()) {
+    if (versions.empty()) {
         page.paragraph(msg("CUDA versions here: none was found, in a driver, a toolkit or a framework."), 0);
         return;
     }
     page.line(render(msg("CUDA versions here (they need not be the same):")), Tone::strong);
     std::vector<Page::Row> rows;
-    for (const auto& row : answer.cuda_versions) {
-        auto role = role_of(row, answer.toolkit_matters);
+    for (const auto& row : versions) {
+        auto role = role_of(row, toolkit_matters);
         if (row.cudnn) role = msg("{role} (with cuDNN {cudnn})", {{"role", role}, {"cudnn", row.cudnn->text()}});
         rows.push_back({row.cuda.text(), render(owner_of(row)), render(role)});
     }
@@ -60,9 +61,28 @@ void write(Page& page, const CheckAnswer& answer, const Report& report) {
         page.evidence(answer.overview);
     }
     write_findings(page, report.findings);
-    write_cuda_versions(page, answer);
+    write_cuda_versions(page, answer.cuda_versions, answer.toolkit_matters);
     if (report.facts && page.style().verbose) write_details(page, *report.facts);
     if (report.facts) write_unknowns(page, unknowns(*report.facts));
+    write_tally(page, report.findings);
+}
+
+void write(Page& page, const ExplainAnswer& answer, const Report& report) {
+    const bool calm =
+        std::ranges::all_of(report.findings, [](const Finding& finding) { return finding.severity == Severity::note; });
+    if (report.findings.empty()) {
+        page.headline(Tone::caution, render(msg("nothing recognised")),
+                      msg("the text has no CUDA error that cuwhy knows"));
+        page.paragraph(msg("Paste the whole output, from its first error on. To check the machine itself, run: cuwhy"));
+    }
+    write_findings(page, report.findings);
+    if (!answer.overview.empty() && (calm || page.style().verbose)) {
+        page.gap();
+        page.line(render(msg("What was read:")), Tone::strong);
+        page.evidence(answer.overview);
+    }
+    // One number confuses nobody.
+    if (answer.cuda_versions.size() > 1) write_cuda_versions(page, answer.cuda_versions, false);
     write_tally(page, report.findings);
 }
 

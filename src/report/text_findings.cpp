@@ -19,12 +19,39 @@ bool is_same_fix(const Fix& one, const Fix& other) {
     return one.commands == other.commands && render(one.summary) == render(other.summary);
 }
 
+void write_fix(Page& page, const Fix& fix, const Message& lead, std::vector<const Fix*>& shown) {
+    if (std::ranges::any_of(shown, [&](const Fix* earlier) { return is_same_fix(*earlier, fix); })) {
+        page.headline(Tone::good, render(lead), msg("the fix above clears this too"));
+        return;
+    }
+    shown.push_back(&fix);
+    page.headline(Tone::good, render(lead), fix.summary);
+    write_fix_body(page, fix);
+    if (!fix.install.empty()) page.paragraph(msg("Then run cuwhy to confirm."));
+}
+
 void write_note(Page& page, const Finding& note) {
     page.evidence(note.evidence);
     for (const auto& paragraph : note.explanation) page.paragraph(paragraph);
     if (!note.fix) return;
     page.paragraph(msg("To {action}:", {{"action", note.fix->summary}}));
     write_fix_body(page, *note.fix);
+}
+
+/// The other candidates get a line each: their fixes could all be wrong but one.
+void write_other_candidates(Page& page, const Finding& first, const std::vector<Finding>& findings) {
+    std::vector<Page::Row> rows;
+    for (const auto& other : findings) {
+        if (&other != &first && other.is_candidate()) rows.push_back({other.cause, render(other.summary)});
+    }
+    page.gap();
+    if (!rows.empty())
+        page.line(render(msg("The text does not settle it. It could also be, the likeliest first:")), Tone::strong);
+    page.table(rows);
+    if (!first.settled_by) return;
+    page.gap();
+    page.line(render(msg("To settle it, run this where the error happened:")), Tone::strong);
+    page.commands({*first.settled_by});
 }
 
 }  // namespace
@@ -36,7 +63,9 @@ void write_fix_body(Page& page, const Fix& fix) {
 
 void write_findings(Page& page, const std::vector<Finding>& findings) {
     std::vector<const Fix*> shown;
+    const auto first_candidate = std::ranges::find_if(findings, &Finding::is_candidate);
     for (const auto& finding : findings) {
+        if (finding.is_candidate() && &finding != &*first_candidate) continue;
         page.headline(tone_of(finding.severity), name_of(finding.severity) + ("[" + finding.cause + "]"),
                       hedged(finding));
         if (finding.severity == Severity::note) {
@@ -49,16 +78,8 @@ void write_findings(Page& page, const std::vector<Finding>& findings) {
             page.gap();
             page.paragraph(paragraph);
         }
-        if (!finding.fix) continue;
-        const Fix& fix = *finding.fix;
-        if (std::ranges::any_of(shown, [&](const Fix* earlier) { return is_same_fix(*earlier, fix); })) {
-            page.headline(Tone::good, render(msg("fix")), msg("the fix above clears this too"));
-            continue;
-        }
-        shown.push_back(&fix);
-        page.headline(Tone::good, render(msg("fix")), fix.summary);
-        write_fix_body(page, fix);
-        if (!fix.install.empty()) page.paragraph(msg("Then run cuwhy again to confirm."));
+        if (finding.fix) write_fix(page, *finding.fix, finding.is_candidate() ? msg("fix, if so") : msg("fix"), shown);
+        if (finding.is_candidate()) write_other_candidates(page, finding, findings);
     }
 }
 
@@ -77,7 +98,10 @@ void write_unknowns(Page& page, const std::vector<Unknown>& unknowns) {
 }
 
 void write_tally(Page& page, const std::vector<Finding>& findings) {
-    const auto errors = std::ranges::count(findings, Severity::error, &Finding::severity);
+    // Candidates are one error between them.
+    const auto candidates = std::ranges::count_if(findings, &Finding::is_candidate);
+    const auto errors =
+        std::ranges::count(findings, Severity::error, &Finding::severity) - std::max<std::ptrdiff_t>(candidates - 1, 0);
     const auto warnings = std::ranges::count(findings, Severity::warning, &Finding::severity);
     std::vector<std::string> counts;
     if (errors > 0) counts.push_back(render(errors == 1 ? msg("1 error") : msg("{count} errors", {{"count", errors}})));

@@ -13,6 +13,7 @@ void write_unknowns(Page& page, const std::vector<Unknown>& unknowns);
 void write_tally(Page& page, const std::vector<Finding>& findings);
 
 void write(Page& page, const CheckAnswer& answer, const Report& report);
+void write(Page& page, const ExplainAnswer& answer, const Report& report);
 void write(Page& page, const PickAnswer& answer, const Report& report);
 void write(Page& page, const ScanAnswer& answer, const Report& report);
 void write(Page& page, const DocAnswer& answer, const Report& report);

@@ -8,6 +8,7 @@ namespace {
 /// CUDA puts the fastest first, and the newest is the best guess at that.
 std::vector<Gpu> in_cuda_order(const Facts& facts) {
     auto gpus = facts.gpus.value_or();
+    if (facts.hearsay) return gpus;
     if (std::ranges::any_of(gpus, &Gpu::driven)) std::erase_if(gpus, [](const Gpu& gpu) { return !gpu.driven; });
     const auto* order = facts.variable("CUDA_DEVICE_ORDER");
     if (order != nullptr && *order == "PCI_BUS_ID") {

@@ -16,7 +16,7 @@ bool is_about_the_driver(Obstacle obstacle) {
 
 const catalog::TorchBuild* official_row(const Package& torch, const std::string& platform,
                                         const catalog::Catalog& catalog) {
-    if (!torch.version || torch.version->is_prerelease()) return nullptr;
+    if (!torch.version || torch.version->is_prerelease() || torch.version->size() < 3) return nullptr;
     // Any other local tag is a vendor's, or a build from source.
     if (!torch.version->local().empty() && torch.variant().empty()) return nullptr;
     const bool from_conda_forge = torch.conda_channel == "conda-forge";
@@ -40,6 +40,18 @@ catalog::Build build_of(const Package& torch, const catalog::TorchBuild* row) {
     return build;
 }
 
+/// A code from the driver is the same symptom as that code in a paste.
+std::optional<Symptom> symptom_of(const Driver& driver, const catalog::Catalog& catalog) {
+    const DriverCall& call = driver.libcuda;
+    const auto* error =
+        call.outcome == DriverCall::Outcome::refused ? catalog.error_code("driver", call.code) : nullptr;
+    // "No device" has causes that the machine's other facts show better.
+    if (error == nullptr || error->symptom.empty() || error->symptom == "no-device") return std::nullopt;
+    return Symptom{.id = error->symptom == "unknown-error" ? "unknown-at-start" : error->symptom,
+                   .text = call.function + ": " + error->name + ", " + error->meaning,
+                   .source = "libcuda.so.1"};
+}
+
 }  // namespace
 
 bool JudgedGpu::lacks_code() const {
@@ -59,16 +71,16 @@ Situation::Situation(const Facts& observed, const catalog::Catalog& tables)
     } else if (driver.version) {
         driver_branch = (*driver.version)[0];
     } else if (driver.cuda && !facts.system.jetson) {
-        const auto found = std::ranges::find_if(catalog.driver_branches, [&](const catalog::DriverBranch& row) {
-            return !row.jetson_only && row.max_cuda == driver.cuda;
-        });
-        if (found != catalog.driver_branches.end()) driver_branch = found->number;
+        const auto* first = catalog.first_branch_for(*driver.cuda);
+        if (first != nullptr && first->max_cuda == driver.cuda) driver_branch = first->number;
     }
 
     if (torch != nullptr && torch->backend.is(Backend::cuda)) {
         torch_row = official_row(*torch, platform(), catalog);
         build = build_of(*torch, torch_row);
     }
+    symptoms = facts.symptoms;
+    if (auto refusal = symptom_of(facts.driver, catalog)) symptoms.push_back(std::move(*refusal));
     for (auto& gpu : visible_gpus(facts)) {
         auto verdict = catalog::compatibility(catalog, build, gpu.capability.value(), driver);
         gpus.push_back({std::move(gpu), std::move(verdict)});
@@ -85,6 +97,11 @@ std::string Situation::platform() const {
 bool Situation::driver_works() const {
     return facts.driver.libcuda.outcome == DriverCall::Outcome::answered &&
            std::ranges::any_of(gpus, [](const JudgedGpu& judged) { return judged.gpu.ordinal.has_value(); });
+}
+
+const Symptom* Situation::saw(std::string_view id) const {
+    const auto found = std::ranges::find(symptoms, id, &Symptom::id);
+    return found == symptoms.end() ? nullptr : &*found;
 }
 
 bool Situation::gpus_differ() const {

@@ -27,6 +27,8 @@ public:
     [[nodiscard]] std::string platform() const;
     /// The driver API was asked here, and listed a GPU.
     [[nodiscard]] bool driver_works() const;
+    /// The first symptom with this id.
+    [[nodiscard]] const Symptom* saw(std::string_view id) const;
     /// Whether the framework can use some of the visible GPUs and not others.
     [[nodiscard]] bool gpus_differ() const;
     /// The first GPU where the framework meets this obstacle, unless hiding a GPU would get round it.
@@ -41,6 +43,9 @@ public:
     std::vector<JudgedGpu> gpus;
     catalog::DriverLimits driver;
     std::optional<int> driver_branch;
+
+    /// Those of the facts, and the one that the driver gave when it was called.
+    std::vector<Symptom> symptoms;
 
     const Package* torch = nullptr;
     /// The catalog's row for it, if it is an official build.

@@ -89,9 +89,9 @@ def test_flags_replace_the_gpus_or_only_the_driver(shell):
     shell.env["CUDA_VISIBLE_DEVICES"] = ""
     supposed = shell.json("--gpu", "T4")
     assert supposed.problems == []
-    assert supposed["facts"]["gpus"] == [{"name": "Tesla T4", "compute_capability": "7.5"}]
+    assert supposed["facts"]["gpus"] == [{"name": "Tesla T4", "compute_capability": "7.5", "source": "--gpu"}]
     assert "driver" not in supposed["facts"]
     del shell.env["CUDA_VISIBLE_DEVICES"]
     other_driver = shell.json("--driver", "32.0.15.8157")
-    assert other_driver["facts"]["driver"] == {"version": "581.57"}
+    assert other_driver["facts"]["driver"] == {"version": "581.57", "source": "--driver"}
     assert list(driven(other_driver)) == ["GeForce RTX 3090"]

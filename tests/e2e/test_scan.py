@@ -39,7 +39,7 @@ def scanned(shell, path, *flags):
 def test_entries_equal_cuobjdumps(shell, flags):
     path = write(shell.home / "file.a" if flags == ("-lib",) else shell.home / "file.so", nvcc(*flags, *MANY))
     [file] = scanned(shell, path)
-    assert scanned_entries(file) == cuobjdump_entries(need("cuobjdump"), path)
+    assert scanned_entries(file) == cuobjdump_entries(path, need("cuobjdump"))
     assert {"sm_80", "sm_90a", "sm_100f"} <= set(file["cubins"])
     assert file["ptx"] == {"compute_120": 1}
 

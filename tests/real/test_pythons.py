@@ -34,6 +34,9 @@ def test_search_path(shell, series):
     standins.torch("2.0.1").unpack(Path(user_site))
     agree(shell, python)
     for name, options in {"plain": [], "copied": ["--copies"], "open": ["--system-site-packages"]}.items():
+        # A copy of conda's interpreter may not find its own library.
+        if name == "copied" and python.is_relative_to(real.CACHE):
+            continue
         shell.venv(name, *options, python=python)
         agree(shell, shell.home / name / "bin/python")
 

@@ -47,8 +47,10 @@ def test_verdicts_from_kepler_to_blackwell(shell, name):
 @pytest.mark.parametrize("name", VERDICTS)
 def test_scan_agrees_with_cuobjdump_on_every_library(shell, name):
     prefix = real.environment(name)
-    # 13 refuses the oldest architectures, and 12 does not know the newest.
-    cuobjdump = (NVIDIA if name == real.NEWEST else real.environment("cuobjdump-12")) / "bin/cuobjdump"
+    # 13 refuses some old cubins, and 12 does not know the newest.
+    releases = [NVIDIA / "bin/cuobjdump", real.environment("cuobjdump-12") / "bin/cuobjdump"]
+    if name != real.NEWEST:
+        releases.reverse()
     report = shell.json("scan", prefix)
     assert report["unknown"] == []
     scanned = {file["path"]: scanned_entries(file) for file in report["files"]}
@@ -58,7 +60,7 @@ def test_scan_agrees_with_cuobjdump_on_every_library(shell, name):
         with open(library, "rb") as file:
             if file.read(4) not in (b"\x7fELF", b"!<ar"):
                 continue
-        expected = cuobjdump_entries(cuobjdump, library)
+        expected = cuobjdump_entries(library, *releases)
         assert scanned.get(str(library), {}) == expected, library
         compared += expected.total()
     print(f"{name}: {len(libraries)} libraries, {compared} entries")

@@ -12,8 +12,12 @@ print(os.path.realpath(os.path.dirname(spec.origin)) if found else "")
 """
 
 
-def cuobjdump_entries(cuobjdump, path):
-    listing = subprocess.run([cuobjdump, "-all", "--list-elf", "--list-ptx", path], capture_output=True, text=True)
+def cuobjdump_entries(path, *releases):
+    """From the first release that can read the file."""
+    for cuobjdump in releases:
+        listing = subprocess.run([cuobjdump, "-all", "--list-elf", "--list-ptx", path], capture_output=True, text=True)
+        if "fatal" not in listing.stderr:
+            break
     assert listing.returncode == 0 or "does not contain device code" in listing.stderr, listing.stderr
     return Counter(comparable(*match) for match in re.findall(r"sm_(\d+)([af]?)\.(cubin|ptx)$", listing.stdout, re.M))
 

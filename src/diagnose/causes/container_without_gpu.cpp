@@ -1,8 +1,16 @@
 #include "base/text.h"
+#include "diagnose/context.h"
 #include "diagnose/evidence.h"
 
 namespace cuwhy::diagnose::causes {
 namespace {
+
+Fix start_with_gpu() {
+    return {.summary = msg("start the container again with the GPU"),
+            .remarks = {msg("Add --gpus all to docker run, --device nvidia.com/gpu=all to podman run, or "
+                            "--nv to apptainer. In Kubernetes, ask for nvidia.com/gpu."),
+                        msg("Docker and Podman need the NVIDIA Container Toolkit on the host.")}};
+}
 
 Findings detect(const Situation& situation) {
     const Facts& facts = situation.facts;
@@ -15,11 +23,43 @@ Findings detect(const Situation& situation) {
                     .evidence = all_gpus_evidence(situation)};
     finding.evidence.push_back(call_evidence(facts.driver.libcuda, "libcuda.so.1"));
     finding.explanation = {msg("Do not install a driver inside the container. It must come from the host.")};
-    finding.fix = Fix{.summary = msg("start the container again with the GPU"),
-                      .remarks = {msg("Add --gpus all to docker run, --device nvidia.com/gpu=all to podman run, or "
-                                      "--nv to apptainer. In Kubernetes, ask for nvidia.com/gpu."),
-                                  msg("Docker and Podman need the NVIDIA Container Toolkit on the host.")}};
+    finding.fix = start_with_gpu();
     return {finding};
+}
+
+void interpret(const Situation& situation, const Symptom& symptom, Finding& finding) {
+    const bool in_container = situation.facts.system.container;
+    const bool asked_for_gpu = situation.saw("gpus-flag") != nullptr;
+    const bool is_its_own =
+        symptom.id == "container-toolkit" || symptom.id == "container-banner" || symptom.id == "nvml-unknown";
+    if (!is_its_own && !in_container) finding.odds = symptom.id == "no-driver" ? 10 : 0;
+    if (symptom.id == "nvml-unknown" && in_container) finding.odds = 85;
+    // The check of older images does not know the driver of WSL.
+    const bool false_banner = symptom.id == "container-banner" && asked_for_gpu &&
+                              (situation.facts.system.os.is(Os::wsl) || situation.saw("says-it-works") != nullptr);
+    if (false_banner || !situation.facts.hearsay) finding.odds = 0;
+
+    finding.summary = msg("the container was started without the GPU");
+    finding.explanation = {msg("Do not install a driver inside the container. It must come from the host.")};
+    finding.fix = start_with_gpu();
+    if (symptom.id == "container-toolkit") {
+        finding.summary = msg("the container engine cannot hand the GPU to containers");
+        finding.fix = Fix{
+            .summary = msg("install the NVIDIA Container Toolkit on the host, then tell Docker of it"),
+            .commands = {Command::of({"sudo", "nvidia-ctk", "runtime", "configure", "--runtime=docker"}),
+                         Command::of({"sudo", "systemctl", "restart", "docker"})},
+            .remarks = {
+                msg("See https://docs.nvidia.com/datacenter/cloud-native/container-toolkit/latest/install-guide.html"),
+                msg("nvidia-smi must work on the host. The restart stops running containers. Docker from a snap, and "
+                    "Docker Desktop for Linux, may not work.")}};
+    } else if (symptom.id == "nvml-unknown") {
+        finding.summary = msg("the container has lost its access to the GPU");
+        finding.fix =
+            Fix{.summary = msg("restart the container"),
+                .remarks = {msg(
+                    "It happens when systemd reloads on the host. To prevent it, pass the GPU by CDI (--device "
+                    "nvidia.com/gpu=all), or set no-cgroups = false in /etc/nvidia-container-runtime/config.toml.")}};
+    }
 }
 
 }  // namespace
@@ -28,6 +68,16 @@ Cause container_without_gpu() {
     return {
         .id = "container-without-gpu",
         .stage = Stage::hardware,
+        .shown_by = {{"container-toolkit", 88},
+                     {"container-banner", 85},
+                     {"nvml-unknown", 65},
+                     {"no-driver", 75},
+                     {"no-device", 62},
+                     {"driver-not-running", 50},
+                     {"insufficient-driver", 45},
+                     {"gpu-not-seen", 45},
+                     {"blocked-by-system", 60},
+                     {"init-failed", 40}},
         .title = msg("the container was not given the GPU"),
         .meaning = msg("A container gets the GPU and the driver's libraries from the host, and only when it is started "
                        "with an option that asks for them."),
@@ -35,6 +85,7 @@ Cause container_without_gpu() {
         .cure = msg("Start it with --gpus all, or your tool's equivalent. The host needs the NVIDIA Container Toolkit. "
                     "Install no driver in the container."),
         .detect = detect,
+        .interpret = interpret,
     };
 }
 

@@ -26,7 +26,9 @@ Cause driver_call_failed() {
         .id = "driver-call-failed",
         .stage = Stage::devices,
         .explained_by = {"no-gpu", "container-without-gpu", "driver-missing", "driver-dropped-gpu",
-                         "driver-too-old-for-gpu", "gpu-hidden"},
+                         "driver-too-old-for-gpu", "gpu-hidden", "driver-version-mismatch", "stub-driver-loaded",
+                         "forward-compat-unsupported", "fabric-manager-down", "driver-needs-reload", "vgpu-not-ready",
+                         "gpu-busy", "gpu-hardware-fault"},
         .title = msg("the driver refuses to start CUDA"),
         .meaning = msg(
             "The driver's first call failed, for a reason that has no page of its own. No program can use the GPU."),

@@ -1,4 +1,5 @@
 #include "base/text.h"
+#include "diagnose/context.h"
 #include "diagnose/evidence.h"
 
 namespace cuwhy::diagnose::causes {
@@ -23,6 +24,20 @@ Findings detect(const Situation& situation) {
     return {};
 }
 
+void interpret(const Situation& situation, const Symptom& symptom, Finding& finding) {
+    finding.summary = msg("this NVIDIA driver no longer supports your {gpu}", {{"gpu", the_gpu(situation)}});
+    show_machine(situation, finding);
+    const auto branch = symptom.value("branch");
+    if (branch.empty()) {
+        finding.odds = std::min(finding.odds, 80);
+        return;
+    }
+    finding.fix = Fix{.summary = msg("install a driver of branch {branch}, the last that has this GPU, and restart",
+                                     {{"branch", branch}}),
+                      .remarks = {msg("Remove the present driver first, and keep the system from upgrading it. This "
+                                      "needs an administrator, and the screen may stay blank if it fails.")}};
+}
+
 }  // namespace
 
 Cause driver_dropped_gpu() {
@@ -30,6 +45,14 @@ Cause driver_dropped_gpu() {
         .id = "driver-dropped-gpu",
         .stage = Stage::driver,
         .explained_by = {"container-without-gpu"},
+        .shown_by = {{"legacy-driver", 96},
+                     {"driver-not-running", 0},
+                     {"smi-no-devices", 0},
+                     {"no-device", 0},
+                     {"no-driver", 0},
+                     {"module-not-loading", 0},
+                     {"gpu-not-seen", 0},
+                     {"adapter-failed", 0}},
         .title = msg("the driver no longer supports the GPU"),
         .meaning = msg("Driver 390 is the last for Fermi, 470 for Kepler, and 580 for Maxwell, Pascal and Volta. A "
                        "later driver ignores those cards."),
@@ -37,6 +60,7 @@ Cause driver_dropped_gpu() {
                      "names a \"legacy\" driver."),
         .cure = msg("Install the last driver branch that has the GPU, and keep the system from upgrading it."),
         .detect = detect,
+        .interpret = interpret,
     };
 }
 

@@ -1,4 +1,5 @@
 #include "base/text.h"
+#include "diagnose/context.h"
 #include "diagnose/evidence.h"
 
 namespace cuwhy::diagnose::causes {
@@ -52,13 +53,54 @@ Findings detect(const Situation& situation) {
     return {finding};
 }
 
+void interpret(const Situation& situation, const Symptom& symptom, Finding& finding) {
+    const Facts& facts = situation.facts;
+    const bool is_definite = symptom.id == "module-not-loading" || symptom.value("printed_by") == "nvidia-smi" ||
+                             contains(symptom.text, "not loaded");
+    if (!is_definite && nvidia_is_mentioned(situation) && symptom.id != "no-device" && symptom.id != "gpu-not-seen" &&
+        symptom.id != "insufficient-driver")
+        finding.odds = 70;
+    if (!is_definite && facts.system.container) finding.odds = std::min(finding.odds, 30);
+    if (!is_definite && (driver_lists_gpu(situation) || gpu_was_reached(situation)))
+        finding.odds = std::min(finding.odds, 12);
+    if (!facts.hearsay) finding.odds = 0;
+    finding.summary = msg("the NVIDIA driver is not installed, or did not load");
+    show_machine(situation, finding);
+    finding.settled_by = Command::of({"nvidia-smi"});
+    if (situation.saw("secure-boot") != nullptr && !situation.has_windows_driver()) {
+        finding.fix = Fix{
+            .summary = msg("let Secure Boot accept the driver: enrol its key, or turn Secure Boot off in the firmware"),
+            .commands = {Command::of({"mokutil", "--sb-state"})},
+            .remarks = {msg("That shows whether it is on. The key is enrolled on a blue screen during the next start, "
+                            "which cannot be seen over SSH. In a cloud, turn it off in the machine's settings.")}};
+    } else if (symptom.value("printed_by") == "nvidia-smi" && !situation.has_windows_driver()) {
+        finding.fix = Fix{.summary = msg("load the driver, and read why if that fails"),
+                          .commands = {Command::of({"sudo", "modprobe", "nvidia"})},
+                          .remarks = {msg("\"Not found\": it was not built for this kernel, as after an update. "
+                                          "Install the kernel's headers and the driver's package again, and restart."),
+                                      msg("\"Key was rejected\": Secure Boot blocks it. \"No such device\": the driver "
+                                          "does not fit this GPU, or nouveau holds it.")}};
+    }
+}
+
 }  // namespace
 
 Cause driver_missing() {
     return {
         .id = "driver-missing",
         .stage = Stage::driver,
-        .explained_by = {"container-without-gpu", "driver-dropped-gpu"},
+        .explained_by = {"container-without-gpu", "no-gpu", "driver-dropped-gpu", "driver-too-old-for-gpu",
+                         "driver-needs-open-module", "driver-needs-proprietary-module", "driver-version-mismatch",
+                         "stub-driver-loaded", "vgpu-not-ready", "gpu-hardware-fault"},
+        .shown_by = {{"module-not-loading", 85},
+                     {"driver-not-running", 75},
+                     {"no-driver", 55},
+                     {"no-device", 25},
+                     {"gpu-not-seen", 20},
+                     {"insufficient-driver", 20},
+                     {"smi-no-devices", 20},
+                     {"init-failed", 20},
+                     {"container-banner", 0}},
         .title = msg("there is an NVIDIA GPU, and no driver for it"),
         .meaning = msg("CUDA needs NVIDIA's own driver: a kernel module and the library libcuda. It is not installed, "
                        "or it did not load. Secure Boot and a new kernel are the usual reasons for that."),
@@ -67,6 +109,7 @@ Cause driver_missing() {
         .cure = msg("Install the driver from your distribution's packages, and restart. Under WSL, install it in "
                     "Windows, never in Linux. The CUDA Toolkit is not needed."),
         .detect = detect,
+        .interpret = interpret,
     };
 }
 

@@ -1,5 +1,6 @@
 #include "base/text.h"
 #include "diagnose/build_findings.h"
+#include "diagnose/context.h"
 #include "diagnose/libraries.h"
 
 namespace cuwhy::diagnose::causes {
@@ -49,6 +50,40 @@ Findings detect(const Situation& situation) {
     return findings;
 }
 
+void interpret(const Situation& situation, const Symptom& symptom, Finding& finding) {
+    if (symptom.id == "insufficient-driver" && driver_lists_gpu(situation)) finding.odds = 85;
+    if (symptom.id == "insufficient-driver" && !nvidia_is_mentioned(situation) && situation.facts.system.container)
+        finding.odds = 50;
+    if (symptom.id == "gpu-not-seen" && (!situation.driver.cuda || situation.build.cuda))
+        finding.odds = situation.driver.cuda ? 0 : 15;
+    if (symptom.id == "invalid-image" && situation.driver.cuda && *situation.driver.cuda < Version{12, 4})
+        finding.odds = 70;
+    if (driver_is_known_to_work(situation) && situation.build.cuda && is_about_torch(situation, symptom))
+        finding.odds = 0;
+    finding.summary = msg("the NVIDIA driver is too old for the CUDA that this program uses");
+    show_machine(situation, finding);
+    if (const auto needs = Version::parse_plain(symptom.value("needs"))) {
+        const auto* branch = situation.catalog.first_branch_for(*needs);
+        const std::vector<Argument> names{{"cuda", needs->text()}, {"branch", branch == nullptr ? 0 : branch->number}};
+        finding.summary =
+            msg("the NVIDIA driver is too old for this container image, which asks for CUDA {cuda}", names);
+        finding.fix =
+            Fix{.summary =
+                    situation.driver.cuda
+                        ? msg("use an image for CUDA {ceiling} or older", {{"ceiling", situation.driver.cuda->text()}})
+                        : msg("use an image whose CUDA is no newer than the one that nvidia-smi shows on the host"),
+                .remarks = {branch == nullptr ? Message{}
+                                              : msg("Or have the host's driver updated to {branch} or newer.", names)}};
+    } else if (is_about_torch(situation, symptom) && symptom.id != "invalid-image") {
+        finding.subject = "torch";
+        finding.explanation = {toolkit_is_harmless(situation)};
+    } else {
+        finding.fix = Fix{.summary = msg("update the NVIDIA driver, or use a build for an older CUDA"),
+                          .remarks = {msg("CUDA 13 needs driver 580, CUDA 12 needs 525, and CUDA 11 needs 450. The "
+                                          "same error comes when no driver is loaded: check that nvidia-smi works.")}};
+    }
+}
+
 }  // namespace
 
 Cause driver_too_old() {
@@ -56,6 +91,13 @@ Cause driver_too_old() {
         .id = "driver-too-old",
         .stage = Stage::driver_fit,
         .explained_by = {"no-gpu"},
+        .shown_by = {{"old-driver", 93},
+                     {"insufficient-driver", 75},
+                     {"gpu-not-seen", 30},
+                     {"invalid-image", 30},
+                     {"forward-compat", 0},
+                     {"init-failed", 15}},
+        .needs_no_symptom = true,
         .title = msg("the driver is older than the build's CUDA needs"),
         .meaning = msg("Only the first number counts: a CUDA 13 build needs driver 580, a CUDA 12 build 525 and a CUDA "
                        "11 build 450. So a CUDA 12.6 build runs well although nvidia-smi says 12.2."),
@@ -63,6 +105,7 @@ Cause driver_too_old() {
                      "CUDA runtime version\" (error 35)."),
         .cure = msg("Install a variant for an older CUDA, which needs no administrator; or update the driver."),
         .detect = detect,
+        .interpret = interpret,
     };
 }
 

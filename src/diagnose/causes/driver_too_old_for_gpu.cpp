@@ -1,4 +1,5 @@
 #include "base/text.h"
+#include "diagnose/context.h"
 #include "diagnose/evidence.h"
 
 namespace cuwhy::diagnose::causes {
@@ -25,18 +26,37 @@ Findings detect(const Situation& situation) {
     return {};
 }
 
+void interpret(const Situation& situation, const Symptom& symptom, Finding& finding) {
+    if (symptom.id != "gpu-not-in-driver") return;
+    finding.summary = msg("this NVIDIA driver does not know your {gpu}", {{"gpu", the_gpu(situation)}});
+    show_machine(situation, finding);
+    finding.fix = Fix{
+        .summary = msg("install a newer NVIDIA driver, and restart"),
+        .remarks = {
+            msg("This needs an administrator. In a cloud, a virtual GPU needs the provider's own driver instead.")}};
+}
+
 }  // namespace
 
 Cause driver_too_old_for_gpu() {
     return {
         .id = "driver-too-old-for-gpu",
         .stage = Stage::driver,
+        .shown_by = {{"gpu-not-in-driver", 75},
+                     {"driver-not-running", 0},
+                     {"smi-no-devices", 0},
+                     {"no-device", 0},
+                     {"no-driver", 0},
+                     {"module-not-loading", 0},
+                     {"gpu-not-seen", 0},
+                     {"adapter-failed", 0}},
         .title = msg("the driver is older than the GPU"),
         .meaning = msg("A driver knows only the GPUs that existed when it was released."),
         .signs = msg("nvidia-smi says \"No devices were found\", and the kernel log says that the GPU \"is not "
                      "supported by\" this driver."),
         .cure = msg("Install a newer driver."),
         .detect = detect,
+        .interpret = interpret,
     };
 }
 

@@ -1,6 +1,7 @@
 #include "base/text.h"
 #include "diagnose/build_findings.h"
 #include "diagnose/libraries.h"
+#include "diagnose/missing_code.h"
 
 namespace cuwhy::diagnose::causes {
 namespace {
@@ -98,12 +99,18 @@ Findings detect(const Situation& situation) {
     return findings;
 }
 
+void interpret(const Situation& situation, const Symptom& symptom, Finding& finding) {
+    interpret_missing_code(catalog::Obstacle::gap, situation, symptom, finding);
+}
+
 }  // namespace
 
 Cause gpu_missing_from_build() {
     return {
         .id = "gpu-missing-from-build",
         .stage = Stage::code,
+        .shown_by = signs_of_missing_code(),
+        .needs_no_symptom = true,
         .title = msg("one part of the installation has no code for the GPU"),
         .meaning = msg("The build's list of architectures has a gap where this GPU is; or the framework fits, and its "
                        "cuDNN, its cuBLAS or a compiled extension does not."),
@@ -112,6 +119,7 @@ Cause gpu_missing_from_build() {
         .cure = msg("Replace the part that cuwhy names. An extension that you compile yourself needs your GPU in "
                     "TORCH_CUDA_ARCH_LIST. \"cuwhy scan PATH\" shows what any file has."),
         .detect = detect,
+        .interpret = interpret,
     };
 }
 

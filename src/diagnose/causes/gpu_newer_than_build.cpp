@@ -1,4 +1,5 @@
 #include "diagnose/build_findings.h"
+#include "diagnose/missing_code.h"
 
 namespace cuwhy::diagnose::causes {
 namespace {
@@ -26,12 +27,18 @@ Findings detect(const Situation& situation) {
     return {};
 }
 
+void interpret(const Situation& situation, const Symptom& symptom, Finding& finding) {
+    interpret_missing_code(catalog::Obstacle::gpu_newer, situation, symptom, finding);
+}
+
 }  // namespace
 
 Cause gpu_newer_than_build() {
     return {
         .id = "gpu-newer-than-build",
         .stage = Stage::code,
+        .shown_by = signs_of_missing_code(),
+        .needs_no_symptom = true,
         .title = msg("the GPU is newer than every GPU in the build"),
         .meaning = msg("A build has machine code for a list of GPU architectures. Code runs on its own generation "
                        "only: sm_80 runs on an sm_86 card, but sm_75 does not. PTX code can be translated for a later "
@@ -41,6 +48,7 @@ Cause gpu_newer_than_build() {
         .cure = msg("Install a variant for a newer CUDA, into the Python that runs your program. The version that nvcc "
                     "prints plays no part."),
         .detect = detect,
+        .interpret = interpret,
     };
 }
 

@@ -1,4 +1,5 @@
 #include "diagnose/build_findings.h"
+#include "diagnose/missing_code.h"
 
 namespace cuwhy::diagnose::causes {
 namespace {
@@ -32,12 +33,18 @@ Findings detect(const Situation& situation) {
     return {finding};
 }
 
+void interpret(const Situation& situation, const Symptom& symptom, Finding& finding) {
+    interpret_missing_code(catalog::Obstacle::gpu_older, situation, symptom, finding);
+}
+
 }  // namespace
 
 Cause gpu_older_than_build() {
     return {
         .id = "gpu-older-than-build",
         .stage = Stage::code,
+        .shown_by = signs_of_missing_code(),
+        .needs_no_symptom = true,
         .title = msg("the GPU is older than every GPU in the build"),
         .meaning = msg(
             "A build has machine code for a list of GPU architectures. New builds drop old ones: CUDA 12 dropped "
@@ -47,6 +54,7 @@ Cause gpu_older_than_build() {
         .cure = msg("Install a variant for an older CUDA, or an older release. Keep the driver, and install no "
                     "toolkit. \"cuwhy pick torch\" names the newest build that fits."),
         .detect = detect,
+        .interpret = interpret,
     };
 }
 

@@ -1,4 +1,5 @@
 #include "base/text.h"
+#include "diagnose/context.h"
 #include "diagnose/evidence.h"
 
 namespace cuwhy::diagnose::causes {
@@ -24,11 +25,34 @@ Findings detect(const Situation& situation) {
     return {finding};
 }
 
+void interpret(const Situation& situation, const Symptom& symptom, Finding& finding) {
+    const auto name = symptom.value("name");
+    const Package* package = package_like(situation, name);
+    const bool is_said_to_be_there =
+        situation.saw("installed-already") != nullptr || (package != nullptr && package->version);
+    finding.severity = Severity::error;
+    finding.odds = is_said_to_be_there ? 75 : finding.odds;
+    finding.summary = msg("{package} is not installed for the Python that ran this", {{"package", name}});
+    finding.fix = Fix{
+        .summary = msg("see which Python has it, and use that one"),
+        .commands = {Command::of({"cuwhy"})},
+        .remarks = {msg(
+            "Install with \"python -m pip\", not \"pip\", so that it is the same Python. In a notebook, use %pip.")}};
+    if (situation.saw("build-isolation") == nullptr) return;
+    finding.odds = 80;
+    finding.summary =
+        msg("the installer builds this package in an empty environment, which has no {package}", {{"package", name}});
+    finding.fix =
+        Fix{.summary = msg("install {package} first, then add --no-build-isolation to the command that failed",
+                           {{"package", name}})};
+}
+
 }  // namespace
 
 Cause installed_for_other_python() {
     return {
         .id = "installed-for-other-python",
+        .shown_by = {{"no-module", 50}},
         .title = msg("the package went into another Python"),
         .meaning = msg("A machine often has several Pythons, each with its own packages. An install into one does "
                        "nothing for the others."),
@@ -37,6 +61,7 @@ Cause installed_for_other_python() {
         .cure = msg("Run the program with the Python that has the package. Or install with \"python -m pip\", which "
                     "always means that same Python."),
         .detect = detect,
+        .interpret = interpret,
     };
 }
 

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "diagnose/evidence.h"
 
 namespace cuwhy::diagnose::causes {
@@ -13,7 +15,7 @@ Findings detect(const Situation& situation) {
                  .summary = msg("no Python was found on PATH"),
                  .explanation = {msg("Name yours with --python or --env.")}}};
     }
-    if (!facts.packages) return {};
+    if (!facts.packages || !facts.python) return {};
     return {{.severity = Severity::note,
              .summary = msg("PyTorch is not installed for {python}", {{"python", facts.python->executable}}),
              .explanation = {msg("If you use another environment, activate it or name it with --env. \"cuwhy pick "

@@ -1,5 +1,6 @@
 #include "base/text.h"
 #include "diagnose/build_findings.h"
+#include "diagnose/context.h"
 
 namespace cuwhy::diagnose::causes {
 namespace {
@@ -37,6 +38,17 @@ Findings detect(const Situation& situation) {
          .fix = fix_for(facts)}};
 }
 
+void interpret(const Situation& situation, const Symptom& symptom, Finding& finding) {
+    if (symptom.id == "driver-not-running" && symptom.value("printed_by") == "nvidia-smi") finding.odds = 10;
+    if (situation.saw("other-gpu") != nullptr) finding.odds = 82;
+    if (nvidia_is_mentioned(situation) || gpu_was_reached(situation) || !situation.facts.hearsay) finding.odds = 0;
+    finding.summary = msg("this machine has no NVIDIA GPU");
+    finding.explanation = {msg("CUDA runs only on NVIDIA GPUs. No driver, toolkit or other PyTorch will change that.")};
+    finding.fix =
+        run_on_the_cpu(msg("In Colab or Kaggle, turn the GPU on in the notebook's settings. On a cluster, ask for one "
+                           "with the job. An AMD GPU needs a ROCm build."));
+}
+
 }  // namespace
 
 Cause no_gpu() {
@@ -44,6 +56,13 @@ Cause no_gpu() {
         .id = "no-gpu",
         .stage = Stage::hardware,
         .explained_by = {"platform-unsupported"},
+        .shown_by = {{"no-driver", 35},
+                     {"no-device", 35},
+                     {"driver-not-running", 35},
+                     {"gpu-not-seen", 10},
+                     {"insufficient-driver", 10},
+                     {"init-failed", 10},
+                     {"cpu-build", 0}},
         .title = msg("there is no NVIDIA GPU"),
         .meaning = msg("CUDA runs only on NVIDIA GPUs, and this machine shows none. On a cluster or in a cloud, the "
                        "GPU may be on another node, or must be asked for."),
@@ -52,6 +71,7 @@ Cause no_gpu() {
         .cure = msg("Use a machine or a job that has one, or run on the CPU. If there should be a card, check that it "
                     "is seated, powered, and switched on in the firmware."),
         .detect = detect,
+        .interpret = interpret,
     };
 }
 

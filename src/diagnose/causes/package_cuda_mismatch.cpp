@@ -1,4 +1,5 @@
 #include "base/text.h"
+#include "diagnose/context.h"
 #include "diagnose/evidence.h"
 
 namespace cuwhy::diagnose::causes {
@@ -80,12 +81,44 @@ Findings detect(const Situation& situation) {
     return findings;
 }
 
+void interpret(const Situation& situation, const Symptom& symptom, Finding& finding) {
+    const auto name = lower(symptom.value("companion"));
+    if (symptom.id == "missing-library") {
+        // A package that asks for the runtime of another CUDA than PyTorch's.
+        const auto wanted = Version::parse_plain(after(symptom.value("library"), "libcudart.so."));
+        const bool other_major = wanted && situation.build.cuda && (*wanted)[0] != (*situation.build.cuda)[0];
+        finding.odds = other_major ? 55 : 0;
+        finding.summary = msg("a package was built for another CUDA than PyTorch");
+        finding.fix = Fix{.summary = msg("install the package's build for the same CUDA as PyTorch")};
+        return;
+    }
+    if (symptom.value("printed_by") == "jax") {
+        finding.summary = msg("jax, jaxlib and the CUDA plugin are of different releases");
+        finding.fix = Fix{.summary = msg("install them together"),
+                          .commands = {pip(situation, {"install", "--upgrade", "jax[cuda12]"})}};
+        return;
+    }
+    finding.subject = name.empty() ? (contains(symptom.text, "torchaudio") ? "torchaudio" : "torchvision") : name;
+    const std::vector<Argument> names{{"package", finding.subject},
+                                      {"theirs", symptom.value("companion_cuda")},
+                                      {"ours", symptom.value("torch_cuda")}};
+    const bool has_both = !symptom.value("companion_cuda").empty() && !symptom.value("torch_cuda").empty();
+    finding.summary = has_both ? msg("{package} is built for CUDA {theirs}, and PyTorch for CUDA {ours}", names)
+                               : msg("this {package} was made for another build of PyTorch", names);
+    finding.explanation = {
+        msg("They must be installed as one set, from one index. The driver and the toolkit play no part.")};
+    if (!is_torch_companion(finding.subject))
+        finding.fix = Fix{.summary = msg("install the build of {package} for your PyTorch and CUDA {ours}", names)};
+}
+
 }  // namespace
 
 Cause package_cuda_mismatch() {
     return {
         .id = "package-cuda-mismatch",
         .stage = Stage::packages,
+        .explained_by = {"cpu-only-build"},
+        .shown_by = {{"companion-cuda", 96}, {"companion-broken", 85}, {"missing-library", 0}},
         .title = msg("packages were made for different releases"),
         .meaning = msg("torchvision and torchaudio are compiled against one PyTorch and one CUDA. Installing them one "
                        "by one, or from different indexes, mixes sets."),
@@ -93,6 +126,7 @@ Cause package_cuda_mismatch() {
                      "torchvision::nms does not exist\"."),
         .cure = msg("Install the whole set with one command, from one index."),
         .detect = detect,
+        .interpret = interpret,
     };
 }
 

@@ -1,15 +1,60 @@
+#include "base/text.h"
 #include "diagnose/build_findings.h"
+#include "diagnose/context.h"
+#include "diagnose/install_requests.h"
 
 namespace cuwhy::diagnose::causes {
 namespace {
 
+Fix use_apples_gpu() {
+    return {.summary = msg("use Apple's own GPU, or the CPU"),
+            .remarks = {msg("Write device=\"mps\" or device=\"cpu\" where the program says \"cuda\". The "
+                            "ordinary PyTorch from PyPI has both.")}};
+}
+
 Findings detect(const Situation& situation) {
-    if (!situation.facts.system.os.is(Os::macos)) return {};
+    if (situation.facts.hearsay || !situation.facts.system.os.is(Os::macos)) return {};
     return {{.summary = msg("there is no CUDA for macOS"),
              .evidence = {{msg("System"), verbatim("macOS"), situation.facts.system.os.source()}},
-             .fix = Fix{.summary = msg("use Apple's own GPU, or the CPU"),
-                        .remarks = {msg("Write device=\"mps\" or device=\"cpu\" where the program says \"cuda\". The "
-                                        "ordinary PyTorch from PyPI has both.")}}}};
+             .fix = use_apples_gpu()}};
+}
+
+void interpret(const Situation& situation, const Symptom& symptom, Finding& finding) {
+    const Os os = situation.facts.system.os.value_or(Os::gnu_linux);
+    const Package* tensorflow = package_like(situation, "tensorflow");
+    const auto printer = symptom.value("printed_by");
+    const auto install = symptom.id.starts_with("no-such") || symptom.id == "no-wheel-for-python"
+                             ? FailedInstall::of(situation, symptom)
+                             : std::nullopt;
+    const auto package = install ? install->package : printer;
+    const bool wants_cuda = !install || install->asks_for_variant() || package.starts_with("nvidia-") ||
+                            package.ends_with("-gpu") || contains(package, "cuda") || package == "triton";
+    const bool late_tensorflow = tensorflow != nullptr && (tensorflow->name == "tensorflow-intel" ||
+                                                           tensorflow->version.value_or() >= Version{2, 11});
+
+    finding.odds = 0;
+    if (os == Os::macos && wants_cuda && (install || !symptom.id.starts_with("no-"))) {
+        finding.odds = 88;
+        finding.summary = msg("there is no CUDA for macOS");
+        finding.fix = use_apples_gpu();
+    } else if (os == Os::windows && late_tensorflow &&
+               (printer == "tensorflow" || package.starts_with("nvidia-") || symptom.id == "gpu-not-seen") &&
+               printer != "pytorch") {
+        finding.odds = 92;
+        finding.summary = msg("TensorFlow has had no GPU support on native Windows since 2.10");
+        finding.evidence.push_back(package_evidence(*tensorflow));
+        finding.fix = Fix{.summary = msg("run it under WSL2, and there install \"tensorflow[and-cuda]\""),
+                          .commands = {Command::of({"wsl", "--install"})},
+                          .remarks = {msg("To stay on Windows, install \"tensorflow<2.11\" and \"numpy<2\" under "
+                                          "Python 3.10, with conda-forge's cudatoolkit=11.2 and cudnn=8.1.0.")}};
+    } else if (os == Os::windows &&
+               (package.starts_with("jax") || package == "triton" || package.starts_with("nvidia-nccl"))) {
+        finding.odds = 88;
+        finding.summary = msg("{package} has no CUDA build for native Windows", {{"package", package}});
+        finding.fix = Fix{.summary = msg("run it under WSL2, and install it there as on Linux"),
+                          .commands = {Command::of({"wsl", "--install"})}};
+        if (package == "triton") finding.fix->remarks = {msg("There is also a port by others, triton-windows.")};
+    }
 }
 
 }  // namespace
@@ -18,6 +63,12 @@ Cause platform_unsupported() {
     return {
         .id = "platform-unsupported",
         .stage = Stage::platform,
+        .shown_by = {{"gpu-not-seen", 0},
+                     {"cpu-build", 0},
+                     {"other-cpu-build", 0},
+                     {"no-such-version", 0},
+                     {"no-wheel-for-python", 0},
+                     {"bitsandbytes-cpu", 0}},
         .title = msg("no CUDA build exists for this system"),
         .meaning =
             msg("CUDA builds exist for Linux and Windows on x86-64, and for Linux on Arm. There are none for macOS."),
@@ -25,6 +76,7 @@ Cause platform_unsupported() {
         .cure = msg("On a Mac, use the device \"mps\" or the CPU. Otherwise use a Linux or Windows machine with an "
                     "NVIDIA GPU."),
         .detect = detect,
+        .interpret = interpret,
     };
 }
 

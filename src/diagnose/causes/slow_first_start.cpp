@@ -1,4 +1,5 @@
 #include "diagnose/build_findings.h"
+#include "diagnose/context.h"
 
 namespace cuwhy::diagnose::causes {
 namespace {
@@ -18,12 +19,27 @@ Findings detect(const Situation& situation) {
     return {};
 }
 
+void interpret(const Situation& situation, const Symptom& symptom, Finding& finding) {
+    finding.severity = Severity::warning;
+    finding.summary =
+        msg("this build has only PTX code for your {gpu}, so it starts slowly", {{"gpu", the_gpu(situation)}});
+    finding.explanation = {msg(
+        "The driver must translate the code at the first start. That can take half an hour, and looks like a hang.")};
+    finding.fix =
+        Fix{.summary = msg("let the driver keep all that it translates, so that the wait comes only once"),
+            .commands = {{Command::Kind::set, {"CUDA_CACHE_MAXSIZE", "4294967296"}}},
+            .remarks = {msg("A release that is newer than the GPU has machine code for it, and needs no wait.")}};
+    finding.subject = symptom.value("printed_by");
+}
+
 }  // namespace
 
 Cause slow_first_start() {
     return {
         .id = "slow-first-start",
         .stage = Stage::code,
+        .explained_by = {"gpu-newer-than-build"},
+        .shown_by = {{"ptx-at-start", 90}},
         .title = msg("the code must be compiled at the first start"),
         .meaning = msg("The build has no machine code for this GPU, only PTX, which the driver translates. It keeps "
                        "the result, but a large framework may not fit in that cache."),
@@ -31,6 +47,7 @@ Cause slow_first_start() {
         .cure = msg("Install a build with machine code for this GPU. If there is none, set "
                     "CUDA_CACHE_MAXSIZE=4294967296 so that the wait comes only once."),
         .detect = detect,
+        .interpret = interpret,
     };
 }
 

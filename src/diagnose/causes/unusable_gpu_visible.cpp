@@ -1,5 +1,6 @@
 #include "base/text.h"
 #include "diagnose/build_findings.h"
+#include "diagnose/context.h"
 
 namespace cuwhy::diagnose::causes {
 namespace {
@@ -24,12 +25,39 @@ Findings detect(const Situation& situation) {
     return {finding};
 }
 
+void interpret(const Situation& situation, const Symptom& symptom, Finding& finding) {
+    const auto ordinal = to_int(symptom.value("ordinal"));
+    // Device 0 failing says nothing of the others; and no memory is another cause.
+    if (!ordinal || (*ordinal == 0 && situation.gpus.size() < 2) ||
+        symptom.value("error") == "CUDA_ERROR_OUT_OF_MEMORY") {
+        finding.odds = 0;
+        return;
+    }
+    std::vector<std::string> good;
+    for (int index = 0; index < std::clamp(*ordinal, 2, 16); ++index) {
+        if (index != *ordinal) good.push_back(std::to_string(index));
+    }
+    finding.summary =
+        msg("CUDA's device {ordinal} cannot be used, and TensorFlow opens every GPU", {{"ordinal", *ordinal}});
+    show_machine(situation, finding);
+    finding.fix = Fix{
+        .summary = msg("show programs only the GPUs that they can use"),
+        .commands = {{Command::Kind::set, {"CUDA_VISIBLE_DEVICES", join(good, ",")}}},
+        .remarks = {msg("These are CUDA's own numbers, as in the log. nvidia-smi may number the GPUs differently.")}};
+}
+
 }  // namespace
 
 Cause unusable_gpu_visible() {
     return {
         .id = "unusable-gpu-visible",
         .stage = Stage::devices,
+        .shown_by = {{"one-device-fails", 85},
+                     {"no-kernel-image", 0},
+                     {"gpu-unsupported", 0},
+                     {"gpu-too-old", 0},
+                     {"bad-ordinal", 0},
+                     {"gpu-in-use", 0}},
         .title = msg("one GPU of several cannot be used"),
         .meaning = msg("The framework has code for some of the GPUs and not for others. A program that touches one of "
                        "the others fails."),
@@ -38,6 +66,7 @@ Cause unusable_gpu_visible() {
         .cure = msg("Set CUDA_VISIBLE_DEVICES to the good GPUs. Use their UUIDs: CUDA does not number GPUs as "
                     "nvidia-smi does. \"cuwhy pick torch\" tells whether one build serves them all."),
         .detect = detect,
+        .interpret = interpret,
     };
 }
 

@@ -1,4 +1,5 @@
 #include "base/text.h"
+#include "diagnose/context.h"
 #include "diagnose/evidence.h"
 
 namespace cuwhy::diagnose::causes {
@@ -24,18 +25,31 @@ Findings detect(const Situation& situation) {
     return {finding};
 }
 
+void interpret(const Situation& situation, const Symptom& symptom, Finding& finding) {
+    const bool rocm = situation.torch != nullptr && situation.torch->backend.is(Backend::rocm);
+    if (symptom.id == "no-hip-gpu" && nvidia_is_mentioned(situation)) finding.odds = 85;
+    if (symptom.id == "no-hip-gpu" && situation.saw("other-gpu") != nullptr && !nvidia_is_mentioned(situation))
+        finding.odds = 0;
+    if (symptom.id != "no-hip-gpu" && !rocm) finding.odds = 0;
+    finding.subject = "torch";
+    finding.summary = msg("this PyTorch is built for AMD GPUs (ROCm), and cannot use an NVIDIA one");
+    show_machine(situation, finding);
+}
+
 }  // namespace
 
 Cause wrong_vendor_build() {
     return {
         .id = "wrong-vendor-build",
         .stage = Stage::code,
+        .shown_by = {{"no-hip-gpu", 45}, {"gpu-not-seen", 30}, {"no-device", 30}, {"needs-cuda-torch", 60}},
         .title = msg("the build is for another maker's GPUs"),
         .meaning = msg("ROCm builds are for AMD GPUs, and XPU builds for Intel ones. Neither has CUDA in it."),
         .signs = msg("The version ends in +rocm or +xpu, and torch.cuda.is_available() is False, or the error is \"No "
                      "HIP GPUs are available\"."),
         .cure = msg("Install the CUDA variant."),
         .detect = detect,
+        .interpret = interpret,
     };
 }
 

@@ -63,7 +63,7 @@ std::string conda_tool(const Host& host, const std::string& prefix) {
     const auto last = history.rfind("# cmd:");
     const auto command =
         words(before(after(std::string_view(history).substr(std::min(last, history.size())), ":"), "\n"));
-    const auto tool = command.empty() ? "" : path::filename(command.front());
+    auto tool = command.empty() ? "" : path::filename(command.front());
     if (tool == "mamba" || tool == "micromamba") return tool;
     for (const auto* candidate : {"conda", "mamba", "micromamba"}) {
         if (!host.programs(candidate).empty()) return candidate;

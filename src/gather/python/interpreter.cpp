@@ -115,6 +115,27 @@ std::optional<std::string> behind_pyenv_shim(const Host& host, const std::string
     return outside_pyenv();
 }
 
+std::optional<std::string> interpreter_of_script(const Host& host, const std::string& script) {
+    const auto start = host.start_of(script, 1024);
+    if (!start.starts_with("#!")) return std::nullopt;
+    const auto line = words(before(std::string_view(start).substr(2), "\n"));
+    const auto exec = trim(before(after(start, "'''exec' "), " \"$0\""), "\"'");
+    std::string program(line.empty() ? "" : line.front());
+    if (!exec.empty()) program = contains(exec, "$(") ? path::join(path::parent(script), "python") : std::string(exec);
+    if (program.ends_with("/env") && line.size() > 1) {
+        const auto found = host.programs(line[1]);
+        program = found.empty() ? "" : behind_pyenv_shim(host, found.front()).value_or("");
+    }
+    return is_interpreter(host, program) && host.exists(program) ? std::optional(program) : std::nullopt;
+}
+
+std::optional<std::string> interpreter_of_command(const Host& host, const std::string& program) {
+    const auto on_path = contains(program, "/") ? std::vector{host.absolute(program)} : host.programs(program);
+    const auto real = on_path.empty() ? std::nullopt : behind_pyenv_shim(host, on_path.front());
+    if (!real) return std::nullopt;
+    return is_interpreter(host, *real) ? real : interpreter_of_script(host, *real);
+}
+
 std::optional<std::string> interpreter_in(const Host& host, const std::string& prefix) {
     for (const auto* name : {"bin/python", "bin/python3"}) {
         // A venv whose base interpreter is elsewhere still tells which packages it has.

@@ -16,6 +16,12 @@ Fact<std::string> find_interpreter(const Host& host, const PythonChoice& choice)
 /// The program that a pyenv shim stands for here; any other program stands for itself.
 std::optional<std::string> behind_pyenv_shim(const Host& host, const std::string& program);
 
+/// From a script's first line or, where the path is long or has spaces, the `exec` on its second.
+std::optional<std::string> interpreter_of_script(const Host& host, const std::string& script);
+
+/// The Python that a command is, or is a script of, as `torchrun` and `pip` are.
+std::optional<std::string> interpreter_of_command(const Host& host, const std::string& program);
+
 /// The interpreter of a venv or a conda prefix.
 std::optional<std::string> interpreter_in(const Host& host, const std::string& prefix);
 

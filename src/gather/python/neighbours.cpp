@@ -11,21 +11,6 @@ namespace {
 constexpr size_t kMostEnvironments = 100;
 constexpr size_t kMostFound = 5;
 
-/// From a script's first line or, where the path is long or has spaces, the `exec` on its second.
-std::optional<std::string> interpreter_of_script(const Host& host, const std::string& script) {
-    const auto start = host.start_of(script, 1024);
-    if (!start.starts_with("#!")) return std::nullopt;
-    const auto line = words(before(std::string_view(start).substr(2), "\n"));
-    const auto exec = trim(before(after(start, "'''exec' "), " \"$0\""), "\"'");
-    std::string program(line.empty() ? "" : line.front());
-    if (!exec.empty()) program = contains(exec, "$(") ? path::join(path::parent(script), "python") : std::string(exec);
-    if (program.ends_with("/env") && line.size() > 1) {
-        const auto found = host.programs(line[1]);
-        program = found.empty() ? "" : behind_pyenv_shim(host, found.front()).value_or("");
-    }
-    return is_interpreter(host, program) && host.exists(program) ? std::optional(program) : std::nullopt;
-}
-
 OtherPython describe(const Host& host, const std::string& executable) {
     const auto torch = Inventory(host, executable).import("torch", "pytorch");
     return {.executable = executable, .torch = torch ? torch->package.version : Fact<Version>::absent()};

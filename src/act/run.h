@@ -1,0 +1,32 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <string>
+#include <vector>
+
+namespace cuwhy::act {
+
+/// How a command ended.
+struct Ending {
+    int status = 0;
+    /// Not zero when a signal ended it.
+    int signal = 0;
+    /// The user or a scheduler stopped it, so there is nothing to explain.
+    bool interrupted = false;
+    /// Why it could not be started at all.
+    std::string not_started;
+
+    [[nodiscard]] bool failed() const { return status != 0 || signal != 0; }
+};
+
+using Variables = std::map<std::string, std::string>;
+
+/// Runs a command as the shell would, and shows `watch` a copy of what it writes to standard error.
+Ending run(const std::vector<std::string>& command, const Variables& variables,
+           const std::function<void(std::string_view)>& watch);
+
+/// Ends this process by the signal that ended the command; otherwise returns its status.
+int pass_on(const Ending& ending);
+
+}  // namespace cuwhy::act

@@ -1,0 +1,32 @@
+#include "diagnose/context.h"
+
+namespace cuwhy::diagnose::causes {
+namespace {
+
+void interpret(const Situation& situation, const Symptom& /*symptom*/, Finding& finding) {
+    finding.summary = msg("the open kind of the driver cannot run your {gpu}", {{"gpu", the_gpu(situation)}});
+    show_machine(situation, finding);
+    finding.fix = Fix{
+        .summary = msg("install the proprietary driver, of branch 580 or older, in place of the open one, and restart"),
+        .remarks = {msg("Take the package without \"open\" in its name. This needs an administrator, and the screen "
+                        "may stay blank if it fails.")}};
+}
+
+}  // namespace
+
+Cause driver_needs_proprietary_module() {
+    return {
+        .id = "driver-needs-proprietary-module",
+        .stage = Stage::driver,
+        .explained_by = {"driver-dropped-gpu"},
+        .shown_by = {{"needs-proprietary-module", 93}, {"smi-no-devices", 0}, {"adapter-failed", 0}},
+        .title = msg("the GPU needs the proprietary kernel module"),
+        .meaning = msg("The open kernel module needs a processor that GPUs before Turing lack. Installers now choose "
+                       "the open one by default."),
+        .signs = msg("The kernel log says that the GPU \"is not supported by open nvidia.ko\"."),
+        .cure = msg("Install the proprietary kind of the driver, and restart."),
+        .interpret = interpret,
+    };
+}
+
+}  // namespace cuwhy::diagnose::causes

@@ -1,0 +1,31 @@
+#include "diagnose/context.h"
+
+namespace cuwhy::diagnose::causes {
+namespace {
+
+void interpret(const Situation& situation, const Symptom& /*symptom*/, Finding& finding) {
+    finding.summary = msg("NVIDIA's fabric manager is not running on this multi-GPU machine");
+    show_machine(situation, finding);
+    finding.fix = Fix{.summary = msg("start it, on the host"),
+                      .commands = {Command::of({"sudo", "systemctl", "enable", "--now", "nvidia-fabricmanager"})},
+                      .remarks = {msg("Its package must be installed, in exactly the driver's version. On a rented "
+                                      "machine, only the provider can do this.")}};
+}
+
+}  // namespace
+
+Cause fabric_manager_down() {
+    return {
+        .id = "fabric-manager-down",
+        .stage = Stage::driver,
+        .shown_by = {{"not-ready", 92}},
+        .title = msg("the fabric manager is not running"),
+        .meaning = msg("Machines whose GPUs are joined by NVSwitch (DGX, HGX) need this service before CUDA can start, "
+                       "even for one GPU."),
+        .signs = msg("\"system not yet initialized\" (error 802), while nvidia-smi works."),
+        .cure = msg("Install nvidia-fabricmanager in the driver's exact version, and start it."),
+        .interpret = interpret,
+    };
+}
+
+}  // namespace cuwhy::diagnose::causes

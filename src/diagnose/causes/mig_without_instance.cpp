@@ -1,0 +1,32 @@
+#include "diagnose/context.h"
+
+namespace cuwhy::diagnose::causes {
+namespace {
+
+void interpret(const Situation& situation, const Symptom& /*symptom*/, Finding& finding) {
+    if (situation.saw("mig-enabled") == nullptr || situation.saw("mig-instance") != nullptr) finding.odds = 0;
+    finding.summary = msg("the GPU is in MIG mode, and has no instance to run on");
+    finding.fix =
+        Fix{.summary = msg("turn MIG off, or have an instance created"),
+            .commands = {Command::of({"sudo", "nvidia-smi", "-mig", "0"})},
+            .remarks = {
+                msg("This needs an administrator, and changes every GPU of the machine. Add -i NUMBER for just one.")}};
+}
+
+}  // namespace
+
+Cause mig_without_instance() {
+    return {
+        .id = "mig-without-instance",
+        .stage = Stage::devices,
+        .shown_by = {{"no-device", 85}, {"init-failed", 85}, {"gpu-not-seen", 85}, {"bad-ordinal", 80}},
+        .title = msg("MIG is on, and no instance exists"),
+        .meaning =
+            msg("MIG splits a GPU into instances, and programs can use only those. They are gone after every restart."),
+        .signs = msg("nvidia-smi shows MIG as \"Enabled\" and \"No MIG devices found\", and programs find no GPU."),
+        .cure = msg("Turn MIG off, or create an instance with nvidia-smi mig -cgi PROFILE -C."),
+        .interpret = interpret,
+    };
+}
+
+}  // namespace cuwhy::diagnose::causes

@@ -1,0 +1,34 @@
+#include "diagnose/context.h"
+
+namespace cuwhy::diagnose::causes {
+namespace {
+
+void interpret(const Situation& situation, const Symptom& symptom, Finding& finding) {
+    if (symptom.id != "stub-driver" && situation.saw("stub-path") == nullptr) finding.odds = 0;
+    finding.summary = msg("the toolkit's stub is loaded in place of the driver's libcuda");
+    finding.explanation = {msg("The stub is for linking on machines without a GPU. It can do nothing.")};
+    finding.fix = Fix{
+        .summary = msg("take every folder named \"stubs\" off LD_LIBRARY_PATH, and remove any link or copy of the "
+                       "libcuda.so in it"),
+        .remarks = {situation.facts.system.os.is(Os::wsl)
+                        ? msg("The real one is in /usr/lib/wsl/lib. Install no Linux driver inside WSL.")
+                        : msg("The real libcuda.so.1 comes with the driver; a container gets it from --gpus all.")}};
+}
+
+}  // namespace
+
+Cause stub_driver_loaded() {
+    return {
+        .id = "stub-driver-loaded",
+        .stage = Stage::driver,
+        .shown_by = {{"stub-driver", 93}, {"insufficient-driver", 80}, {"no-driver", 0}, {"missing-library", 0}},
+        .title = msg("the toolkit's stub is found in place of the driver"),
+        .meaning = msg("The toolkit has an empty libcuda.so in lib64/stubs, so that programs can be linked without a "
+                       "driver. Here it is found at run time, before the real one."),
+        .signs = msg("\"CUDA driver is a stub library\", or error 34 from cuInit."),
+        .cure = msg("Take the stubs folder off the library path, and delete links to it."),
+        .interpret = interpret,
+    };
+}
+
+}  // namespace cuwhy::diagnose::causes

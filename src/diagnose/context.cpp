@@ -1,0 +1,84 @@
+#include "diagnose/context.h"
+
+#include <array>
+
+#include "base/text.h"
+#include "diagnose/evidence.h"
+
+namespace cuwhy::diagnose {
+namespace {
+
+bool saw_any(const Situation& situation, std::initializer_list<std::string_view> ids) {
+    return std::ranges::any_of(ids, [&](auto id) { return situation.saw(id) != nullptr; });
+}
+
+}  // namespace
+
+bool kernels_ran(const Situation& situation) {
+    return saw_any(situation, {"kernel-assertion", "device-assert", "illegal-access"});
+}
+
+bool gpu_was_reached(const Situation& situation) {
+    return kernels_ran(situation) ||
+           saw_any(situation, {"gpu-works", "out-of-memory", "no-kernel-image", "handle-failed", "gpu-unsupported"});
+}
+
+bool driver_lists_gpu(const Situation& situation) {
+    const bool smi_ran = situation.facts.hearsay && situation.facts.driver.version && situation.facts.driver.cuda;
+    return smi_ran || std::ranges::any_of(situation.facts.gpus.value_or(), &Gpu::driven);
+}
+
+bool nvidia_is_mentioned(const Situation& situation) { return situation.facts.gpus || situation.facts.driver.version; }
+
+bool driver_is_known_to_work(const Situation& situation) {
+    return !situation.facts.hearsay && situation.driver_works();
+}
+
+const Package* package_like(const Situation& situation, std::string_view name) {
+    if (!situation.facts.packages) return nullptr;
+    const Package* found = nullptr;
+    for (const auto& package : *situation.facts.packages) {
+        if (package.name.starts_with(name) && (found == nullptr || (!found->version && package.version)))
+            found = &package;
+    }
+    return found;
+}
+
+bool is_about_torch(const Situation& situation, const Symptom& symptom) {
+    if (symptom.value("printed_by") == "pytorch") return true;
+    if (!symptom.extension.empty()) return false;
+    // PyTorch words every error this way, and a short paste may have nothing else of it.
+    const bool other_framework =
+        std::ranges::any_of(std::array{"tensorflow", "jax", "cupy", "onnxruntime", "ollama", "llama.cpp", "numba"},
+                            [&](const char* name) { return package_like(situation, name) != nullptr; });
+    return situation.torch != nullptr || (!other_framework && contains(symptom.text, "RuntimeError: CUDA error"));
+}
+
+const Gpu* known_gpu(const Situation& situation) {
+    const auto found = std::ranges::find_if(
+        situation.gpus, [](const JudgedGpu& judged) { return static_cast<bool>(judged.gpu.capability); });
+    return found == situation.gpus.end() ? nullptr : &found->gpu;
+}
+
+Message the_gpu(const Situation& situation) {
+    const Gpu* gpu = known_gpu(situation);
+    return gpu == nullptr ? msg("GPU") : gpu_name(*gpu);
+}
+
+void show_machine(const Situation& situation, Finding& finding) {
+    append(finding.evidence, all_gpus_evidence(situation));
+    append(finding.evidence, driver_evidence(situation));
+}
+
+Command pip(const Situation& situation, std::vector<std::string> arguments) {
+    const Python python = situation.facts.python.value_or();
+    auto command = python.has_pip ? Command::of({python.executable.empty() ? "python" : python.executable, "-m", "pip"})
+                                  : Command::of({"uv", "pip"});
+    if (!python.has_pip) arguments.insert(arguments.begin() + 1, {"--python", python.executable});
+    append(command.words, std::move(arguments));
+    return command;
+}
+
+Command kernel_log() { return Command::of({"sudo", "journalctl", "--dmesg", "--grep", "NVRM"}); }
+
+}  // namespace cuwhy::diagnose

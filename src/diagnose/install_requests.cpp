@@ -1,0 +1,112 @@
+#include "diagnose/install_requests.h"
+
+#include <array>
+
+#include "base/text.h"
+
+namespace cuwhy::diagnose {
+namespace {
+
+bool is_framework(const std::string& name) {
+    constexpr std::array kStems{"torch",      "pytorch",      "tensorflow",   "tf-nightly", "jax",
+                                "cupy",       "onnxruntime",  "triton",       "xformers",   "vllm",
+                                "flash-attn", "bitsandbytes", "paddlepaddle", "mxnet",      "tensorrt",
+                                "faiss-gpu",  "cudf",         "mmcv",         "dgl",        "spconv"};
+    return std::ranges::any_of(kStems, [&](const char* stem) { return name.starts_with(stem); });
+}
+
+/// The rows of the PyTorch release that the request means, for every platform.
+std::vector<const catalog::TorchBuild*> rows_for(const FailedInstall& install, const catalog::Catalog& catalog) {
+    std::vector<const catalog::TorchBuild*> rows;
+    for (const auto& row : catalog.torch_builds) {
+        const auto* companions =
+            is_torch_companion(install.package) ? catalog.companions_of(row.version, row.variant) : nullptr;
+        const auto version = companions == nullptr ? std::nullopt : companions->version_of(install.package);
+        if (!row.on_conda_forge &&
+            (install.package == "torch" ? row.version == install.pin : version && version == install.pin))
+            rows.push_back(&row);
+    }
+    return rows;
+}
+
+void consult_catalog(FailedInstall& install, const Situation& situation) {
+    if (!install.pin || install.pin->is_prerelease()) return;
+    auto rows = rows_for(install, situation.catalog);
+    if (rows.empty()) {
+        const bool within_catalog =
+            install.package == "torch" && *install.pin >= Version{1} && *install.pin < situation.catalog.newest_torch();
+        if (within_catalog) install.was_published = false;
+        return;
+    }
+    const auto& tag = install.pin->local();
+    if (tag.starts_with("rocm") || tag == "xpu") return;
+    std::erase_if(rows, [&](const catalog::TorchBuild* row) {
+        const bool other_platform = situation.facts.system.os && !situation.facts.system.os.is(Os::macos) &&
+                                    row->platform != situation.platform();
+        const bool untagged_audio = install.package == "torchaudio" && *install.pin < Version{0, 10};
+        return other_platform || (!tag.empty() && (row->variant != tag || !row->has_local_tag || untagged_audio));
+    });
+    install.was_published = !rows.empty();
+    if (rows.empty()) return;
+    install.pythons = {rows.back()->pythons.front(), rows.back()->pythons.back()};
+    if (const auto python = situation.facts.python_version()) {
+        install.serves_this_python =
+            std::ranges::any_of(rows, [&](const auto* row) { return row->serves_python(*python, false); });
+    }
+}
+
+}  // namespace
+
+std::optional<FailedInstall> FailedInstall::of(const Situation& situation, const Symptom& symptom) {
+    FailedInstall install{.package = normal_package_name(symptom.value("name")), .wanted = symptom.value("wanted")};
+    // pip says it twice, and only the first time with the versions.
+    std::optional<std::string> offered;
+    for (const auto& other : situation.symptoms) {
+        if (other.id == symptom.id && other.value("name") == symptom.value("name") && other.values.contains("offered"))
+            offered = other.value("offered");
+    }
+    if (offered) {
+        install.offered.emplace();
+        for (const auto word : words(*offered, ", ")) {
+            if (const auto version = Version::parse(word)) install.offered->push_back(*version);
+        }
+    }
+    if (!install.wanted.empty() && is_digit(install.wanted.front())) install.wanted.insert(0, "==");
+    install.pin = VersionRange::parse(install.wanted).value_or(VersionRange{}).pin();
+    install.is_framework = diagnose::is_framework(install.package);
+
+    const auto has_tag = [](const Version& version) { return !version.local().empty(); };
+    const auto tag = install.pin.value_or(Version{}).local();
+    for (const auto& clue : situation.symptoms) {
+        const auto variant = clue.value("variant");
+        if (clue.id == "torch-index" && (variant.empty() || tag.empty() || variant == tag))
+            install.saw_torch_index = true;
+    }
+    // The list tells better than a command that the post quotes.
+    if (install.offered && install.asks_for_variant() && !install.nothing_was_offered()) {
+        const auto& list = *install.offered;
+        const bool one_other_variant =
+            std::ranges::any_of(list, has_tag) && std::ranges::all_of(list, [&](const Version& v) {
+                return !has_tag(v) || (v.local() != tag && v.local() == std::ranges::find_if(list, has_tag)->local());
+            });
+        install.saw_torch_index = std::ranges::any_of(list, has_tag) && !one_other_variant;
+    }
+    consult_catalog(install, situation);
+    const bool matters =
+        install.is_framework || install.package.starts_with("nvidia-") || situation.saw("only-torch-index") != nullptr;
+    return matters ? std::optional(install) : std::nullopt;
+}
+
+bool FailedInstall::nothing_was_offered() const {
+    return offered && std::ranges::all_of(*offered, [&](const Version& v) {
+               return package.starts_with("torch") && v < Version{0, 2, 3};
+           });
+}
+
+bool FailedInstall::only_newer_was_offered() const {
+    return pin && offered && !nothing_was_offered() && std::ranges::all_of(*offered, [&](const Version& v) {
+               return v > *pin || (package.starts_with("torch") && v < Version{0, 2, 3});
+           });
+}
+
+}  // namespace cuwhy::diagnose

@@ -1,0 +1,53 @@
+#pragma once
+
+#include "gather/text/cleaner.h"
+#include "gather/text/signatures.h"
+
+namespace cuwhy::gather {
+
+/// A signature that was seen. For a row that only states facts, the symptom has no id.
+struct Sighting {
+    const catalog::Signature* signature = nullptr;
+    Symptom symptom;
+    /// In the cleaned text, where wrapping makes no difference.
+    size_t offset = 0;
+};
+
+/// Looks for every signature in a text of any length, block by block. Lines are joined by a space, so a message
+/// reads the same however it was wrapped.
+class Scanner {
+public:
+    explicit Scanner(const std::vector<catalog::Signature>& rows)
+        : rows_(&rows), signatures_(rows), tallies_(rows.size()) {}
+
+    void add(const CleanLine& line, size_t number);
+    /// In the order of the text. A repeated one is counted, and kept once. Then another text may follow.
+    std::vector<Sighting> finish();
+
+private:
+    struct LineStart {
+        size_t offset;
+        size_t number;
+        std::string rank;
+    };
+    struct Tally {
+        size_t matches = 0;
+        size_t next_offset = 0;
+        std::vector<size_t> kept;
+    };
+
+    void scan(size_t limit);
+    void record(size_t row, Match match);
+
+    const std::vector<catalog::Signature>* rows_;
+    Signatures signatures_;
+    std::vector<Tally> tallies_;
+    std::vector<Sighting> sightings_;
+
+    std::string block_ = " ";
+    size_t block_offset_ = 0;
+    size_t scanned_ = 0;
+    std::vector<LineStart> lines_;
+};
+
+}  // namespace cuwhy::gather

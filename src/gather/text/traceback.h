@@ -1,0 +1,10 @@
+#pragma once
+
+#include "model/symptom.h"
+
+namespace cuwhy::gather {
+
+/// Fills in the script, the user's own frame and the extension, from the text around a failure.
+void read_traceback(std::string_view above, std::string_view from_there, Symptom& symptom);
+
+}  // namespace cuwhy::gather

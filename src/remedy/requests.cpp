@@ -1,0 +1,75 @@
+#include "remedy/requests.h"
+
+#include "base/text.h"
+#include "remedy/builds.h"
+#include "remedy/search.h"
+
+namespace cuwhy::remedy {
+namespace {
+
+using catalog::TorchBuild;
+
+/// The release of PyTorch that was asked for, by its own version or by a companion's.
+std::optional<Version> release_asked_for(const Finding& finding, const Situation& situation) {
+    const Package* asked = situation.facts.package(finding.subject);
+    if (asked == nullptr || !asked->version) return std::nullopt;
+    if (asked->name == "torch") return *asked->version;
+    for (const auto& row : situation.catalog.torch_companions) {
+        if (row.version_of(asked->name) == *asked->version)
+            return Version::parse(row.torch.text() + (asked->variant().empty() ? "" : "+" + asked->variant()));
+    }
+    return std::nullopt;
+}
+
+/// The very build; then the same release, with the nearest CUDA; then the same CUDA, with the nearest release.
+void sort_by_likeness(std::vector<const TorchBuild*>& builds, const Version& release) {
+    const auto number = [](const Version& version, int first, int second) {
+        return version[0] * first + version[1] * second + version[2];
+    };
+    const auto cuda = cuda_of_variant(release.local());
+    std::ranges::stable_sort(builds, {}, [&](const TorchBuild* build) {
+        const int cuda_distance =
+            cuda ? std::abs(number(*cuda, 100, 1) - number(build->cuda.value_or(Version{}), 100, 1)) : 0;
+        return std::tuple(build->version != release, build->version == release || cuda_distance != 0,
+                          std::abs(number(release, 10000, 100) - number(build->version, 10000, 100)), cuda_distance);
+    });
+}
+
+}  // namespace
+
+Fix fix_request(const Finding& finding, const diagnose::Findings& findings, const Situation& situation,
+                const Preferences& preferences) {
+    // What the text names was asked for, and is not there.
+    Facts empty = situation.facts;
+    empty.packages = {{}, ""};
+    empty.hearsay = false;
+    const Situation before(empty, situation.catalog);
+    const Needs needs(before, installed_companions(situation.facts));
+
+    const auto release = release_asked_for(finding, situation);
+    auto builds = needs.builds(Shelf::wheels);
+    if (release && !release->is_prerelease()) sort_by_likeness(builds, *release);
+    // With the Python known, both faults get the one command that works.
+    const bool python_is_at_fault = std::ranges::any_of(findings, [&](const Finding& other) {
+        return other.cause == "wheel-not-for-python" && (&other == &finding || empty.python_version());
+    });
+    for (const TorchBuild* build : builds) {
+        const auto python = python_is_at_fault || (release == build->version && needs.objection_to(*build))
+                                ? std::optional(needs.newest_python_for(*build))
+                                : std::nullopt;
+        if ((python ? needs.with_python(*python) : needs).objection_to(*build)) continue;
+        if (!release && needs.gpus().empty()) break;
+        Fix fix = fix_for({.order = needs.order(*build), .new_python = python}, needs, before, preferences);
+        if (python) fix.remarks.insert(fix.remarks.begin(), msg("That Python must be a 64-bit one."));
+        if (release && *release != build->version)
+            fix.remarks.push_back(
+                msg("No build of {release} fits, so this is the nearest that does.", {{"release", release->text()}}));
+        return fix;
+    }
+    return {
+        .summary = msg("ask which build fits that machine and its Python, by running this there"),
+        .commands = {Command::of({"cuwhy", "pick", "torch"})},
+        .remarks = {msg("PyTorch needs a 64-bit Python, and comes to a new Python some months after its release.")}};
+}
+
+}  // namespace cuwhy::remedy

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "diagnose/cause.h"
+#include "remedy/change.h"
+
+namespace cuwhy::remedy {
+
+/// The whole corrected command, for an install of PyTorch that its installer refused.
+Fix fix_request(const Finding& finding, const diagnose::Findings& findings, const Situation& situation,
+                const Preferences& preferences);
+
+}  // namespace cuwhy::remedy
