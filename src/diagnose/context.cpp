@@ -55,9 +55,14 @@ bool is_about_torch(const Situation& situation, const Symptom& symptom) {
 }
 
 const Gpu* known_gpu(const Situation& situation) {
-    const auto found = std::ranges::find_if(
-        situation.gpus, [](const JudgedGpu& judged) { return static_cast<bool>(judged.gpu.capability); });
-    return found == situation.gpus.end() ? nullptr : &found->gpu;
+    const auto suspicion = [](const Gpu& gpu) {
+        return *gpu.capability < Capability{75} ? 1000 - gpu.capability->number : gpu.capability->number;
+    };
+    const Gpu* found = nullptr;
+    for (const auto& [gpu, verdict] : situation.gpus) {
+        if (gpu.capability && (found == nullptr || suspicion(gpu) > suspicion(*found))) found = &gpu;
+    }
+    return found;
 }
 
 Message the_gpu(const Situation& situation) {

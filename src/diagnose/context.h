@@ -21,7 +21,7 @@ const Package* package_like(const Situation& situation, std::string_view name);
 /// The symptom is PyTorch's own, as far as can be told.
 bool is_about_torch(const Situation& situation, const Symptom& symptom);
 
-/// The first GPU whose capability is known.
+/// The GPU that a symptom is likeliest to be about: one before Turing if there is any, else the newest.
 const Gpu* known_gpu(const Situation& situation);
 /// Its name, or just "GPU".
 Message the_gpu(const Situation& situation);

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/message.h"
+#include "base/version.h"
 
 namespace cuwhy {
 
@@ -66,6 +67,8 @@ struct Finding {
     /// Short paragraphs: how the failure shows, and which clues to leave alone.
     std::vector<Message> explanation;
     std::optional<Fix> fix;
+    /// An install cures it only with this CUDA or a newer one.
+    std::optional<Version> least_cuda;
     /// For one that is only possible: the command whose output would settle it.
     std::optional<Command> settled_by;
 

@@ -33,7 +33,10 @@ Message describe(const catalog::DriverRange& range) {
 
 Fix driver_fix(const catalog::DriverRange& range, const Situation& situation) {
     const Facts& facts = situation.facts;
-    const std::vector<Argument> names{{"range", describe(range)}};
+    // For a new install, only the best end of the range is of interest.
+    auto best = range.least ? msg("the newest; at least {least}", {{"least", range.least->text()}}) : msg("the newest");
+    if (range.last_branch) best = msg("branch {last}, the last for this GPU", {{"last", *range.last_branch}});
+    const std::vector<Argument> names{{"range", best}};
     if (situation.has_windows_driver()) {
         Fix fix{.summary = msg("install an NVIDIA driver in Windows ({range})", names),
                 .remarks = {msg("Get it from https://www.nvidia.com/drivers. This needs an administrator.")}};

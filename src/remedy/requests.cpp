@@ -42,7 +42,7 @@ Fix fix_request(const Finding& finding, const diagnose::Findings& findings, cons
     // What the text names was asked for, and is not there.
     Facts empty = situation.facts;
     empty.packages = {{}, ""};
-    empty.hearsay = false;
+
     const Situation before(empty, situation.catalog);
     const Needs needs(before, installed_companions(situation.facts));
 
@@ -60,6 +60,10 @@ Fix fix_request(const Finding& finding, const diagnose::Findings& findings, cons
         if ((python ? needs.with_python(*python) : needs).objection_to(*build)) continue;
         if (!release && needs.gpus().empty()) break;
         Fix fix = fix_for({.order = needs.order(*build), .new_python = python}, needs, before, preferences);
+        if (finding.cause == "wheel-index-missing" && !python && build->on_index) {
+            fix.remarks.push_back(msg("In a requirements file, add this line at the top: --extra-index-url {url}",
+                                      {{"url", preferences.torch_index + "/" + build->variant}}));
+        }
         if (python) fix.remarks.insert(fix.remarks.begin(), msg("That Python must be a 64-bit one."));
         if (release && *release != build->version)
             fix.remarks.push_back(

@@ -1,5 +1,7 @@
 #include "remedy/search.h"
 
+#include <set>
+
 #include "base/text.h"
 #include "diagnose/build_findings.h"
 #include "remedy/driver_fix.h"
@@ -27,6 +29,9 @@ std::optional<std::vector<std::string>> usable_devices(const Situation& situatio
     }
     return devices;
 }
+
+/// Kepler and Maxwell are too rare to decide a guess.
+constexpr int kOldestCommonGeneration = 6;
 
 /// Those that are installed, and one that only an error names.
 std::vector<std::string> companions_in_trouble(const Situation& situation) {
@@ -57,8 +62,28 @@ void sort_by_nearness(Builds& builds, const Situation& situation) {
     std::ranges::stable_sort(builds, {}, [&](const TorchBuild* build) { return distances.at(build); });
 }
 
-/// With no GPU to go by, a build must keep the CUDA that is there, or be as new as an old driver allows.
-bool is_safe_without_a_gpu(const TorchBuild& build, const Situation& situation) {
+/// Of one release's variants, that with the most generations of GPUs; of those, the one that reaches the newest.
+bool is_broadest(const TorchBuild& build, const Builds& builds) {
+    const auto breadth = [](const TorchBuild& one) {
+        std::set<int> generations;
+        for (const auto& target : one.targets)
+            generations.insert(std::max(target.capability.generation(), kOldestCommonGeneration));
+        return std::tuple(one.status == TorchBuild::Status::stable, generations.size(), *generations.rbegin(),
+                          one.cuda < Version{13}, one.cuda);
+    };
+    return std::ranges::none_of(builds, [&](const TorchBuild* other) {
+        return other->version == build.version && breadth(*other) > breadth(build);
+    });
+}
+
+/// With no GPU to go by, a build must keep the CUDA that is there, or be as new as an old driver allows, or be the
+/// broadest in place of a CPU build.
+bool is_safe_without_a_gpu(const TorchBuild& build, const Builds& builds, const Situation& situation) {
+    const Package* torch = situation.torch;
+    if (situation.facts.hearsay && torch != nullptr && torch->version &&
+        (torch->backend.is(Backend::cpu) || situation.saw("cpu-build") != nullptr)) {
+        return build.version.starts_with(*torch->version) && is_broadest(build, builds);
+    }
     if (situation.saw("old-driver") != nullptr || situation.saw("insufficient-driver") != nullptr)
         return situation.driver.cuda.has_value();
     if (situation.torch_row != nullptr) return &build == situation.torch_row;
@@ -78,7 +103,8 @@ std::vector<Change> changes_to_try(const Needs& needs, const Situation& situatio
         builds = needs.builds(shelf);
         sort_by_nearness(builds, situation);
         for (const TorchBuild* build : builds) {
-            if (!needs.objection_to(*build) && (!needs.gpus().empty() || is_safe_without_a_gpu(*build, situation)))
+            if (!needs.objection_to(*build) &&
+                (!needs.gpus().empty() || is_safe_without_a_gpu(*build, builds, situation)))
                 changes.push_back({.order = needs.order(*build)});
         }
     }
@@ -96,6 +122,7 @@ bool could_cure(const Change& change, const Finding& target, const Situation& si
     if (diagnose::find_cause(target.cause)->stage < diagnose::Stage::devices) return change.driver_branch.has_value();
     if (!change.order) return change.driver_branch && target.cause == "driver-too-old";
     const TorchBuild& build = *change.order->build;
+    if (target.least_cuda) return build.cuda >= target.least_cuda;
     if (is_torch_companion(target.subject)) return true;
     // The build that failed is known only in part, so nothing like it may be offered again.
     const Package* torch = situation.torch;
@@ -222,6 +249,13 @@ Fix fix_for(const Change& change, const Needs& needs, const Situation& situation
             msg("First an administrator must install another NVIDIA driver: {range}.", {{"range", range}}));
     } else if (needs.driver_is_assumed()) {
         fix.remarks.push_back(msg("It needs an NVIDIA driver: {range}.", {{"range", range}}));
+    }
+    if (needs.gpus().empty() && order.build != situation.torch_row) {
+        const auto cubins = target_names(order.build->targets, Target::Kind::cubin);
+        fix.remarks.push_back(
+            msg("Your GPU is not known here. This build serves {oldest} to {newest}. To be sure, run \"cuwhy pick "
+                "torch\" on that machine.",
+                {{"oldest", cubins.front()}, {"newest", cubins.back()}}));
     }
     return fix;
 }

@@ -39,7 +39,7 @@ def test_gpu_is_known_without_any_driver(shell, tree):
         ("GeForce GTX 1060 6GB", "6.1")
     ]
     assert report.problems == ["driver-missing"]
-    assert "to branch 580" in report.fix["summary"]
+    assert "branch 580" in report.fix["summary"]
     assert shell.json("pick", "torch", "--root", tree).installs == ["torch 2.14.1+cu126"]
 
 

@@ -174,7 +174,7 @@ TEST(Fixes, GentlestFirst) {
                          .extension("ops", {{Target::Kind::ptx, {80}, '\0', 85}})
                          .fix()
                          .summary),
-              "install an NVIDIA driver (620 or newer), then restart the machine");
+              "install an NVIDIA driver (the newest; at least 620), then restart the machine");
     EXPECT_EQ(render(Machine({"GTX 680"}, "470").torch("2.4.1+cu118").fix().summary),
               "run on the CPU, or on another machine");
 }

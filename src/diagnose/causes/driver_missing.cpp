@@ -57,6 +57,7 @@ void interpret(const Situation& situation, const Symptom& symptom, Finding& find
     const Facts& facts = situation.facts;
     const bool is_definite = symptom.id == "module-not-loading" || symptom.value("printed_by") == "nvidia-smi" ||
                              contains(symptom.text, "not loaded");
+    if (!is_definite) finding.odds = std::min(finding.odds, 55);
     if (!is_definite && nvidia_is_mentioned(situation) && symptom.id != "no-device" && symptom.id != "gpu-not-seen" &&
         symptom.id != "insufficient-driver")
         finding.odds = 70;

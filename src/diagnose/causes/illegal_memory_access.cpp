@@ -7,7 +7,7 @@ namespace {
 void interpret(const Situation& situation, const Symptom& symptom, Finding& finding) {
     finding.summary = symptom.extension.empty()
                           ? msg("a kernel touched memory that it does not own")
-                          : msg("a kernel touched memory that it does not own, perhaps one of {package}",
+                          : msg("a kernel touched memory that it does not own, perhaps in {package}",
                                 {{"package", symptom.extension}});
     show_own_frame(situation, {symptom.id}, finding);
     finding.explanation = {

@@ -27,6 +27,7 @@ void interpret(const Situation& situation, const Symptom& symptom, Finding& find
                                                               contains(symptom.text, "Unknown CUDA arch"));
     if (is_torchs_own) {
         finding.subject = "torch";
+        finding.least_cuda = first;
         finding.explanation.push_back(msg("It is the one inside PyTorch, so a newer toolkit will not help."));
         return;
     }

@@ -44,7 +44,12 @@ std::string extension_in(std::string_view text) {
         RE2::Latin1);
     re2::StringPiece rest(text.data(), text.size());
     std::string last;
-    for (std::string name; RE2::FindAndConsume(&rest, pattern, &name);) last = lower(name);
+    for (std::string name; RE2::FindAndConsume(&rest, pattern, &name);) {
+        // xformers and vLLM each have a copy of FlashAttention inside.
+        const bool is_part_of_last =
+            lower(name).starts_with("flash") && (last == "xformers" || last.starts_with("vllm"));
+        if (!is_part_of_last) last = lower(name);
+    }
     if (last.starts_with("vllm") || last.starts_with("torch.ops")) return "vllm";
     return last.starts_with("flash") && last != "flashinfer" ? "flash-attn" : std::string(before(last, "/"));
 }
