@@ -59,6 +59,8 @@ void consult_catalog(FailedInstall& install, const Situation& situation) {
 
 std::optional<FailedInstall> FailedInstall::of(const Situation& situation, const Symptom& symptom) {
     FailedInstall install{.package = normal_package_name(symptom.value("name")), .wanted = symptom.value("wanted")};
+    // A paste may start after the name.
+    if (install.package.empty() && situation.facts.packages) install.package = situation.facts.packages->front().name;
     // pip says it twice, and only the first time with the versions.
     std::optional<std::string> offered;
     for (const auto& other : situation.symptoms) {

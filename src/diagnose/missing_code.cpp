@@ -59,10 +59,13 @@ Shares shares_of(const Situation& situation, const Symptom& symptom) {
     }
     // Where the framework's own list is known, its rule has spoken: what is left is another part.
     if (gpu && !situation.build.targets.empty()) {
-        const bool lacks = std::ranges::any_of(situation.gpus, &JudgedGpu::lacks_code);
-        if (!lacks) return {0, 0, id == "gpu-unsupported" ? 0 : 85};
-        const auto side =
-            cause_of(std::ranges::find_if(situation.gpus, &JudgedGpu::lacks_code)->verdict.problems.front().obstacle);
+        const auto lacking = std::ranges::find_if(situation.gpus, &JudgedGpu::lacks_code);
+        const auto has_only_ptx = [](const JudgedGpu& judged) {
+            return judged.verdict.fit == catalog::Fit::through_ptx;
+        };
+        if (lacking == situation.gpus.end() && std::ranges::any_of(situation.gpus, has_only_ptx)) return {92, 0, 0};
+        if (lacking == situation.gpus.end()) return {0, 0, id == "gpu-unsupported" ? 0 : 85};
+        const auto side = cause_of(lacking->verdict.problems.front().obstacle);
         return {side == "gpu-newer-than-build" ? 100 : 0, side == "gpu-older-than-build" ? 100 : 0, 0};
     }
     if (id == "gpu-unsupported" && gpu) return *gpu < Capability{75} ? Shares{0, 92, 0} : Shares{92, 0, 0};
@@ -73,6 +76,12 @@ Shares shares_of(const Situation& situation, const Symptom& symptom) {
 
 Fix fix_for_another_program(const Situation& situation, const Symptom& symptom, const Message& program) {
     const Gpu* gpu = known_gpu(situation);
+    if (symptom.value("printed_by") == "ngc")
+        return {.summary = symptom.id == "gpu-too-old" ? msg("use an older release of the container image")
+                                                       : msg("use a newer release of the container image")};
+    if (symptom.extension == "triton")
+        return {.summary = msg("run without torch.compile"),
+                .commands = {{Command::Kind::set, {"TORCHDYNAMO_DISABLE", "1"}}}};
     if (symptom.id == "cudnn-lacks-gpu") {
         return {.summary = msg("go back to cuDNN 9.10, the last for Maxwell, Pascal and Volta, with a CUDA 12 build"),
                 .commands = {pip(situation, {"install", "nvidia-cudnn-cu12==9.10.2.21"})}};
@@ -113,7 +122,7 @@ Fix fix_for_another_program(const Situation& situation, const Symptom& symptom, 
 std::vector<Sign> signs_of_missing_code() {
     return {{"no-kernel-image", 100},        {"gpu-unsupported", 100},   {"gpu-too-old", 94},
             {"capability-range", 94},        {"build-predates-gpu", 90}, {"extension-lacks-gpu", 90},
-            {"cudnn-lacks-gpu", 90},         {"arch-mismatch", 95},      {"invalid-ptx", 70},
+            {"cudnn-lacks-gpu", 90},         {"arch-mismatch", 95},      {"invalid-ptx", 78},
             {"invalid-device-function", 85}, {"invalid-image", 45},      {"library-call-failed", 30}};
 }
 
@@ -125,10 +134,12 @@ void interpret_missing_code(Obstacle side, const Situation& situation, const Sym
     if (situation.torch != nullptr && situation.torch->version)
         finding.evidence.push_back(package_evidence(*situation.torch));
 
-    const bool torch_fits = !situation.build.targets.empty() && known_gpu(situation) != nullptr;
-    const bool is_torch = is_about_torch(situation, symptom) && symptom.id != "cudnn-lacks-gpu" && !torch_fits;
+    const bool torch_fits =
+        side == Obstacle::gap && !situation.build.targets.empty() && known_gpu(situation) != nullptr;
+    const bool is_torch = is_about_torch(situation, symptom) && symptom.value("printed_by") != "ngc" &&
+                          symptom.id != "cudnn-lacks-gpu" && !torch_fits;
     auto program = is_torch ? verbatim("PyTorch") : msg("this program");
-    if (torch_fits) program = msg("an extension");
+    if (torch_fits) program = msg("the failing extension");
     if (symptom.id == "cudnn-lacks-gpu") program = verbatim("cuDNN");
     if (!symptom.extension.empty() && !is_torch) program = verbatim(symptom.extension);
 

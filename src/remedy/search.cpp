@@ -193,6 +193,13 @@ void add_reservations(Finding& finding, const Change& change, const Needs& needs
     }
 }
 
+/// Rules know only the official index.
+void use_mirror(Fix& fix, const Preferences& preferences) {
+    for (auto& command : fix.commands) {
+        for (auto& word : command.words) word = replace_all(word, Preferences::kOfficialIndex, preferences.torch_index);
+    }
+}
+
 Fix devices_fix(const std::vector<std::string>& devices) {
     if (devices.empty()) {
         return {.summary = msg("remove the variable"),
@@ -290,6 +297,9 @@ Fix no_fix(const Needs& needs, const Situation& situation) {
 }
 
 void attach_fixes(Findings& findings, const Situation& situation, const Preferences& preferences) {
+    for (auto& finding : findings) {
+        if (finding.fix) use_mirror(*finding.fix, preferences);
+    }
     const auto wants_fix = [](const Finding& finding) { return !finding.fix && finding.severity != Severity::note; };
     if (std::ranges::none_of(findings, wants_fix)) return;
     const Needs needs(situation, companions_in_trouble(situation));

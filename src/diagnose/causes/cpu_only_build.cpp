@@ -8,6 +8,9 @@ namespace {
 Findings detect(const Situation& situation) {
     const Package* torch = situation.torch;
     if (torch == nullptr || !torch->backend.is(Backend::cpu)) return {};
+    // In a text, a CPU build may be all that its writer wants.
+    const bool any_failure = std::ranges::any_of(situation.symptoms, &Symptom::is_failure);
+    if (situation.facts.hearsay && !any_failure && !nvidia_is_mentioned(situation)) return {};
     Finding finding{.subject = "torch",
                     .summary = msg("this PyTorch is a CPU-only build, with no CUDA in it"),
                     .evidence = all_gpus_evidence(situation)};
@@ -93,6 +96,7 @@ Cause cpu_only_build() {
                      {"bitsandbytes-cpu", 45},
                      {"abi-mismatch", 0},
                      {"companion-broken", 0}},
+        .needs_no_symptom = true,
         .title = msg("the installed build has no CUDA at all"),
         .meaning = msg("Each release of PyTorch comes in several variants, and one has no GPU code. PyPI gives it on "
                        "Windows. Installing a driver or a toolkit does not change it."),

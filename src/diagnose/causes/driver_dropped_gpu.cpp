@@ -53,6 +53,7 @@ Cause driver_dropped_gpu() {
                      {"module-not-loading", 0},
                      {"gpu-not-seen", 0},
                      {"adapter-failed", 0}},
+        .needs_no_symptom = true,
         .title = msg("the driver no longer supports the GPU"),
         .meaning = msg("Driver 390 is the last for Fermi, 470 for Kepler, and 580 for Maxwell, Pascal and Volta. A "
                        "later driver ignores those cards."),

@@ -74,7 +74,8 @@ void interpret(const Situation& situation, const Symptom& symptom, Finding& find
                         : msg("use an image whose CUDA is no newer than the one that nvidia-smi shows on the host"),
                 .remarks = {branch == nullptr ? Message{}
                                               : msg("Or have the host's driver updated to {branch} or newer.", names)}};
-    } else if (is_about_torch(situation, symptom) && symptom.id != "invalid-image") {
+    } else if (is_about_torch(situation, symptom) && symptom.id != "invalid-image" &&
+               symptom.value("printed_by") != "triton") {
         finding.subject = "torch";
         finding.explanation = {toolkit_is_harmless(situation)};
     } else {

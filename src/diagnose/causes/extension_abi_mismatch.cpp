@@ -10,6 +10,7 @@ void interpret(const Situation& situation, const Symptom& symptom, Finding& find
     const std::vector<Argument> names{{"package", name.empty() ? msg("a compiled extension") : verbatim(name)},
                                       {"built", symptom.value("built_for")}};
     if (contains(symptom.text, "cannot open shared object") || contains(symptom.text, "DLL load")) finding.odds = 66;
+    if (symptom.id == "symbol-missing") finding.odds = name.empty() && situation.torch == nullptr ? 0 : 62;
     // xformers says the same when it has merely no build at all.
     if (symptom.value("printed_by") == "xformers" && symptom.value("built_for").empty()) finding.odds = 66;
     finding.summary = symptom.value("built_for").empty()
@@ -34,7 +35,8 @@ void interpret(const Situation& situation, const Symptom& symptom, Finding& find
     }
     if (name != "xformers" || situation.torch_row == nullptr) return;
     const auto* companions = situation.catalog.companions_of(situation.torch_row->version, "");
-    if (companions == nullptr || !companions->xformers) return;
+    // The index has had xformers since PyTorch 2.1.
+    if (companions == nullptr || !companions->xformers || companions->torch < Version{2, 1}) return;
     finding.fix =
         Fix{.summary = msg("install xformers {version}, which was made for this PyTorch",
                            {{"version", companions->xformers->text()}}),
@@ -49,8 +51,8 @@ Cause extension_abi_mismatch() {
     return {
         .id = "extension-abi-mismatch",
         .stage = Stage::packages,
-        .explained_by = {"cpu-only-build", "package-cuda-mismatch"},
-        .shown_by = {{"abi-mismatch", 86}, {"needs-cuda-torch", 35}},
+        .explained_by = {"library-shadowed", "cpu-only-build", "package-cuda-mismatch"},
+        .shown_by = {{"abi-mismatch", 86}, {"needs-cuda-torch", 35}, {"symbol-missing", 62}},
         .title = msg("an extension was built for another framework release"),
         .meaning = msg("PyTorch's C++ interface changes with every release, and with the C++ ABI that it was built "
                        "with. An extension compiled for another cannot be loaded."),

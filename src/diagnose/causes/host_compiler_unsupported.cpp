@@ -8,6 +8,14 @@ namespace {
 void interpret(const Situation& situation, const Symptom& symptom, Finding& finding) {
     if (symptom.value("printed_by") == "pytorch") finding.odds = 75;
     const auto compiler = lower(symptom.value("compiler"));
+    if (compiler == "cl.exe") {
+        finding.odds = 70;
+        finding.summary = msg("nvcc needs Visual Studio's C++ compiler, and does not find it");
+        finding.fix =
+            Fix{.summary = msg(
+                    "install Visual Studio's C++ build tools, and build in its \"x64 Native Tools Command Prompt\"")};
+        return;
+    }
     if (contains(compiler, "microsoft") || situation.facts.system.os.is(Os::windows)) {
         finding.summary = msg("this CUDA Toolkit does not accept this Visual Studio");
         finding.fix = Fix{.summary = msg("install a newer CUDA Toolkit"),

@@ -65,7 +65,7 @@ Fix from_a_toolkit(const Situation& situation, const std::optional<Version>& cud
 Fix fix_for(const Situation& situation, const Symptom& symptom, const CudaLibrary& library,
             const std::optional<Version>& cuda) {
     const auto file = symptom.value("library");
-    if (file == "libcuda.so") {
+    if (file == "libcuda.so" || symptom.id == "no-driver-link") {
         const bool wsl = situation.facts.system.os.is(Os::wsl);
         if (wsl)
             return {.summary = msg("put WSL's driver folder on the library path"),
@@ -108,6 +108,13 @@ Fix fix_for(const Situation& situation, const Symptom& symptom, const CudaLibrar
     }
     const bool in_wheels = tensorflow == nullptr && situation.facts.python && !windows && !library.part.empty() &&
                            (cuda >= Version{11} || (library.part == "cudnn" && library.soname >= "8"));
+    if (!in_wheels && library.part == "cudnn" && !cuda) {
+        return {.summary = msg(
+                    "install cuDNN {major}, for the CUDA that the program uses, and put its folder on the library path",
+                    {{"major", library.soname.substr(0, 1)}}),
+                .remarks = {msg("It is not a part of the toolkit, and another major release cannot stand in for it. "
+                                "PyPI has it as nvidia-cudnn-cu12, and conda-forge as cudnn.")}};
+    }
     if (!in_wheels) return from_a_toolkit(situation, cuda, tensorflow != nullptr || library.part == "cudnn");
 
     const int major = cuda.value_or(situation.build.cuda.value_or(Version{12}))[0];
@@ -173,6 +180,7 @@ Cause library_missing() {
                          "library-shadowed", "stub-driver-loaded"},
         .shown_by = {{"missing-library", 86},
                      {"libraries-not-found", 72},
+                     {"no-driver-link", 70},
                      {"bitsandbytes-cpu", 40},
                      {"gpu-not-seen", 12}},
         .title = msg("a CUDA library is not found"),

@@ -12,48 +12,68 @@ Fix use_apples_gpu() {
                             "ordinary PyTorch from PyPI has both.")}};
 }
 
+bool is_late_tensorflow(const Package* tensorflow) {
+    return tensorflow != nullptr &&
+           (tensorflow->name == "tensorflow-intel" || tensorflow->version.value_or() >= Version{2, 11});
+}
+
+void blame_tensorflow(const Package& tensorflow, Finding& finding) {
+    finding.summary = msg("TensorFlow has had no GPU support on native Windows since 2.10");
+    finding.evidence.push_back(package_evidence(tensorflow));
+    finding.fix = Fix{.summary = msg("run it under WSL2, and there install \"tensorflow[and-cuda]\""),
+                      .commands = {Command::of({"wsl", "--install"})},
+                      .remarks = {msg("To stay on Windows, install \"tensorflow<2.11\" and \"numpy<2\" under Python "
+                                      "3.10, with conda-forge's cudatoolkit=11.2 and cudnn=8.1.0.")}};
+}
+
+void blame_linux_only(const std::string& package, Finding& finding) {
+    finding.summary = msg("{package} has no CUDA build for native Windows", {{"package", package}});
+    finding.fix = Fix{.summary = msg("run it under WSL2, and install it there as on Linux"),
+                      .commands = {Command::of({"wsl", "--install"})}};
+    if (package == "triton") finding.fix->remarks = {msg("There is also a port by others, triton-windows.")};
+}
+
 Findings detect(const Situation& situation) {
-    if (situation.facts.hearsay || !situation.facts.system.os.is(Os::macos)) return {};
-    return {{.summary = msg("there is no CUDA for macOS"),
-             .evidence = {{msg("System"), verbatim("macOS"), situation.facts.system.os.source()}},
-             .fix = use_apples_gpu()}};
+    const Facts& facts = situation.facts;
+    Finding finding{.evidence = {{msg("System"), verbatim(facts.system.os.is(Os::macos) ? "macOS" : "Windows"),
+                                  facts.system.os.source()}}};
+    const Package* tensorflow = package_like(situation, "tensorflow");
+    // A text must show that CUDA is wanted: most people on these systems are content without it.
+    const bool wants_cuda = nvidia_is_mentioned(situation) || !facts.toolkits.empty();
+    if (facts.system.os.is(Os::macos) && !facts.hearsay) {
+        finding.summary = msg("there is no CUDA for macOS");
+        finding.fix = use_apples_gpu();
+    } else if (facts.system.os.is(Os::windows) && wants_cuda && is_late_tensorflow(tensorflow) &&
+               situation.torch == nullptr) {
+        blame_tensorflow(*tensorflow, finding);
+    } else if (facts.system.os.is(Os::windows) && situation.saw("wants-jax-cuda") != nullptr) {
+        blame_linux_only("jax", finding);
+    }
+    return finding.fix ? Findings{finding} : Findings{};
 }
 
 void interpret(const Situation& situation, const Symptom& symptom, Finding& finding) {
     const Os os = situation.facts.system.os.value_or(Os::gnu_linux);
     const Package* tensorflow = package_like(situation, "tensorflow");
-    const auto printer = symptom.value("printed_by");
-    const auto install = symptom.id.starts_with("no-such") || symptom.id == "no-wheel-for-python"
-                             ? FailedInstall::of(situation, symptom)
-                             : std::nullopt;
-    const auto package = install ? install->package : printer;
-    const bool wants_cuda = !install || install->asks_for_variant() || package.starts_with("nvidia-") ||
-                            package.ends_with("-gpu") || contains(package, "cuda") || package == "triton";
-    const bool late_tensorflow = tensorflow != nullptr && (tensorflow->name == "tensorflow-intel" ||
-                                                           tensorflow->version.value_or() >= Version{2, 11});
+    const bool is_install = symptom.id == "no-such-version" || symptom.id == "no-wheel-for-python";
+    const auto install = is_install ? FailedInstall::of(situation, symptom) : std::nullopt;
+    if (is_install && !install) return;
+    const auto package = install ? install->package : symptom.value("printed_by");
+    const bool is_for_cuda = !install || install->asks_for_variant() || package.starts_with("nvidia-") ||
+                             package.ends_with("-gpu") || contains(package, "cuda") || package == "triton";
 
-    finding.odds = 0;
-    if (os == Os::macos && wants_cuda && (install || !symptom.id.starts_with("no-"))) {
+    if (os == Os::macos && is_for_cuda) {
         finding.odds = 88;
         finding.summary = msg("there is no CUDA for macOS");
         finding.fix = use_apples_gpu();
-    } else if (os == Os::windows && late_tensorflow &&
-               (printer == "tensorflow" || package.starts_with("nvidia-") || symptom.id == "gpu-not-seen") &&
-               printer != "pytorch") {
+    } else if (os == Os::windows && is_late_tensorflow(tensorflow) &&
+               ((!install && package == "tensorflow") || package.starts_with("nvidia-"))) {
         finding.odds = 92;
-        finding.summary = msg("TensorFlow has had no GPU support on native Windows since 2.10");
-        finding.evidence.push_back(package_evidence(*tensorflow));
-        finding.fix = Fix{.summary = msg("run it under WSL2, and there install \"tensorflow[and-cuda]\""),
-                          .commands = {Command::of({"wsl", "--install"})},
-                          .remarks = {msg("To stay on Windows, install \"tensorflow<2.11\" and \"numpy<2\" under "
-                                          "Python 3.10, with conda-forge's cudatoolkit=11.2 and cudnn=8.1.0.")}};
+        blame_tensorflow(*tensorflow, finding);
     } else if (os == Os::windows &&
                (package.starts_with("jax") || package == "triton" || package.starts_with("nvidia-nccl"))) {
         finding.odds = 88;
-        finding.summary = msg("{package} has no CUDA build for native Windows", {{"package", package}});
-        finding.fix = Fix{.summary = msg("run it under WSL2, and install it there as on Linux"),
-                          .commands = {Command::of({"wsl", "--install"})}};
-        if (package == "triton") finding.fix->remarks = {msg("There is also a port by others, triton-windows.")};
+        blame_linux_only(package, finding);
     }
 }
 
@@ -68,7 +88,10 @@ Cause platform_unsupported() {
                      {"other-cpu-build", 0},
                      {"no-such-version", 0},
                      {"no-wheel-for-python", 0},
-                     {"bitsandbytes-cpu", 0}},
+                     {"bitsandbytes-cpu", 0},
+                     {"no-toolkit", 0},
+                     {"missing-library", 0}},
+        .needs_no_symptom = true,
         .title = msg("no CUDA build exists for this system"),
         .meaning =
             msg("CUDA builds exist for Linux and Windows on x86-64, and for Linux on Arm. There are none for macOS."),

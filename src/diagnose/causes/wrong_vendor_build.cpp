@@ -43,6 +43,7 @@ Cause wrong_vendor_build() {
         .id = "wrong-vendor-build",
         .stage = Stage::code,
         .shown_by = {{"no-hip-gpu", 45}, {"gpu-not-seen", 30}, {"no-device", 30}, {"needs-cuda-torch", 60}},
+        .needs_no_symptom = true,
         .title = msg("the build is for another maker's GPUs"),
         .meaning = msg("ROCm builds are for AMD GPUs, and XPU builds for Intel ones. Neither has CUDA in it."),
         .signs = msg("The version ends in +rocm or +xpu, and torch.cuda.is_available() is False, or the error is \"No "

@@ -137,7 +137,7 @@ void read_system(const Statements& statements, Facts& facts) {
         const Os os = os_named_by(lower(stated.value));
         const bool is_path =
             std::ranges::any_of(stated.value, [](char c) { return c == '/' || c == '\\' || c == '.' || c == '_'; });
-        votes[os] += (is_path ? 3 : 2) + (os == Os::wsl ? 1000 : 0);
+        votes[os] += (is_path ? 3 : 2) + (stated.trust == Trust::report ? 10 : 0) + (os == Os::wsl ? 1000 : 0);
         if (!facts.system.os || votes[os] > votes[*facts.system.os]) facts.system.os = {os, stated.source()};
         const auto name = lower(stated.value);
         if (name == "ubuntu" || name == "debian" || name == "fedora")
