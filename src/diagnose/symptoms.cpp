@@ -113,7 +113,10 @@ void drop_outweighed(Findings& findings, const Situation& situation) {
             return situation.facts.hearsay && finding.severity != Severity::note && !other.symptom.empty() &&
                    other.certainty != Certainty::possible;
         }
-        const auto& signs = find_cause(other.cause)->shown_by;
+        const Cause& rival = *find_cause(other.cause);
+        // A consequence does not outweigh its root, however sure it is.
+        if (finding.certainty != Certainty::possible && includes(rival.explained_by, finding.cause)) return false;
+        const auto& signs = rival.shown_by;
         const bool explains_it = std::ranges::find(signs, finding.symptom, &Sign::symptom) != signs.end();
         if (!finding.only_from_symptom || other.certainty == Certainty::possible) return false;
         // Beside a finding that is likely, a mere possibility would only distract.

@@ -1,6 +1,7 @@
 """The tables of data/ hold together."""
 
 import csv
+import itertools
 import re
 
 import pytest
@@ -36,7 +37,7 @@ KEYS = {
 def test_rows_are_sorted_whole_and_sourced(name):
     rows = table(name)
     keys = [KEYS[name](row) for row in rows]
-    assert [pair for pair in zip(keys, keys[1:], strict=False) if pair[0] >= pair[1]] == []
+    assert [pair for pair in itertools.pairwise(keys) if pair[0] >= pair[1]] == []
     sources = column("sources", "key")
     for row in rows:
         assert None not in row and all(row.values()), row

@@ -1,5 +1,6 @@
 #include "base/text.h"
 #include "diagnose/context.h"
+#include "diagnose/symptoms.h"
 
 namespace cuwhy::diagnose::causes {
 namespace {
@@ -7,7 +8,9 @@ namespace {
 void interpret(const Situation& situation, const Symptom& symptom, Finding& finding) {
     // After these, a new process may well work.
     if (symptom.id == "adapter-failed" && situation.saw("smi-no-devices") != nullptr) finding.odds = 66;
-    finding.summary = msg("the GPU itself has failed, not the software");
+    finding.summary = certainty_of(finding.odds) == Certainty::possible
+                          ? msg("the GPU itself may have failed")
+                          : msg("the GPU itself has failed, not the software");
     show_machine(situation, finding);
     if (!symptom.value("meaning").empty() && symptom.value("name").starts_with("Xid")) {
         finding.explanation = {

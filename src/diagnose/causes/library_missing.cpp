@@ -23,6 +23,10 @@ CudaLibrary identify(const std::string& file) {
     const bool joined = name.ends_with(".dll") && library.soname.size() > 1 &&
                         (library.soname.size() == 3 || library.soname.front() > '1');
     if (joined) library.soname.insert(library.soname.size() - 1, ".");
+    // nvrtc64_120_0.dll serves all of CUDA 12, as libnvrtc.so.12 does.
+    const bool by_major = library.part == "nvrtc" || library.part == "nvjitlink";
+    if (joined && by_major && library.soname.ends_with(".0") && library.soname >= "12" && library.soname.size() == 4)
+        library.soname.resize(2);
     return library;
 }
 

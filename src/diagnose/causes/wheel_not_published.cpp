@@ -15,6 +15,10 @@ void interpret(const Situation& situation, const Symptom& symptom, Finding& find
         std::ranges::any_of(*install->offered, [&](const Version& version) { return version >= *install->pin; }) &&
         (install->saw_torch_index || !install->asks_for_variant());
     if (neighbours_are_there && install->was_published != true) finding.odds = 70;
+    // Tagged builds of JAX are listed only on its own index, so the installer did look there.
+    const bool other_tags_are_there =
+        install->package == "jaxlib" && install->asks_for_variant() && install->saw_torch_index;
+    if (other_tags_are_there) finding.odds = 65;
     if (install->pin && install->pin->is_prerelease() && !install->nothing_was_offered()) finding.odds = 65;
     if (install->was_published == false) finding.odds = 90;
     finding.subject = install->package;

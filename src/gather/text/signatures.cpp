@@ -21,7 +21,7 @@ std::string expanded(const std::string& pattern) {
     constexpr std::string_view kGpuName =
         R"((?:(?:GeForce|Quadro|Tesla|GRID|Jetson) ?)?)"
         R"((?:(?:GTX|RTX|GT|MX)[ -]?(?:PRO )?A?\d{3,4}(?:M|MX)?(?: ?(?:Ti|Super|Ada|D\b))*(?: Generation| Laptop GPU)*)"
-        R"(|(?:GTX )?TITAN(?: ?(?:Xp|X|V|RTX|Z|Black)\b)?|[1-5]0[5-9]0 ?(?:Ti|Super)\b)"
+        R"(|(?:GTX )?TITAN(?: ?(?:Xp|X|V|RTX|Z|Black)\b)?|[1-5]0[5-9]0 ?(?:Ti|Super)\b|(?-i:T[46]00|T1000)\b)"
         R"(|(?-i:(?:[AHBVP]100|[AH]800|G?[HB][23]00|GB10|H20|A10|A[346]0|A[2456][05]00|L[24]0|L4|T4|P40|K[248]0|M[46]0))"
         R"([SGDmc]?(?:[ -](?:SXM\d?|PCI[Ee]|NVL|\d+GB|HBM3e?|\d+[QC]))*)\b))"
         R"(|GeForce \d{3}(?:M|MX)?\b|(?:Quadro|Tesla|GRID) [KMPTC]\d{1,4}[mc]?\b|Jetson (?:AGX |Orin |Xavier )?(?:Nano|Orin|Xavier|NX|TX[12]|Thor))";
