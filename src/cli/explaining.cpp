@@ -1,5 +1,7 @@
 #include "cli/explaining.h"
 
+#include <algorithm>
+
 #include "diagnose/overview.h"
 #include "remedy/search.h"
 

@@ -55,6 +55,22 @@ void consult_catalog(FailedInstall& install, const Situation& situation) {
     }
 }
 
+bool asked_the_right_index(const FailedInstall& install, const Situation& situation) {
+    const auto tag = install.pin.value_or(Version{}).local();
+    // The list tells better than a command that the post quotes.
+    if (install.offered && install.asks_for_variant() && !install.nothing_was_offered()) {
+        std::vector<std::string> tags;
+        for (const auto& version : *install.offered) {
+            if (!version.local().empty()) add_once(tags, version.local());
+        }
+        return tags.size() > 1 || includes(tags, tag);
+    }
+    return std::ranges::any_of(situation.symptoms, [&](const Symptom& clue) {
+        const auto variant = clue.value("variant");
+        return clue.id == "torch-index" && (variant.empty() || tag.empty() || variant == tag);
+    });
+}
+
 }  // namespace
 
 std::optional<FailedInstall> FailedInstall::of(const Situation& situation, const Symptom& symptom) {
@@ -77,22 +93,7 @@ std::optional<FailedInstall> FailedInstall::of(const Situation& situation, const
     install.pin = VersionRange::parse(install.wanted).value_or(VersionRange{}).pin();
     install.is_framework = diagnose::is_framework(install.package);
 
-    const auto has_tag = [](const Version& version) { return !version.local().empty(); };
-    const auto tag = install.pin.value_or(Version{}).local();
-    for (const auto& clue : situation.symptoms) {
-        const auto variant = clue.value("variant");
-        if (clue.id == "torch-index" && (variant.empty() || tag.empty() || variant == tag))
-            install.saw_torch_index = true;
-    }
-    // The list tells better than a command that the post quotes.
-    if (install.offered && install.asks_for_variant() && !install.nothing_was_offered()) {
-        const auto& list = *install.offered;
-        const bool one_other_variant =
-            std::ranges::any_of(list, has_tag) && std::ranges::all_of(list, [&](const Version& v) {
-                return !has_tag(v) || (v.local() != tag && v.local() == std::ranges::find_if(list, has_tag)->local());
-            });
-        install.saw_torch_index = std::ranges::any_of(list, has_tag) && !one_other_variant;
-    }
+    install.saw_torch_index = asked_the_right_index(install, situation);
     consult_catalog(install, situation);
     const bool matters =
         install.is_framework || install.package.starts_with("nvidia-") || situation.saw("only-torch-index") != nullptr;

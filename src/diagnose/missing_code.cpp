@@ -44,6 +44,18 @@ Shares by_age(Capability gpu) {
     return gpu == Capability{75} ? Shares{15, 25, 55} : Shares{65, 0, 35};
 }
 
+/// Where the framework's own list is known, its rule has spoken: what is left is another part.
+Shares by_own_list(const Situation& situation, const std::string& symptom) {
+    const auto lacking = std::ranges::find_if(situation.gpus, &JudgedGpu::lacks_code);
+    if (lacking != situation.gpus.end()) {
+        const auto side = cause_of(lacking->verdict.problems.front().obstacle);
+        return {side == "gpu-newer-than-build" ? 100 : 0, side == "gpu-older-than-build" ? 100 : 0, 0};
+    }
+    const auto has_only_ptx = [](const JudgedGpu& judged) { return judged.verdict.fit == catalog::Fit::through_ptx; };
+    if (std::ranges::any_of(situation.gpus, has_only_ptx)) return {92, 0, 0};
+    return {0, 0, symptom == "gpu-unsupported" ? 0 : 85};
+}
+
 Shares shares_of(const Situation& situation, const Symptom& symptom) {
     const Gpu* known = known_gpu(situation);
     const auto gpu = known == nullptr ? std::nullopt : known->capability.value();
@@ -57,17 +69,7 @@ Shares shares_of(const Situation& situation, const Symptom& symptom) {
         if (!gpu) return {45, 55, 0};
         return {gpu->generation() > most.generation() ? 100 : 0, gpu < least ? 100 : 0, 0};
     }
-    // Where the framework's own list is known, its rule has spoken: what is left is another part.
-    if (gpu && !situation.build.targets.empty()) {
-        const auto lacking = std::ranges::find_if(situation.gpus, &JudgedGpu::lacks_code);
-        const auto has_only_ptx = [](const JudgedGpu& judged) {
-            return judged.verdict.fit == catalog::Fit::through_ptx;
-        };
-        if (lacking == situation.gpus.end() && std::ranges::any_of(situation.gpus, has_only_ptx)) return {92, 0, 0};
-        if (lacking == situation.gpus.end()) return {0, 0, id == "gpu-unsupported" ? 0 : 85};
-        const auto side = cause_of(lacking->verdict.problems.front().obstacle);
-        return {side == "gpu-newer-than-build" ? 100 : 0, side == "gpu-older-than-build" ? 100 : 0, 0};
-    }
+    if (gpu && !situation.build.targets.empty()) return by_own_list(situation, id);
     if (id == "gpu-unsupported" && gpu) return *gpu < Capability{75} ? Shares{0, 92, 0} : Shares{92, 0, 0};
     if (!symptom.extension.empty()) return {0, 0, 85};
     if (!gpu) return id == "arch-mismatch" ? Shares{10, 65, 25} : Shares{35, 25, 40};

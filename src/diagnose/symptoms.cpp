@@ -118,7 +118,10 @@ void drop_outweighed(Findings& findings, const Situation& situation) {
         if (finding.certainty != Certainty::possible && includes(rival.explained_by, finding.cause)) return false;
         const auto& signs = rival.shown_by;
         const bool explains_it = std::ranges::find(signs, finding.symptom, &Sign::symptom) != signs.end();
-        if (!finding.only_from_symptom || other.certainty == Certainty::possible) return false;
+        if (other.certainty == Certainty::possible) return false;
+        // An error's bare meaning adds nothing to its cause.
+        if (finding.cause == "cuda-error-code") return explains_it || other.line == finding.line;
+        if (!finding.only_from_symptom || finding.has_no_rival) return false;
         // Beside a finding that is likely, a mere possibility would only distract.
         if (finding.certainty == Certainty::possible) return explains_it || finding.severity != Severity::note;
         return explains_it && finding.certainty != Certainty::proven &&

@@ -78,6 +78,8 @@ struct Finding {
     int odds = 100;
     /// The other facts alone would not have shown it.
     bool only_from_symptom = false;
+    /// It holds even if another cause explains the same symptom.
+    bool has_no_rival = false;
 
     /// One of the causes that a symptom may have, where nothing decides between them.
     [[nodiscard]] bool is_candidate() const {

@@ -51,7 +51,7 @@ def test_bad_input_is_refused_by_name(shell, arguments, complaint):
     assert complaint in shell.refusal(*arguments)
 
 
-@pytest.mark.parametrize("command", [[], ["check"], ["pick"], ["scan"], ["doc"]], ids=str)
+@pytest.mark.parametrize("command", [[], ["check"], ["pick"], ["scan"], ["doc"], ["explain"], ["run"]], ids=str)
 def test_help_has_examples_and_fits_a_terminal(shell, command):
     done = shell.cuwhy(*command, "--help")
     assert done.returncode == 0

@@ -8,20 +8,25 @@ from pathlib import Path
 
 import pytest
 
+from support import real
+from support.tools import CUWHY
+
 SHIM = Path(__file__).parents[2] / "src/act/cpu_shim"
 SCRIPTS = Path(__file__).parent / "scripts"
 WAYS = re.findall(r"^def check_(\w+)", (SCRIPTS / "ways.py").read_text(), re.MULTILINE)
 
 
-@pytest.fixture(scope="module", params=["torch-1.6.0", "torch-1.12.1", "torch-2.7.1", "torch-2.16.0"])
+@pytest.fixture(scope="module", params=real.FROM_PYPI)
 def python(request):
-    return Path.home() / ".cache/cuwhy/real" / request.param / "bin/python"
+    return real.environment(request.param) / "bin/python"
 
 
 def run_on_cpu(python, *args, env=None):
-    env = {**os.environ, **(env or {}), "CUDA_VISIBLE_DEVICES": "", "PYTHONDONTWRITEBYTECODE": "1"}
-    env["PYTHONPATH"] = os.pathsep.join(filter(None, [str(SHIM), env.get("PYTHONPATH")]))
-    return subprocess.run([python, *args], env=env, capture_output=True, text=True, timeout=180)
+    """Standard error comes back without the two lines that `run --cpu` starts with."""
+    command = [CUWHY, "run", "--cpu", "--", python, *args]
+    done = subprocess.run(command, env=os.environ | (env or {}), capture_output=True, text=True, timeout=180)
+    done.stderr = done.stderr.split("\n", 2)[2]
+    return done
 
 
 def frames(stderr):
@@ -35,7 +40,8 @@ def test_bad_label_shows_its_line_and_value(python):
     assert result.stderr.startswith("Traceback")
     assert frames(result.stderr)[0] == ("bad_label.py", "loss = criterion(model(x.cuda()), y.cuda())")
     assert not [file for file, _ in frames(result.stderr) if (SHIM / file).exists()]
-    assert result.stderr.endswith("IndexError: Target 10 is out of bounds.\n")
+    assert "IndexError: Target 10 is out of bounds.\n\nerror[device-side-assert]" in result.stderr
+    assert re.search(r"Your code .*bad_label.py, line", result.stderr)
 
 
 @pytest.mark.parametrize("command", ["train_data_parallel.py", "train_amp.py", "train_distributed.py --gpu 2"])

@@ -75,7 +75,7 @@ struct Machine : Facts {
     }
     [[nodiscard]] std::string script() const {
         Strings lines;
-        for (const auto& command : fix().commands) lines.push_back(report::command_line(command, report::Shell::posix));
+        for (const auto& step : fix().commands) lines.push_back(report::command_line(step, report::Shell::posix));
         return join(lines, "\n");
     }
 };

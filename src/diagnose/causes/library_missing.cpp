@@ -66,50 +66,61 @@ Fix from_a_toolkit(const Situation& situation, const std::optional<Version>& cud
     return fix;
 }
 
-Fix fix_for(const Situation& situation, const Symptom& symptom, const CudaLibrary& library,
-            const std::optional<Version>& cuda) {
-    const auto file = symptom.value("library");
-    if (file == "libcuda.so" || symptom.id == "no-driver-link") {
-        const bool wsl = situation.facts.system.os.is(Os::wsl);
-        if (wsl)
-            return {.summary = msg("put WSL's driver folder on the library path"),
-                    .commands = {{Command::Kind::prepend, {"LD_LIBRARY_PATH", "/usr/lib/wsl/lib"}}}};
-        return {
-            .summary = msg("make a link named libcuda.so beside the driver's libcuda.so.1"),
+Fix link_the_driver(const Situation& situation) {
+    if (situation.facts.system.os.is(Os::wsl))
+        return {.summary = msg("put WSL's driver folder on the library path"),
+                .commands = {{Command::Kind::prepend, {"LD_LIBRARY_PATH", "/usr/lib/wsl/lib"}}}};
+    return {.summary = msg("make a link named libcuda.so beside the driver's libcuda.so.1"),
             .remarks = {msg("\"ldconfig -p\" shows where that is. Do not use the one in the toolkit's stubs folder.")}};
-    }
+}
+
+/// Frameworks that can bring their own libraries.
+std::optional<Fix> by_the_framework(const Situation& situation, const Symptom& symptom,
+                                    const std::optional<Version>& cuda) {
+    const auto file = symptom.value("library");
     const Package* tensorflow = package_like(situation, "tensorflow");
     const bool windows = situation.facts.system.os.is(Os::windows);
     if (symptom.extension == "onnxruntime" || symptom.value("printed_by") == "onnxruntime") {
-        return {.summary = cuda ? msg("give ONNX Runtime the CUDA {cuda} and the cuDNN that it was built for",
-                                      {{"cuda", cuda->first(1).text()}})
-                                : msg("give ONNX Runtime the CUDA and the cuDNN that it was built for"),
-                .remarks = {
-                    msg("In Python, from release 1.21: install \"onnxruntime-gpu[cuda,cudnn]\", and call "
-                        "onnxruntime.preload_dlls() first. Otherwise install those, and put them on the library path."),
-                    msg("PyPI's build is for CUDA 11 up to 1.18, for CUDA 12 up to 1.26, and for CUDA 13 from 1.27.")}};
+        return Fix{
+            .summary = cuda ? msg("give ONNX Runtime the CUDA {cuda} and the cuDNN that it was built for",
+                                  {{"cuda", cuda->first(1).text()}})
+                            : msg("give ONNX Runtime the CUDA and the cuDNN that it was built for"),
+            .remarks = {
+                msg("In Python, from release 1.21: install \"onnxruntime-gpu[cuda,cudnn]\", and call "
+                    "onnxruntime.preload_dlls() first. Otherwise install those, and put them on the library path."),
+                msg("PyPI's build is for CUDA 11 up to 1.18, for CUDA 12 up to 1.26, and for CUDA 13 from 1.27.")}};
     }
     if (package_like(situation, "jax") != nullptr && (!cuda || *cuda >= Version{12})) {
-        return {.summary = msg("install JAX with its own CUDA libraries"),
-                .commands = {pip(situation, {"install", "--upgrade", "jax[cuda12]"})},
-                .remarks = {msg("Also try with LD_LIBRARY_PATH unset.")}};
+        return Fix{.summary = msg("install JAX with its own CUDA libraries"),
+                   .commands = {pip(situation, {"install", "--upgrade", "jax[cuda12]"})},
+                   .remarks = {msg("Also try with LD_LIBRARY_PATH unset.")}};
     }
     const bool recent_tensorflow =
         tensorflow != nullptr &&
         (tensorflow->version ? *tensorflow->version >= Version{2, 14} : file.empty() || cuda >= Version{12});
     if (recent_tensorflow && !windows) {
-        return {.summary = msg("install TensorFlow with its own CUDA libraries"),
-                .commands = {pip(
-                    situation,
-                    {"install", "tensorflow[and-cuda]" +
-                                    (tensorflow->version ? "==" + tensorflow->version->series().text() + ".*" : "")})},
-                .remarks = {msg("2.16 and 2.21 do not find them all. Then add the folders site-packages/nvidia/*/lib "
-                                "to LD_LIBRARY_PATH.")}};
+        return Fix{
+            .summary = msg("install TensorFlow with its own CUDA libraries"),
+            .commands = {pip(
+                situation,
+                {"install", "tensorflow[and-cuda]" +
+                                (tensorflow->version ? "==" + tensorflow->version->series().text() + ".*" : "")})},
+            .remarks = {msg("2.16 and 2.21 do not find them all. Then add the folders site-packages/nvidia/*/lib "
+                            "to LD_LIBRARY_PATH.")}};
     }
     if (symptom.value("printed_by") == "pytorch" && !windows && !file.empty()) {
-        return {.summary = msg("install PyTorch again, with the nvidia-* packages that it depends on"),
-                .remarks = {msg("\"cuwhy pick torch\" prints the command. Do not use --no-deps.")}};
+        return Fix{.summary = msg("install PyTorch again, with the nvidia-* packages that it depends on"),
+                   .remarks = {msg("\"cuwhy pick torch\" prints the command. Do not use --no-deps.")}};
     }
+    return std::nullopt;
+}
+
+Fix fix_for(const Situation& situation, const Symptom& symptom, const CudaLibrary& library,
+            const std::optional<Version>& cuda) {
+    if (symptom.value("library") == "libcuda.so" || symptom.id == "no-driver-link") return link_the_driver(situation);
+    if (const auto fix = by_the_framework(situation, symptom, cuda)) return *fix;
+    const Package* tensorflow = package_like(situation, "tensorflow");
+    const bool windows = situation.facts.system.os.is(Os::windows);
     const bool in_wheels = tensorflow == nullptr && situation.facts.python && !windows && !library.part.empty() &&
                            (cuda >= Version{11} || (library.part == "cudnn" && library.soname >= "8"));
     if (!in_wheels && library.part == "cudnn" && !cuda) {

@@ -10,6 +10,7 @@ void interpret(const Situation& situation, const Symptom& symptom, Finding& find
         install->was_published == false)
         return;
     finding.odds = 93;
+    finding.has_no_rival = true;
     finding.subject = install->package;
     finding.summary = msg("{package} is not on the index that was asked", {{"package", install->requirement()}});
     finding.explanation = {

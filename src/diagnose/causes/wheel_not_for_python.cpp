@@ -26,6 +26,10 @@ void interpret(const Situation& situation, const Symptom& symptom, Finding& find
         finding.odds = install->asks_for_variant() || install->serves_this_python == true ? 0 : 45;
     }
 
+    // The wrong index and the wrong Python are two faults, and one command may have both.
+    const bool is_its_own_fault = install->serves_this_python == false || install->nothing_was_offered();
+    finding.has_no_rival = is_its_own_fault && install->asks_for_variant() && finding.odds > 50;
+
     const auto python = situation.facts.python_version();
     const std::vector<Argument> names{{"package", install->requirement()},
                                       {"python", python.value_or(Version{}).series().text()}};

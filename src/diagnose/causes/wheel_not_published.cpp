@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "diagnose/cause.h"
 #include "diagnose/context.h"
 #include "diagnose/install_requests.h"

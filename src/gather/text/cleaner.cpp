@@ -17,6 +17,7 @@ const RE2& prefixes() {
         R"(|\[(?:rank|default)\d+\]:|\[\d+,\d+\]<\w+>:|\d{1,4}:)"               // torchrun, MPI, srun
         R"(|\([\w:.]+ (?:\w+ )?pid=\d+[^)]*\))"                                 // Ray, vLLM
         R"(|(?:ERROR|WARNING|INFO) \d\d-\d\d \d\d:\d\d:\d\d \[?[\w./]+:\d+\])"  // vLLM's logger
+        R"(|(?:[\w /]+: )?\d+%\|[^|]*\| [\d.]+\w?/[\d.]+\w?(?: \[[^\]]*\])?)"   // tqdm
         R"(|[\w.-]+ \|)"                                                        // Compose
         R"(|\d{4}-\d\d-\d\dT[\d:.]+(?:Z|[+-][\d:]+)(?: std(?:out|err) [FP])?)"  // CI, Kubernetes
         R"(|[A-Z][a-z]{2} \d{1,2} \d\d:\d\d:\d\d \S+ [\w.@-]+(?:\[\d+\])?:)"    // journald
@@ -92,8 +93,8 @@ void write_plainly(std::string_view line, std::string& out) {
 /// Most lines of a log need nothing done.
 bool is_plain_already(std::string_view line) {
     unsigned odd = 0;
-    for (size_t at = 0; at < line.size(); ++at) {
-        const auto c = static_cast<unsigned char>(line[at]);
+    for (const char byte : line) {
+        const auto c = static_cast<unsigned char>(byte);
         odd |= static_cast<unsigned>(c < ' ' || c > '~' || c == '&' || c == '*');
     }
     return odd == 0 && !contains(line, "  ") && !contains(line, "[0m") && !contains(line, "[0;");
@@ -103,6 +104,17 @@ bool looks_like_json(std::string_view line) {
     line = trim(line);
     const bool object = contains(line.substr(0, 80), "{\"") && contains(line, "\":");
     return object || (line.starts_with('"') && (line.ends_with('"') || line.ends_with("\",")));
+}
+
+/// A log's own fields would stand between the lines of a message.
+std::string without_envelope(std::string_view line) {
+    static const RE2 fields(
+        R"re(,? ?"(?:stream|time|@?timestamp|ts|level|levelname|severity|logger|pid|host)": ?(?:"[^"]*"|[\d.]+))re"
+        R"re(|(?:, ?)?"(?:log|message|msg|textPayload)": ?)re",
+        RE2::Latin1);
+    std::string text(trim(line, " \t\r{}"));
+    RE2::GlobalReplace(&text, fields, " ");
+    return text;
 }
 
 /// The strings of a piece of JSON, each on its own line. A key stays in front of its value.
@@ -140,7 +152,7 @@ void Cleaner::clean(std::string_view line, const std::function<void(const CleanL
         clean_plain(line, visit);
         return;
     }
-    const auto text = json_strings(line);
+    const auto text = json_strings(without_envelope(line));
     for (const auto inner : words(text, "\n")) clean_plain(inner, visit);
 }
 

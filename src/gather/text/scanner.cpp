@@ -13,11 +13,17 @@ constexpr size_t kBlock = 512U << 10U;
 constexpr size_t kMargin = 8U << 10U;
 constexpr size_t kLongestExcerpt = 150;
 constexpr size_t kMostKept = 48;
+constexpr int kMostTracebacksTried = 8;
 /// A signature that a log repeats without end has nothing more to tell.
 constexpr size_t kMostMatches = 5000;
 
 bool is_inside_character(std::string_view text, size_t at) {
     return at < text.size() && (static_cast<unsigned char>(text[at]) & 0xC0U) == 0x80;
+}
+
+std::string_view before_match(std::string_view block, const Match& match) {
+    const size_t reach = std::min(match.begin, kMargin);
+    return block.substr(match.begin - reach, reach);
 }
 
 /// The lines of a match; of long ones, the part around it.
@@ -83,7 +89,10 @@ void Scanner::record(size_t row, Match match) {
     const auto same =
         std::ranges::find_if(kept, [&](size_t index) { return sightings_[index].symptom.values == match.values; });
     if (same != kept.end() && (!signature.symptom.empty() || kept.size() >= kMostKept / 2)) {
-        ++sightings_[*same].symptom.count;
+        Symptom& first = sightings_[*same].symptom;
+        // Old releases print an error once as it happens, and again under its traceback.
+        if (++first.count <= kMostTracebacksTried && first.is_failure && !first.frame)
+            read_frames(before_match(block_, match), first);
         return;
     }
     if (kept.size() >= kMostKept || (signature.symptom.empty() && match.values.empty())) return;
@@ -104,10 +113,8 @@ void Scanner::record(size_t row, Match match) {
                     .source = "line " + std::to_string(line.number) + (line.rank.empty() ? "" : ", rank " + line.rank),
                     .line = line.number,
                     .values = std::move(match.values)};
-    if (symptom.is_failure) {
-        const size_t reach = std::min(match.begin, kMargin);
-        read_traceback(text.substr(match.begin - reach, reach), text.substr(match.begin, last - match.begin), symptom);
-    }
+    if (symptom.is_failure)
+        read_traceback(before_match(block_, match), text.substr(match.begin, last - match.begin), symptom);
     kept.push_back(sightings_.size());
     sightings_.push_back({&signature, std::move(symptom), block_offset_ + match.begin});
 }

@@ -128,6 +128,14 @@ private:
         // The failure describes another build than the one that was installed after it.
         if (torch.targets && torch_is_later_) torch.version = {};
         read_variant(torch);
+        read_backend(torch);
+        for (const auto& site : statements_->about_packages("site")) {
+            if (torch.folder.empty() && site.sighting->symptom.value("package") == "torch") torch.folder = site.value;
+        }
+        if (contains(torch.folder, "/.local/lib")) torch.site = Site::user;
+    }
+
+    void read_backend(Package& torch) const {
         for (const auto& stated : statements_->about_packages("torch_rocm"))
             torch.backend.fill_from({Backend::rocm, stated.source()});
         for (const auto& stated : statements_->about_packages("torch_cpu"))
@@ -141,10 +149,6 @@ private:
             if (cuda) torch.cuda = {cuda->series(), stated.source()};
         }
         if (torch.targets) torch.backend.fill_from({Backend::cuda, torch.targets.source()});
-        for (const auto& site : statements_->about_packages("site")) {
-            if (torch.folder.empty() && site.sighting->symptom.value("package") == "torch") torch.folder = site.value;
-        }
-        if (contains(torch.folder, "/.local/lib")) torch.site = Site::user;
     }
 
     /// A list of names, or newer PyTorch's "- 7.5 which supports hardware CC ...".

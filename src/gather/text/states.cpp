@@ -49,6 +49,7 @@ void add(std::vector<Symptom>& symptoms, Symptom symptom) {
         return;
     }
     twin->values.merge(symptom.values);
+    twin->count = std::max(twin->count, symptom.count);
     if (twin->extension.empty()) twin->extension = symptom.extension;
 }
 

@@ -56,15 +56,20 @@ std::string extension_in(std::string_view text) {
 
 }  // namespace
 
-void read_traceback(std::string_view above, std::string_view from_there, Symptom& symptom) {
+std::vector<Frame> read_frames(std::string_view above, Symptom& symptom) {
     const auto start = above.rfind("most recent call last");
-    const auto frames = frames_in(above.substr(start == std::string_view::npos ? 0 : start));
+    auto frames = frames_in(above.substr(start == std::string_view::npos ? 0 : start));
     for (const auto& frame : frames) {
         if (is_library(frame.file)) continue;
         if (symptom.script.empty() && start != std::string_view::npos && frame.file.ends_with(".py"))
             symptom.script = frame.file;
         symptom.frame = frame;
     }
+    return frames;
+}
+
+void read_traceback(std::string_view above, std::string_view from_there, Symptom& symptom) {
+    const auto frames = read_frames(above, symptom);
 
     // An error that comes out of the framework's own code is not an extension's, whoever called it.
     const auto innermost = frames.empty() ? "" : replace_all(frames.back().file, "\\", "/");

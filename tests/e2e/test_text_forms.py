@@ -1,0 +1,102 @@
+"""However a text was copied, it gets the verdict of the clean one."""
+
+import json
+import os
+import pty
+import re
+import textwrap
+
+import pytest
+
+from support import texts
+from support.tools import write
+
+
+def each_line(form):
+    return lambda text: "".join(form(line) + "\n" for line in text.splitlines())
+
+
+def wrapped(text):
+    return [
+        part
+        for line in text.splitlines()
+        for part in textwrap.wrap(line, 70, break_long_words=False, break_on_hyphens=False)
+    ]
+
+
+def notebook(text):
+    output = {"output_type": "error", "ename": "RuntimeError", "traceback": text.splitlines()}
+    return json.dumps({"cells": [{"cell_type": "code", "outputs": [output]}], "nbformat": 4}, indent=1)
+
+
+FORMS = {
+    "utf-16": lambda text: text.encode("utf-16"),
+    "utf-16 without a mark": lambda text: text.encode("utf-16-le"),
+    "cp932": lambda text: text.encode("cp932", "replace"),
+    "cp949": lambda text: text.encode("cp949", "replace"),
+    "gbk": lambda text: text.encode("gbk", "replace"),
+    "crlf": each_line(lambda line: line + "\r"),
+    "colours": lambda text: re.sub(r"\w{6,}", "\x1b[1;31m\\g<0>\x1b[0m", text),
+    "progress bar": each_line(lambda line: " 10%|█    | 1/10\r 20%|██   | 2/10\r" + line),
+    "wrapped": lambda text: "\n".join(wrapped(text)),
+    "no-break spaces": lambda text: text.replace(" ", "\N{NO-BREAK SPACE}"),
+    "one line": lambda text: " ".join(text.split()),
+    "quoted": each_line(lambda line: "> > " + line),
+    "rank": each_line(lambda line: "[rank3]: " + line),
+    "compose": each_line(lambda line: "trainer-1  | " + line),
+    "journald": each_line(lambda line: "Mar 03 10:11:12 host python[4242]: " + line),
+    "ci": each_line(lambda line: "2025-03-03T10:11:12.1234567Z " + line),
+    "box": lambda text: "".join(f"│ {line:<90} │\n" for line in wrapped(text)),
+    "json lines": each_line(lambda line: json.dumps({"log": line + "\n", "stream": "stderr"})),
+    "notebook": notebook,
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_form(shell, form):
+    def verdict(content):
+        report = shell.json("explain", write(shell.home / "paste", content))
+        return report.problems, report.fix["summary"]
+
+    for text in (texts.NEW_GPU, texts.OLD_GPU):
+        assert verdict(FORMS[form](text)) == verdict(text)
+
+
+@pytest.mark.parametrize("filler", ["step 1 loss 0.25\n", "x"], ids=["lines", "one line"])
+def test_a_long_log_is_streamed(shell, filler):
+    size = 6 << 20
+    log = write(shell.home / "log", filler * (size // len(filler)) + "\n" + texts.BAD_LABEL)
+    assert shell.json("explain", log).problems == ["device-side-assert"]
+
+
+def test_control_codes_do_not_reach_the_terminal(shell):
+    report = shell.cuwhy(
+        "explain", input="\x1b]0;title\x07\x1b[2J\x9b\N{RIGHT-TO-LEFT OVERRIDE}" + texts.NO_KERNEL
+    ).stdout
+    assert "no kernel image" in report
+    assert not re.search("[\x07\x1b\x9b\N{RIGHT-TO-LEFT OVERRIDE}]", report)
+
+
+@pytest.mark.parametrize(
+    ("content", "complaint"),
+    [
+        (b"\x89PNG\r\n\x1a\n" + bytes(64), "picture"),
+        (b"\xff\xd8\xff\xe0" + bytes(64), "picture"),
+        (b"\x7fELF" + bytes(64), "a program or a library"),
+        (bytes(range(256)) * 8, "not text"),
+    ],
+    ids=["png", "jpeg", "elf", "other"],
+)
+def test_what_is_not_text_is_refused_by_name(shell, content, complaint):
+    refusal = shell.refusal("explain", write(shell.home / "thing", content))
+    assert "thing" in refusal and complaint in refusal
+
+
+def test_a_terminal_is_asked_to_paste(shell):
+    keyboard, terminal = pty.openpty()
+    os.write(keyboard, texts.NO_KERNEL.encode() + b"\x04")
+    done = shell.cuwhy("explain", stdin=terminal)
+    os.close(keyboard)
+    os.close(terminal)
+    assert "Ctrl-D" in done.stderr
+    assert "no kernel image" in done.stdout
