@@ -268,6 +268,12 @@ def test_doubt_ranks_candidates_and_names_what_settles_it(shell):
     assert findings[0]["settled_by"] == "cuwhy"
 
 
+def test_error_35_may_also_mean_no_driver(shell):
+    text = "CUDA driver version is insufficient for CUDA runtime version\n"
+    assert explain(shell, text).problems[:2] == ["driver-too-old", "driver-missing"]
+    assert explain(shell, text + texts.nvidia_smi("470.57.02", "11.4", "Tesla T4")).problems == ["driver-too-old"]
+
+
 def test_flags_give_what_the_text_leaves_out(shell):
     assert explain(shell, "torch 2.6.0+cu124\n" + NO_KERNEL, "--gpu", "5090").problems == ["gpu-newer-than-build"]
 

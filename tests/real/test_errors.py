@@ -1,15 +1,15 @@
 """Real frameworks fail for real, and `explain` reads what they print. The machine must have no NVIDIA driver."""
 
-import ctypes.util
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
 from support import real, texts
 from support.tools import CUWHY
 
-needs_no_driver = pytest.mark.skipif(bool(ctypes.util.find_library("cuda")), reason="needs a machine with no driver")
+needs_no_driver = pytest.mark.skipif(Path("/proc/driver/nvidia").exists(), reason="needs a machine with no driver")
 USE_TORCH = "import torch; torch.ones(1).cuda()"
 
 

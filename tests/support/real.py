@@ -19,7 +19,7 @@ OTHER_FRAMEWORKS = {"others": ("3.11", ["tensorflow==2.22.*", "jax==0.10.2", "cu
 FROM_CONDA_FORGE = {
     "conda-2.10.0": ["pytorch=2.10.0=cuda129*"],
     "cuobjdump-12": ["cuda-cuobjdump=12.9"],
-    "driver-stub": ["cuda-driver-dev_linux-64=13.2"],
+    "driver-stub": ["cuda-driver-dev_linux-64=13"],
 }
 
 
@@ -33,7 +33,7 @@ def conda_environment(name: str, specs: list[str]) -> Path:
     prefix = CACHE / name
     if not (prefix / ".complete").exists():
         shutil.rmtree(prefix, ignore_errors=True)
-        command = [conda_tool(), "create", "-q", "-y", "-p", str(prefix), "-c", "conda-forge", *specs]
+        command = [conda_tool(), "create", "-y", "-p", str(prefix), "-c", "conda-forge", *specs]
         subprocess.run(command, check=True, env=os.environ | {"CONDA_OVERRIDE_CUDA": "12.9"})
         (prefix / ".complete").touch()
     return prefix

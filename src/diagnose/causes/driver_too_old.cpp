@@ -52,8 +52,8 @@ Findings detect(const Situation& situation) {
 
 void interpret(const Situation& situation, const Symptom& symptom, Finding& finding) {
     if (symptom.id == "insufficient-driver" && driver_lists_gpu(situation)) finding.odds = 85;
-    if (symptom.id == "insufficient-driver" && !nvidia_is_mentioned(situation) && situation.facts.system.container)
-        finding.odds = 50;
+    // The runtime says the same when there is no driver at all.
+    if (symptom.id == "insufficient-driver" && !nvidia_is_mentioned(situation)) finding.odds = 50;
     if (symptom.id == "gpu-not-seen" && (!situation.driver.cuda || situation.build.cuda))
         finding.odds = situation.driver.cuda ? 0 : 15;
     if (symptom.id == "invalid-image" && situation.driver.cuda && *situation.driver.cuda < Version{12, 4})
