@@ -19,7 +19,7 @@ OTHER_FRAMEWORKS = {"others": ("3.11", ["tensorflow==2.22.*", "jax==0.10.2", "cu
 FROM_CONDA_FORGE = {
     "conda-2.10.0": ["pytorch=2.10.0=cuda129*"],
     "cuobjdump-12": ["cuda-cuobjdump=12.9"],
-    "driver-stub": ["cuda-driver-dev_linux-64=13"],
+    "driver-stub": ["cuda-driver-dev_linux-64=12.9"],
 }
 
 
