@@ -3,6 +3,7 @@
 import pytest
 
 from support import texts
+from support.shell import GTX_1060
 from support.texts import HINTS, NO_KERNEL
 from support.tools import ROOT, write
 
@@ -210,6 +211,60 @@ def test_cause_and_near_miss(shell, cause, text, near_miss):
     assert cause not in [finding["cause"] for finding in findings if finding["certainty"] != "possible"]
 
 
+@pytest.mark.parametrize(
+    ("note", "text"),
+    [
+        ("harmless-message", "Unable to register cuDNN factory: Attempting to register factory for plugin cuDNN"),
+        ("harmless-message", "TF-TRT Warning: Could not find TensorRT"),
+        ("not-a-cuda-problem", "Expected all tensors to be on the same device, but found at least two devices"),
+        ("cuda-versions-differ", texts.nvidia_smi("535.104.05", "12.2", "Tesla T4") + texts.nvcc("11.8")),
+    ],
+)
+def test_what_needs_no_repair_is_a_note(shell, note, text):
+    report = explain(shell, text)
+    assert (report.problems, report.notes) == ([], [note])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "PyTorch version: 2.1.2+cu118\nIs debug build: False\nCUDA used to build PyTorch: 11.8\n",
+        "Package     Version\n----------- -------\npytorch-lightning 1.9.0\ntorch       2.1.2+cu118\n",
+        "numpy==1.26.4\ntorch==2.1.2+cu118\ntorchmetrics==1.3.0\n",
+        "# Name   Version   Build  Channel\npytorch  2.1.2  py3.10_cuda11.8_cudnn8.7.0_0  pytorch\n",
+        "Downloading torch-2.1.2%2Bcu118-cp310-cp310-linux_x86_64.whl\n",
+        "pytorch2.1.2 cuda11.8で動かしています",
+    ],
+    ids=["collect_env", "pip list", "pip freeze", "conda list", "wheel", "prose"],
+)
+def test_the_build_is_read_from(shell, text):
+    torch = explain(shell, text).package("torch")
+    assert (torch["version"], torch["cuda"]) == ("2.1.2", "11.8")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        texts.nvidia_smi("515.65.01", "11.7", "GeForce RTX 3090"),
+        "GPU 0: NVIDIA GeForce RTX 3090 (UUID: GPU-1234)",
+        'Device 0: "NVIDIA GeForce RTX 3090"\n  CUDA Capability Major/Minor version number:    8.6',
+        "  Device 0: NVIDIA GeForce RTX 3090, compute capability 8.6, VMM: yes",
+        "Device: cuda:0 NVIDIA GeForce RTX 3090 : cudaMallocAsync",
+        "RTX3090로 학습합니다",
+        "a server with 8xA40",
+    ],
+    ids=["nvidia-smi", "nvidia-smi -L", "deviceQuery", "llama.cpp", "ComfyUI", "prose", "a count"],
+)
+def test_the_gpu_is_read_from(shell, text):
+    assert [gpu["compute_capability"] for gpu in explain(shell, text)["facts"]["gpus"]] == ["8.6"]
+
+
+def test_a_text_from_another_machine_is_pointed_out(shell):
+    shell.add_driver("535.104.05", 12020, GTX_1060)
+    assert "text-differs-from-machine" in explain(shell, texts.NEW_GPU, "--here").notes
+    assert "text-differs-from-machine" not in explain(shell, "GTX 1060\n" + NO_KERNEL, "--here").notes
+
+
 def test_story_new_gpu_and_old_build(shell):
     report = explain(shell, texts.NEW_GPU)
     assert report.problems == ["gpu-newer-than-build"]
@@ -318,6 +373,7 @@ def test_out_of_memory_is_told_apart_by_its_numbers(shell, numbers, words):
 
 @pytest.mark.parametrize("text", ["cudaErrorLaunchOutOfResources", "cuda runtime error (701)"])
 def test_any_error_code_gets_its_meaning(shell, text):
+    assert explain(shell, text).notes == ["cuda-error-code"]
     assert "too many resources requested for launch" in shell.text("explain", input=text)
 
 

@@ -64,8 +64,9 @@ void interpret(const Situation& situation, const Symptom& symptom, Finding& find
     finding.fix =
         Fix{.summary = msg("run the unchanged program on the CPU, which shows the true line and the bad value"),
             .commands = {run_again(situation, "--cpu")},
-            .remarks = {msg("If that is too slow, use --sync for --cpu: it stays on the GPU, and makes the traceback "
-                            "true. In a notebook, restart the kernel first.")}};
+            .remarks = {
+                msg("If that is too slow, use --sync in place of --cpu: it stays on the GPU, and makes the traceback "
+                    "true. In a notebook, restart the kernel first.")}};
 }
 
 }  // namespace
