@@ -25,6 +25,7 @@ test-sanitize: build/.configured $(PYTEST)
 	CUWHY=build/sanitize/cuwhy $(PYTEST) -q -n $(JOBS) tests/e2e
 
 test-real: all $(PYTEST)
+	scripts/install-dependencies bench
 	$(PYTEST) -q tests/real
 
 bench: all $(PYTEST)
