@@ -214,3 +214,18 @@ def test_conda_is_repaired_with_conda(shell):
     )
     write(site / "torch-2.10.0.dist-info/INSTALLER", "pip\n")
     assert shell.json("--env", prefix, *GPU).package("torch")["installer"] == "pip"
+
+
+def test_pytorchs_conda_channel_is_kept(shell):
+    prefix = shell.home / "conda"
+    write(prefix / "bin/python3.11").chmod(0o755)
+    (prefix / "bin/python").symlink_to("python3.11")
+    write(prefix / "lib/python3.11/os.py")
+    torch("2.1.2").unpack(prefix / "lib/python3.11/site-packages", installer="conda")
+    write(prefix / "conda-meta/pytorch-2.1.2-py3.11_cpu_0.json", '{"channel": "pytorch"}')
+    write(prefix / "conda-meta/cpuonly-2.0-0.json")
+    assert shell.json("--env", prefix, "--gpu", "T4", "--driver", "535.104.05").fix["commands"] == [
+        f"conda remove --force --yes --prefix {prefix} cpuonly",
+        f"conda install --yes --prefix {prefix} --channel pytorch --channel nvidia"
+        " 'pytorch=2.1.2=*cuda12.1*' pytorch-cuda=12.1",
+    ]

@@ -15,7 +15,10 @@ FROM_PYPI = {
     "torch-2.7.1": ("3.11", ["torch==2.7.1", "torchvision==0.22.1", "torchaudio==2.7.1"]),
     NEWEST: ("3.12", ["torch==2.16.0", "torchvision==0.29.2"]),
 }
-OTHER_FRAMEWORKS = {"others": ("3.11", ["tensorflow==2.22.*", "jax==0.10.2", "cupy-cuda12x"])}
+OTHERS = {
+    "others": ("3.11", ["tensorflow==2.22.*", "jax==0.10.2", "cupy-cuda12x"]),
+    "poetry": ("3.11", ["poetry==2.5.3"]),
+}
 FROM_CONDA_FORGE = {
     "conda-2.10.0": ["pytorch=2.10.0=cuda129*"],
     "cuobjdump-12": ["cuda-cuobjdump=12.9"],
@@ -50,7 +53,7 @@ def environment(name: str) -> Path:
         return conda_environment(name, FROM_CONDA_FORGE[name])
     prefix = CACHE / name
     if not (prefix / ".complete").exists():
-        series, requirements = (FROM_PYPI | OTHER_FRAMEWORKS)[name]
+        series, requirements = (FROM_PYPI | OTHERS)[name]
         subprocess.run([python(series), "-m", "venv", "--clear", prefix], check=True)
         install = ["pip", "install", "-q", "--no-cache", "--python", str(prefix / "bin/python"), *requirements]
         subprocess.run([UV, *install], check=True)
