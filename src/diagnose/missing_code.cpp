@@ -76,6 +76,20 @@ Shares shares_of(const Situation& situation, const Symptom& symptom) {
     return by_catalog(situation, *gpu).value_or(by_age(*gpu));
 }
 
+/// Such a build may start, through PTX or older cubins, and then fail inside cuBLAS or cuDNN.
+bool libraries_predate_gpu(const Situation& situation) {
+    const Gpu* gpu = known_gpu(situation);
+    const auto* architecture = gpu == nullptr ? nullptr : situation.catalog.architecture(*gpu->capability);
+    if (architecture == nullptr || !architecture->first_toolkit) return false;
+    const Version needed = architecture->first_toolkit->first(1);
+    if (situation.torch != nullptr) return situation.build.cuda && *situation.build.cuda < needed;
+    // Releases before 2.4 are for CUDA 10 or older, unless someone has rebuilt them for a newer toolkit.
+    const Package* tensorflow = package_like(situation, "tensorflow");
+    const auto is_new_enough = [&](const Toolkit& toolkit) { return toolkit.version.value_or() >= needed; };
+    return tensorflow != nullptr && tensorflow->version && *tensorflow->version < Version{2, 4} &&
+           needed >= Version{11} && std::ranges::none_of(situation.facts.toolkits, is_new_enough);
+}
+
 Fix fix_for_another_program(const Situation& situation, const Symptom& symptom, const Message& program) {
     const Gpu* gpu = known_gpu(situation);
     if (symptom.value("printed_by") == "ngc")
@@ -87,6 +101,11 @@ Fix fix_for_another_program(const Situation& situation, const Symptom& symptom, 
     if (symptom.id == "cudnn-lacks-gpu") {
         return {.summary = msg("go back to cuDNN 9.10, the last for Maxwell, Pascal and Volta, with a CUDA 12 build"),
                 .commands = {pip(situation, {"install", "nvidia-cudnn-cu12==9.10.2.21"})}};
+    }
+    if (situation.torch == nullptr && libraries_predate_gpu(situation)) {
+        return {.summary = msg("move to a newer TensorFlow: 2.4 was the first for CUDA 11"),
+                .remarks = {msg("Code for TensorFlow 1 often runs there with \"import tensorflow.compat.v1 as tf\" and "
+                                "tf.disable_v2_behavior().")}};
     }
     if (gpu == nullptr) {
         return {.summary = msg("install a build of {program} that is made for your GPU, or compile it on this machine",
@@ -122,16 +141,21 @@ Fix fix_for_another_program(const Situation& situation, const Symptom& symptom, 
 }  // namespace
 
 std::vector<Sign> signs_of_missing_code() {
-    return {{"no-kernel-image", 100},        {"gpu-unsupported", 100},   {"gpu-too-old", 94},
-            {"capability-range", 94},        {"build-predates-gpu", 90}, {"extension-lacks-gpu", 90},
-            {"cudnn-lacks-gpu", 90},         {"arch-mismatch", 95},      {"invalid-ptx", 78},
-            {"invalid-device-function", 85}, {"invalid-image", 45},      {"library-call-failed", 30}};
+    return {{"no-kernel-image", 100},   {"gpu-unsupported", 100},
+            {"gpu-too-old", 94},        {"capability-range", 94},
+            {"build-predates-gpu", 90}, {"extension-lacks-gpu", 90},
+            {"cudnn-lacks-gpu", 90},    {"arch-mismatch", 95},
+            {"invalid-ptx", 78},        {"invalid-device-function", 85},
+            {"invalid-image", 45},      {"library-call-failed", 30},
+            {"handle-failed", 0}};
 }
 
 void interpret_missing_code(Obstacle side, const Situation& situation, const Symptom& symptom, Finding& finding) {
     const Shares shares = shares_of(situation, symptom);
     const int older_or_part = side == Obstacle::gpu_older ? shares.older : shares.part;
     finding.odds = finding.odds * (side == Obstacle::gpu_newer ? shares.newer : older_or_part) / 100;
+    const bool library_failed = symptom.id == "handle-failed" || symptom.id == "library-call-failed";
+    if (library_failed && side == Obstacle::gpu_newer && libraries_predate_gpu(situation)) finding.odds = 80;
     show_machine(situation, finding);
     if (situation.torch != nullptr && situation.torch->version)
         finding.evidence.push_back(package_evidence(*situation.torch));

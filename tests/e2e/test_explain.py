@@ -105,6 +105,21 @@ CASES = [
         "GTX 1080 Ti, torch 2.8.0+cu126\n" + NO_KERNEL,
     ),
     (
+        "gpu-newer-than-build",
+        "tensorflow 1.15, RTX 3090: Blas GEMM launch failed",
+        "tensorflow 2.8, CUDA 10.1, RTX 3090: Blas GEMM launch failed",
+    ),
+    (
+        "gpu-newer-than-build",
+        "RTX 2080 Ti, pytorch 1.0.0, cuda 9.0: CUDNN_STATUS_EXECUTION_FAILED",
+        "RTX 2080 Ti, pytorch 1.0.0, cuda 10.0: CUDNN_STATUS_EXECUTION_FAILED",
+    ),
+    (
+        "no-gpu",
+        NO_DEVICE + "This is a CPU-only machine.",
+        "torch.cuda.is_available() is False. If you are running on a CPU-only machine, please use torch.load",
+    ),
+    (
         "gpu-missing-from-build",
         "RuntimeError: FlashAttention only supports Ampere GPUs or newer.",
         "FlashAttention 2 is installed",
@@ -327,6 +342,11 @@ def test_error_35_may_also_mean_no_driver(shell):
     text = "CUDA driver version is insufficient for CUDA runtime version\n"
     assert explain(shell, text).problems[:2] == ["driver-too-old", "driver-missing"]
     assert explain(shell, text + texts.nvidia_smi("470.57.02", "11.4", "Tesla T4")).problems == ["driver-too-old"]
+
+
+def test_the_library_behind_the_one_that_complains_is_named(shell):
+    text = "WSL2: Could not load library libcudnn_cnn_infer.so.8. Error: libcuda.so: cannot open shared object file"
+    assert "LD_LIBRARY_PATH=/usr/lib/wsl/lib" in explain(shell, text).fix["commands"][0]
 
 
 def test_flags_give_what_the_text_leaves_out(shell):

@@ -166,6 +166,11 @@ void interpret(const Situation& situation, const Symptom& symptom, Finding& find
         add_once(files, file);
         if (const auto its = cuda_that_has(identify(file), situation.catalog); its && !cuda) cuda = its;
     }
+    // cuDNN names itself first, when it is the driver's link that it cannot open.
+    if (includes(files, "libcuda.so")) {
+        files = {"libcuda.so"};
+        cuda.reset();
+    }
     if (symptom.id == "missing-library" && !includes(files, symptom.value("library"))) finding.odds = 0;
     if (symptom.id == "libraries-not-found" && !files.empty()) finding.odds = 0;
     // TensorFlow looks for its libraries at import, and says so on machines that have no GPU too.
