@@ -103,7 +103,7 @@ Fix fix_for_another_program(const Situation& situation, const Symptom& symptom, 
                 .commands = {pip(situation, {"install", "nvidia-cudnn-cu12==9.10.2.21"})}};
     }
     if (situation.torch == nullptr && libraries_predate_gpu(situation)) {
-        return {.summary = msg("move to a newer TensorFlow: 2.4 was the first for CUDA 11"),
+        return {.summary = msg("move to a recent TensorFlow: those before 2.4 are for CUDA 10 or older"),
                 .remarks = {msg("Code for TensorFlow 1 often runs there with \"import tensorflow.compat.v1 as tf\" and "
                                 "tf.disable_v2_behavior().")}};
     }

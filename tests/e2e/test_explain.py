@@ -360,6 +360,11 @@ def test_nothing_recognised(shell, text):
     assert "nothing recognised" in done.stdout
 
 
+@pytest.mark.parametrize("name", texts.HEALTHY)
+def test_a_healthy_log_gets_no_alarm(shell, name):
+    assert explain(shell, texts.HEALTHY[name]).problems == []
+
+
 def test_a_working_machine_gets_no_alarm(shell):
     text = texts.nvidia_smi("535.104.05", "12.2", "NVIDIA RTX A5000") + texts.nvcc("11.8") + "torch 2.5.1+cu124\n"
     assert explain(shell, text).problems == []

@@ -80,3 +80,59 @@ def out_of_memory(free, allocated, unused):
         f"23.69 GiB of which {free} is free. Of the allocated memory {allocated} is allocated by PyTorch, and "
         f"{unused} is reserved by PyTorch but unallocated.\n"
     )
+
+
+# What programs print where all is well, and source code that only names an error.
+HEALTHY = {
+    "tensorflow": """\
+I cudart_stub.cc:31] Could not find cuda drivers on your machine, GPU will not be used.
+E cuda_fft.cc:607] Unable to register cuFFT factory: Attempting to register factory for plugin cuFFT
+W py_utils.cc:38] TF-TRT Warning: Could not find TensorRT
+[PhysicalDevice(name='/physical_device:GPU:0', device_type='GPU')]
+""",
+    "tensorflow without TensorRT": """\
+W dso_loader.cc:64] Could not load dynamic library 'libnvinfer.so.7'; dlerror: libnvinfer.so.7: cannot open shared \
+object file: No such file or directory
+W py_utils.cc:38] TF-TRT Warning: Cannot dlopen some TensorRT libraries.
+I gpu_device.cc:1613] Created device /job:localhost/replica:0/task:0/device:GPU:0 with 9604 MB memory
+""",
+    "jax": """\
+Unable to initialize backend 'rocm': module 'jaxlib.xla_extension' has no attribute 'GpuAllocatorConfig'
+Unable to initialize backend 'tpu': INTERNAL: Failed to open libtpu.so: libtpu.so: cannot open shared object file
+[CudaDevice(id=0)]
+""",
+    "llama.cpp": """\
+ggml_cuda_init: GGML_CUDA_FORCE_CUBLAS: no
+ggml_cuda_init: found 1 CUDA devices:
+  Device 0: NVIDIA GeForce GTX 1080, compute capability 6.1, VMM: yes
+load_tensors: offloaded 33/33 layers to GPU
+""",
+    "ollama": """\
+level=INFO source=gpu.go:217 msg="looking for compatible GPUs"
+level=WARN source=amd_linux.go:61 msg="ollama recommends running the amdgpu driver"
+level=INFO source=amd_linux.go:404 msg="no compatible amdgpu devices detected"
+level=INFO source=types.go:130 msg="inference compute" library=cuda compute=8.6 driver=12.4 name="NVIDIA RTX A4000"
+""",
+    "comfyui": """\
+Total VRAM 12282 MB, total RAM 32609 MB
+pytorch version: 2.7.1+cu128
+WARNING[XFORMERS]: A matching Triton is not available, some optimizations will not be enabled
+Device: cuda:0 NVIDIA GeForce RTX 5070 : cudaMallocAsync
+Warning: Ran out of memory when regular VAE decoding, retrying with tiled VAE decoding.
+Prompt executed in 9.10 seconds
+""",
+    "cupy": "UserWarning: CUDA path could not be detected. Set CUDA_PATH environment variable if CuPy fails to load.",
+    "lightning": "GPU available: True (cuda), used: True\nTPU available: False, using: 0 TPU cores\n",
+    "deviceQuery": "CUDA Driver Version / Runtime Version 12.2 / 11.8\nResult = PASS\n",
+    "python": """\
+if torch.cuda.is_available() == False:
+    exit()
+try:
+    step()
+except torch.cuda.OutOfMemoryError as error:
+    pass
+except torch.OutOfMemoryError:
+    pass
+""",
+    "c++": "if (status != cudaSuccess) return cudaGetErrorString(status); // CUBLAS_STATUS_SUCCESS",
+}
