@@ -1,5 +1,7 @@
 #pragma once
 
+#include <vector>
+
 #include "model/symptom.h"
 
 namespace cuwhy::gather {
