@@ -6,13 +6,22 @@
 #include "remedy/search.h"
 
 namespace cuwhy::cli {
+namespace {
 
-report::Report explain_states(const std::vector<Facts>& states, const Session& session) {
+/// The first with a problem. A lone state needs no diagnosis to be chosen.
+const Facts& state_that_failed(const std::vector<Facts>& states, const catalog::Catalog& catalog) {
+    if (states.size() == 1) return states.front();
     const auto failed = std::ranges::find_if(states, [&](const Facts& facts) {
-        return std::ranges::any_of(diagnose::diagnose({facts, session.catalog()}),
+        return std::ranges::any_of(diagnose::diagnose({facts, catalog}),
                                    [](const Finding& finding) { return finding.severity != Severity::note; });
     });
-    const Facts& facts = failed == states.end() ? states.front() : *failed;
+    return failed == states.end() ? states.front() : *failed;
+}
+
+}  // namespace
+
+report::Report explain_states(const std::vector<Facts>& states, const Session& session) {
+    const Facts& facts = state_that_failed(states, session.catalog());
     const resolve::Situation situation(facts, session.catalog());
     auto findings = diagnose::diagnose(situation);
     remedy::attach_fixes(findings, situation, session.preferences());

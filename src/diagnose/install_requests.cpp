@@ -15,6 +15,11 @@ bool is_framework(const std::string& name) {
     return std::ranges::any_of(kStems, [&](const char* stem) { return name.starts_with(stem); });
 }
 
+/// The first releases on PyPI fit every Python, so they are listed even where no real one is.
+bool is_placeholder(const std::string& package, const Version& version) {
+    return package.starts_with("torch") && version < Version{0, 2, 3};
+}
+
 /// The rows of the PyTorch release that the request means, for every platform.
 std::vector<const catalog::TorchBuild*> rows_for(const FailedInstall& install, const catalog::Catalog& catalog) {
     std::vector<const catalog::TorchBuild*> rows;
@@ -101,15 +106,12 @@ std::optional<FailedInstall> FailedInstall::of(const Situation& situation, const
 }
 
 bool FailedInstall::nothing_was_offered() const {
-    return offered && std::ranges::all_of(*offered, [&](const Version& v) {
-               return package.starts_with("torch") && v < Version{0, 2, 3};
-           });
+    return offered && std::ranges::all_of(*offered, [&](const Version& v) { return is_placeholder(package, v); });
 }
 
 bool FailedInstall::only_newer_was_offered() const {
-    return pin && offered && !nothing_was_offered() && std::ranges::all_of(*offered, [&](const Version& v) {
-               return v > *pin || (package.starts_with("torch") && v < Version{0, 2, 3});
-           });
+    return pin && offered && !nothing_was_offered() &&
+           std::ranges::all_of(*offered, [&](const Version& v) { return v > *pin || is_placeholder(package, v); });
 }
 
 }  // namespace cuwhy::diagnose

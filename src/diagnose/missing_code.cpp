@@ -113,6 +113,10 @@ Fix fix_for_another_program(const Situation& situation, const Symptom& symptom, 
                 .commands = {Command::of({"nvidia-smi", "--query-gpu=name,compute_cap", "--format=csv"})},
                 .remarks = {msg("That shows the GPU. \"cuwhy scan PATH\" shows which GPUs a library has code for.")}};
     }
+    if (symptom.extension.starts_with("flash") && *gpu->capability < Capability{80}) {
+        return {.summary = msg("run without FlashAttention, which needs sm_80 or newer"),
+                .remarks = {msg("In Transformers, pass attn_implementation=\"sdpa\".")}};
+    }
     const std::vector<Argument> names{{"program", program},
                                       {"architecture", gpu->capability->sm()},
                                       {"capability", gpu->capability->text()},
@@ -130,10 +134,6 @@ Fix fix_for_another_program(const Situation& situation, const Symptom& symptom, 
     } else if (architecture != nullptr && architecture->first_toolkit) {
         fix.remarks.push_back(
             msg("It must be built with CUDA {first} or newer.", {{"first", architecture->first_toolkit->text()}}));
-    }
-    if (symptom.extension.starts_with("flash") && *gpu->capability < Capability{80}) {
-        return {.summary = msg("run without FlashAttention, which needs sm_80 or newer"),
-                .remarks = {msg("In Transformers, pass attn_implementation=\"sdpa\".")}};
     }
     return fix;
 }

@@ -14,11 +14,16 @@ constexpr int kStatedAndShown = 90;
 constexpr int kOnlyStated = 65;
 constexpr size_t kMostSymptomsShown = 3;
 
+const Sign* sign_of(const Cause& cause, const std::string& symptom) {
+    const auto found = std::ranges::find(cause.shown_by, symptom, &Sign::symptom);
+    return found == cause.shown_by.end() ? nullptr : &*found;
+}
+
 std::optional<Finding> best_reading(const Cause& cause, const Situation& situation) {
     std::optional<Finding> best;
     for (const auto& symptom : situation.symptoms) {
-        const auto sign = std::ranges::find(cause.shown_by, symptom.id, &Sign::symptom);
-        if (sign == cause.shown_by.end()) continue;
+        const Sign* sign = sign_of(cause, symptom.id);
+        if (sign == nullptr) continue;
         Finding finding{.severity = cause.stage == Stage::remarks ? Severity::note : Severity::error,
                         .summary = cause.title,
                         .evidence = {symptom_evidence(symptom)},
@@ -41,7 +46,7 @@ std::optional<Finding> best_reading(const Cause& cause, const Situation& situati
 void add_other_symptoms(const Cause& cause, const Situation& situation, Finding& finding) {
     std::vector<std::string> shown{finding.symptom};
     for (const auto& symptom : situation.symptoms) {
-        const bool is_its_own = std::ranges::find(cause.shown_by, symptom.id, &Sign::symptom) != cause.shown_by.end();
+        const bool is_its_own = sign_of(cause, symptom.id) != nullptr;
         const auto same_place = [&](const Evidence& line) {
             return line.source.starts_with(symptom.source) &&
                    line.label.pattern == symptom_evidence(symptom).label.pattern;
@@ -87,7 +92,7 @@ void weigh_symptoms(const Cause& cause, const Situation& situation, Findings& fi
     const auto reading = best_reading(cause, situation);
     const auto own = std::ranges::find_if(situation.symptoms, [&](const Symptom& symptom) {
         if (reading) return symptom.id == reading->symptom && symptom.line == reading->line;
-        return std::ranges::find(cause.shown_by, symptom.id, &Sign::symptom) != cause.shown_by.end();
+        return sign_of(cause, symptom.id) != nullptr;
     });
     const auto shown =
         std::ranges::find_if(findings, [](const Finding& finding) { return finding.severity != Severity::note; });
@@ -116,8 +121,7 @@ void drop_outweighed(Findings& findings, const Situation& situation) {
         const Cause& rival = *find_cause(other.cause);
         // A consequence does not outweigh its root, however sure it is.
         if (finding.certainty != Certainty::possible && includes(rival.explained_by, finding.cause)) return false;
-        const auto& signs = rival.shown_by;
-        const bool explains_it = std::ranges::find(signs, finding.symptom, &Sign::symptom) != signs.end();
+        const bool explains_it = sign_of(rival, finding.symptom) != nullptr;
         if (other.certainty == Certainty::possible) return false;
         // An error's bare meaning adds nothing to its cause.
         if (finding.cause == "cuda-error-code") return explains_it || other.line == finding.line;
