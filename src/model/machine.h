@@ -40,8 +40,6 @@ struct DriverCall {
     std::string function;  // the last one that was called
     int code = 0;          // its result, when it refused
     std::string text;      // the library's or the loader's own words
-
-    [[nodiscard]] bool refused_with(int result) const { return outcome == Outcome::refused && code == result; }
 };
 
 struct Driver {
