@@ -17,12 +17,29 @@ FROM_PYPI = {
 }
 OTHERS = {
     "others": ("3.11", ["tensorflow==2.22.*", "jax==0.10.2", "cupy-cuda12x"]),
+    "tensorflow": ("3.11", ["tensorflow[and-cuda]==2.22.*"]),
+    "tensorflow-0.12": ("3.6", ["tensorflow-gpu==0.12.1"]),
+    "tensorflow-1.12": ("3.6", ["tensorflow-gpu==1.12.3"]),
+    "tensorflow-1.15": ("3.7", ["tensorflow-gpu==1.15.5", "protobuf<3.21"]),
+    "tensorflow-2.10": ("3.9", ["tensorflow==2.10.1", "numpy<2"]),
+    "tensorflow-2.16": ("3.11", ["tensorflow[and-cuda]==2.16.1"]),
+    "cupy-13": ("3.11", ["cupy-cuda12x==13.6.0"]),
+    "jax": ("3.11", ["jax[cuda12]==0.10.2"]),
+    "cupy": ("3.11", ["cupy-cuda12x[ctk]==14.2.0"]),
+    "onnxruntime": ("3.11", ["onnxruntime-gpu[cuda,cudnn]==1.23.2"]),
     "poetry": ("3.11", ["poetry==2.5.3"]),
 }
 FROM_CONDA_FORGE = {
     "conda-2.10.0": ["pytorch=2.10.0=cuda129*"],
     "cuobjdump-12": ["cuda-cuobjdump=12.9"],
     "driver-stub": ["cuda-driver-dev_linux-64=12.9"],
+    "libcuda": ["cuda-compat=13.2"],
+    "nvcc-12.1": ["cuda-nvcc=12.1"],
+    "nvcc-12.9": ["cuda-nvcc=12.9"],
+    "nvcc-13.2": ["cuda-nvcc=13.2"],
+    "cudatoolkit-11.2": ["cudatoolkit=11.2", "cudnn=8.1"],
+    "llama.cpp": ["llama.cpp=*=cuda129*"],
+    "gcc-14": ["gxx_linux-64=14"],
 }
 
 
@@ -55,7 +72,7 @@ def environment(name: str) -> Path:
     if not (prefix / ".complete").exists():
         series, requirements = (FROM_PYPI | OTHERS)[name]
         subprocess.run([python(series), "-m", "venv", "--clear", prefix], check=True)
-        install = ["pip", "install", "-q", "--no-cache", "--python", str(prefix / "bin/python"), *requirements]
+        install = ["pip", "install", "-q", "--python", str(prefix / "bin/python"), *requirements]
         subprocess.run([UV, *install], check=True)
         (prefix / ".complete").touch()
     return prefix
