@@ -8,6 +8,7 @@ namespace {
 /// Far above any real table of a binary. It keeps a false size from taking the machine's memory.
 constexpr uint64_t kLargestRead = 256U << 20U;
 constexpr uint64_t kSearchBlock = 64U << 10U;
+constexpr uint64_t kPageSize = 4096;
 
 }  // namespace
 
@@ -33,6 +34,20 @@ std::string ByteSource::read_up_to(Extent extent) {
 
 SliceSource::SliceSource(ByteSource& whole, Extent extent) : whole_(&whole), extent_(extent) {
     if (!extent.fits_in(whole.size())) throw_cut_short();
+}
+
+void PagedSource::fill(uint64_t offset, std::span<char> out) {
+    const uint64_t start = offset / kPageSize * kPageSize;
+    if (offset + out.size() > start + kPageSize) {
+        whole_->read_into(offset, out);
+        return;
+    }
+    auto* page = std::ranges::find_if(pages_, [&](const Page& one) { return one.offset == start && !one.data.empty(); });
+    if (page == pages_.end()) {
+        page = &pages_.at(oldest_++ % pages_.size());
+        *page = {start, whole_->read_up_to({start, kPageSize})};
+    }
+    page->data.copy(out.data(), out.size(), offset - start);
 }
 
 Finder::Finder(ByteSource& source, Extent where, std::string_view needle)

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -113,6 +115,26 @@ protected:
 private:
     ByteSource* whole_;
     Extent extent_;
+};
+
+/// Keeps a few pages of a source, for a reader that makes many small reads close to each other.
+class PagedSource : public ByteSource {
+public:
+    explicit PagedSource(std::shared_ptr<ByteSource> whole) : whole_(std::move(whole)) {}
+    [[nodiscard]] uint64_t size() const override { return whole_->size(); }
+
+protected:
+    void fill(uint64_t offset, std::span<char> out) override;
+
+private:
+    struct Page {
+        uint64_t offset = 0;
+        std::string data;
+    };
+
+    std::shared_ptr<ByteSource> whole_;
+    std::array<Page, 16> pages_;
+    size_t oldest_ = 0;
 };
 
 /// Finds one needle again and again in a stretch of a source, in constant memory.

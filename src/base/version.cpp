@@ -120,6 +120,11 @@ std::optional<Version> VersionRange::pin() const {
     return found == conditions_.end() ? std::nullopt : std::optional(found->version);
 }
 
+std::optional<Version> VersionRange::floor() const {
+    const auto found = std::ranges::find(conditions_, Operator::at_least, &Condition::op);
+    return found == conditions_.end() ? pin() : std::optional(found->version);
+}
+
 bool VersionRange::lies_above(const Version& version) const {
     return std::ranges::any_of(conditions_, [&](const Condition& condition) {
         if (condition.op == Operator::greater) return condition.version >= version;

@@ -62,6 +62,8 @@ public:
     [[nodiscard]] bool admits(const Version& version) const;
     /// The version after `==`, if there is one.
     [[nodiscard]] std::optional<Version> pin() const;
+    /// The oldest that it names, after `>=` or `==`.
+    [[nodiscard]] std::optional<Version> floor() const;
     /// Whether everything that it admits is newer than `version`.
     [[nodiscard]] bool lies_above(const Version& version) const;
     [[nodiscard]] const std::string& text() const { return text_; }

@@ -39,6 +39,7 @@ Catalog::Catalog(const std::vector<TableFile>& overrides) {
     cudnn_lines = load<CudnnLine>(files);
     torch_builds = load<TorchBuild>(files);
     torch_companions = load<TorchCompanions>(files);
+    framework_builds = load<FrameworkBuild>(files);
     error_codes = load<ErrorCode>(files);
     signatures = load<Signature>(files);
 }
@@ -120,6 +121,13 @@ const ErrorCode* Catalog::error_saying(std::string_view text) const {
         if (longest == nullptr || row.meaning.size() > longest->meaning.size()) longest = &row;
     }
     return longest;
+}
+
+const FrameworkBuild* Catalog::build_of(const Package& package) const {
+    return first_where(framework_builds, [&](const FrameworkBuild& row) {
+        return row.framework == package.framework && package.version && row.has(*package.version) &&
+               (!package.cuda || (*package.cuda)[0] == row.cuda[0]);
+    });
 }
 
 const Version& Catalog::newest_torch() const { return torch_builds.back().version; }

@@ -24,6 +24,8 @@ public:
     [[nodiscard]] const CudnnLine* cudnn_line(const Version& cudnn, int cuda_major) const;
     [[nodiscard]] const TorchCompanions* companions_of(const Version& torch, std::string_view variant) const;
     [[nodiscard]] const Version& newest_torch() const;
+    /// The row of an installed framework other than PyTorch.
+    [[nodiscard]] const FrameworkBuild* build_of(const Package& package) const;
     [[nodiscard]] const ErrorCode* error_code(std::string_view api, int code) const;
     [[nodiscard]] const ErrorCode* error_named(std::string_view name) const;
     /// The error whose message the text starts with.
@@ -37,6 +39,7 @@ public:
     std::vector<CudnnLine> cudnn_lines;
     std::vector<TorchBuild> torch_builds;
     std::vector<TorchCompanions> torch_companions;
+    std::vector<FrameworkBuild> framework_builds;
     std::vector<ErrorCode> error_codes;
     std::vector<Signature> signatures;
 };

@@ -39,7 +39,15 @@ public:
         if (best == Match::unpromised) add({Obstacle::other_chip, Weight::doubtful});
         if (best != Match::ptx) return;
         verdict_.fit = Fit::through_ptx;
-        if (build_->cuda && predates(*build_->cuda, gpu)) add({Obstacle::ptx_predates_gpu, Weight::doubtful});
+        if (build_->ptx_fails_from && gpu >= *build_->ptx_fails_from) {
+            add({Obstacle::gpu_newer, Weight::likely});
+        } else if (build_->cuda && predates(*build_->cuda, gpu)) {
+            add({Obstacle::ptx_predates_gpu, Weight::doubtful});
+        }
+    }
+
+    void judge_floor(Capability gpu, Capability floor) {
+        if (gpu < floor) add({Obstacle::gpu_older, Weight::proven});
     }
 
     void judge_cudnn(Capability gpu, const Version& cudnn, int cuda_major) {
@@ -151,6 +159,15 @@ Build Build::of(const TorchBuild& row) {
     return {row.targets, row.targets_confirmed, row.cuda, row.cudnn, row.cudnn_confirmed};
 }
 
+Build Build::of(const FrameworkBuild& row) {
+    // The row's cuDNN is only the least that it accepts.
+    return {.targets = row.targets,
+            .targets_confirmed = row.targets_confirmed,
+            .cuda = row.cuda,
+            .floor = row.floor,
+            .ptx_fails_from = row.ptx_fails_from};
+}
+
 const Problem* Verdict::find(Obstacle obstacle) const {
     const auto found = std::ranges::find(problems, obstacle, &Problem::obstacle);
     return found == problems.end() ? nullptr : &*found;
@@ -160,6 +177,7 @@ Verdict compatibility(const Catalog& catalog, const Build& build, std::optional<
                       const DriverLimits& driver) {
     Judge judge(catalog, build, driver);
     if (gpu && !build.targets.empty()) judge.judge_code(*gpu);
+    if (gpu && build.targets.empty() && build.floor) judge.judge_floor(*gpu, *build.floor);
     if (gpu && build.cudnn && build.cuda) judge.judge_cudnn(*gpu, *build.cudnn, (*build.cuda)[0]);
     if (build.cuda) judge.judge_driver(*build.cuda);
     return judge.verdict();

@@ -13,8 +13,13 @@ struct Build {
     std::optional<Version> cuda;
     std::optional<Version> cudnn;
     bool cudnn_confirmed = true;
+    /// In place of targets, for one that compiles its kernels as it runs.
+    std::optional<Capability> floor;
+    /// Its PTX is known to fail on this GPU and on later ones.
+    std::optional<Capability> ptx_fails_from;
 
     static Build of(const TorchBuild& row);
+    static Build of(const FrameworkBuild& row);
 };
 
 struct DriverLimits {

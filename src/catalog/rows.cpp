@@ -47,6 +47,20 @@ std::optional<TorchBuild::Status> status_of(std::string_view text) {
     return std::nullopt;
 }
 
+std::optional<Framework> framework_named(std::string_view text) {
+    if (text == "tensorflow") return Framework::tensorflow;
+    if (text == "jax") return Framework::jax;
+    if (text == "cupy") return Framework::cupy;
+    return text == "onnxruntime" ? std::optional(Framework::onnxruntime) : std::nullopt;
+}
+
+/// It ends up in commands, so it must be a name and cannot be an option.
+std::optional<std::string> plain_name(std::string_view text) {
+    const auto is_plain = [](char c) { return is_alphanumeric(c) || c == '-' || c == ','; };
+    return is_letter(text.front()) && std::ranges::all_of(text, is_plain) ? std::optional(std::string(text))
+                                                                         : std::nullopt;
+}
+
 void read_places(const Row& row, TorchBuild& build) {
     const auto places = row.list("where");
     build.on_pypi = includes(places, "pypi-default");
@@ -66,7 +80,8 @@ GpuModel GpuModel::read(const Row& row) {
     GpuModel model{.pci_id = row.optional("pci_device_id", catalog::pci_id).value_or(""),
                    .name = std::string(row.text("name")),
                    .capability = row.required("compute_capability", Capability::parse),
-                   .official = row.text("name_origin") != "pci.ids"};
+                   .official = row.text("name_origin") != "pci.ids",
+                   .chip = std::string(row.text("chip"))};
     if (model.pci_id.empty() && model.name.empty()) row.reject("name");
     return model;
 }
@@ -79,14 +94,17 @@ Architecture Architecture::read(const Row& row) {
             .last_toolkit = row.optional("last_toolkit", Version::parse_plain),
             .first_branch = row.optional("first_driver_branch", whole_number),
             .last_branch = row.optional("last_driver_branch", whole_number),
-            .needs_open_module = row.text("open_module") == "required"};
+            .needs_open_module = row.text("open_module") == "required",
+            .needs_proprietary_module = row.text("open_module") == "no"};
 }
 
 CudaRelease CudaRelease::read(const Row& row) {
     CudaRelease release{.version = row.required("cuda", Version::parse_plain),
                         .least_linux_driver = row.required("min_linux_driver", Version::parse_plain),
                         .least_windows_driver = row.required("min_windows_driver", Version::parse_plain),
-                        .ptx_isa = row.optional("ptx_isa", isa_number)};
+                        .ptx_isa = row.optional("ptx_isa", isa_number),
+                        .newest_gcc = row.optional("max_gcc", whole_number),
+                        .newest_clang = row.optional("max_clang", whole_number)};
     for (const std::string part :
          {"cudart", "cublas", "cufft", "curand", "cusolver", "cusparse", "nvrtc", "nvjitlink"}) {
         release.sonames[part] = row.text("so_" + part);
@@ -145,6 +163,23 @@ TorchCompanions TorchCompanions::read(const Row& row) {
             .last_python = row.optional("last_python", Version::parse_plain),
             .needs_numpy_1 = row.text("numpy_limit") == "numpy<2",
             .needs_numpy_1_on_windows = row.text("numpy_limit").starts_with("numpy<2")};
+}
+
+FrameworkBuild FrameworkBuild::read(const Row& row) {
+    FrameworkBuild build{.framework = row.required("framework", framework_named),
+                         .package = row.required("package", plain_name),
+                         .first = row.required("first_version", Version::parse_plain),
+                         .last = row.required("last_version", Version::parse_plain),
+                         .cuda = row.required("cuda", Version::parse_plain),
+                         .cudnn = row.optional("cudnn", Version::parse_plain),
+                         .pythons = row.optional("python", python_versions).value_or(std::vector<Version>{}),
+                         .targets = row.optional("cubins", parse_targets).value_or(CodeSet{}),
+                         .targets_confirmed = !row.is_unconfirmed("cubins"),
+                         .floor = row.optional("min_cc", Capability::parse),
+                         .ptx_fails_from = row.optional("ptx_fails_from", Capability::parse),
+                         .extra = row.optional("extra", plain_name).value_or("")};
+    append(build.targets, row.optional("ptx", parse_targets).value_or(CodeSet{}));
+    return build;
 }
 
 ErrorCode ErrorCode::read(const Row& row) {

@@ -4,6 +4,7 @@
 #include <tuple>
 
 #include "catalog/table.h"
+#include "model/python.h"
 
 /// One type for each table of data/. docs/catalog.md explains the columns.
 /// A site's own row replaces the built-in one with the same key.
@@ -19,6 +20,8 @@ struct GpuModel {
     Capability capability;
     /// NVIDIA uses this name. The others include samples and fakes.
     bool official = true;
+    /// `tegra234`: what names a Jetson, which has no PCI id.
+    std::string chip;
 };
 
 struct Architecture {
@@ -34,6 +37,7 @@ struct Architecture {
     std::optional<int> first_branch;
     std::optional<int> last_branch;
     bool needs_open_module = false;
+    bool needs_proprietary_module = false;
 };
 
 struct CudaRelease {
@@ -45,6 +49,8 @@ struct CudaRelease {
     Version least_linux_driver;
     Version least_windows_driver;
     std::optional<int> ptx_isa;
+    std::optional<int> newest_gcc;
+    std::optional<int> newest_clang;
     /// `cublas` to `12`: what follows `.so.` in the names of its libraries.
     std::map<std::string, std::string, std::less<>> sonames;
 };
@@ -130,6 +136,31 @@ struct TorchCompanions {
     std::optional<Version> last_python;
     bool needs_numpy_1 = false;
     bool needs_numpy_1_on_windows = false;
+};
+
+/// A run of releases of TensorFlow, JAX, CuPy or ONNX Runtime, for one CUDA.
+struct FrameworkBuild {
+    static constexpr std::string_view kFile = "framework-builds.tsv";
+    static FrameworkBuild read(const Row& row);
+    [[nodiscard]] auto key() const { return std::tie(framework, first, cuda, package); }
+
+    [[nodiscard]] bool has(const Version& version) const { return first <= version && version.first(last.size()) <= last; }
+
+    Framework framework = Framework::none;
+    std::string package;
+    Version first;
+    Version last;
+    Version cuda;
+    std::optional<Version> cudnn;
+    std::vector<Version> pythons;
+    CodeSet targets;
+    bool targets_confirmed = true;
+    /// For one that compiles its kernels as it runs, and so has no targets.
+    std::optional<Capability> floor;
+    /// Its PTX is known to fail on this GPU and on later ones.
+    std::optional<Capability> ptx_fails_from;
+    /// The extra that brings its CUDA libraries from PyPI; empty where there is none.
+    std::string extra;
 };
 
 struct ErrorCode {

@@ -30,6 +30,15 @@ public:
     [[nodiscard]] virtual std::optional<std::string> variable(const std::string& name) const = 0;
     [[nodiscard]] virtual std::string working_folder() const = 0;
 
+    // Only the live machine has a user, and a kernel to ask.
+    struct Access {
+        bool may_read_and_write = false;
+        /// The group that may do both, if one may.
+        std::optional<unsigned> group;
+    };
+    [[nodiscard]] virtual std::optional<Access> access(const std::string& /*path*/) const { return std::nullopt; }
+    [[nodiscard]] virtual std::optional<std::string> kernel_log() const { return std::nullopt; }
+
     [[nodiscard]] bool exists(const std::string& path) const { return static_cast<bool>(kind(path)); }
     [[nodiscard]] bool is_folder(const std::string& path) const { return kind(path).is(FileKind::folder); }
     [[nodiscard]] std::string absolute(std::string_view path) const;

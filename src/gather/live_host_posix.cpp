@@ -1,5 +1,6 @@
 #include <dirent.h>
 #include <fcntl.h>
+#include <sys/klog.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -131,6 +132,22 @@ public:
     }
 
     [[nodiscard]] std::string working_folder() const override { return working_folder_; }
+
+    [[nodiscard]] std::optional<Access> access(const std::string& path) const override {
+        struct stat status{};
+        if (stat(path.c_str(), &status) != 0) return std::nullopt;
+        constexpr unsigned kGroupMayUse = S_IRGRP | S_IWGRP;
+        return Access{::access(path.c_str(), R_OK | W_OK) == 0 || errno != EACCES,
+                      (status.st_mode & kGroupMayUse) == kGroupMayUse ? std::optional(status.st_gid) : std::nullopt};
+    }
+
+    [[nodiscard]] std::optional<std::string> kernel_log() const override {
+        constexpr int kReadAll = 3;
+        constexpr int kNewestBytes = 1 << 20;
+        std::string log(kNewestBytes, '\0');
+        const int size = klogctl(kReadAll, log.data(), kNewestBytes);
+        return size < 0 ? std::nullopt : std::optional(log.erase(static_cast<size_t>(size)));
+    }
 
 private:
     std::string working_folder_ = "/";

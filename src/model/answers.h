@@ -16,6 +16,18 @@ struct CudaVersion {
     /// The driver's version, the toolkit's folder, or the framework's version.
     std::string detail;
     bool on_path = false;
+    /// Of a framework: `PyTorch`.
+    std::string product;
+};
+
+/// A library that a program would load, and from where.
+struct LoadedLibrary {
+    /// The framework or the program.
+    std::string user;
+    std::string name;
+    /// Empty when it is not found.
+    std::string path;
+    Via via = Via::path;
 };
 
 struct CheckAnswer {
@@ -25,8 +37,31 @@ struct CheckAnswer {
     /// The GPUs, the driver, the interpreter and the framework, a line each.
     std::vector<Evidence> overview;
     std::vector<CudaVersion> cuda_versions;
-    /// The framework was built from source, and may load its CUDA libraries from a toolkit.
+    /// Some framework takes its CUDA libraries from a toolkit, or may.
     bool toolkit_matters = false;
+    std::vector<LoadedLibrary> libraries;
+    /// `--build`: the value for TORCH_CUDA_ARCH_LIST.
+    std::string arch_list;
+};
+
+/// One thing that `probe` tried.
+struct Trial {
+    std::string gpu;
+    /// Empty for cuwhy's own kernel.
+    std::string framework;
+    /// `kernel`, `matrix-product`, `convolution`, `backward`
+    std::string step;
+    bool passed = false;
+};
+
+struct ProbeAnswer {
+    std::vector<Trial> trials;
+    bool asked_frameworks = false;
+};
+
+struct EnvAnswer {
+    /// The lines that select the toolkit that was asked for.
+    std::optional<Fix> selection;
 };
 
 struct ExplainAnswer {

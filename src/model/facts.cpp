@@ -11,7 +11,11 @@ void copy_place(const Facts& from, Facts& to) {
     to.system.jetson = from.system.jetson;
     to.system.slurm = from.system.slurm;
     to.system.amd_gpu = from.system.amd_gpu;
-    to.variables.insert(from.variables.begin(), from.variables.end());
+}
+
+bool belongs_to_the_place(std::string_view variable) {
+    return variable == "CUDA_VISIBLE_DEVICES" || variable == "CUDA_DEVICE_ORDER" || variable.starts_with("SLURM_") ||
+           variable.starts_with("NVIDIA_") || variable.starts_with("CUDA_MPS_");
 }
 
 void merge_system(System& stronger, const System& weaker) {
@@ -23,6 +27,7 @@ void merge_system(System& stronger, const System& weaker) {
     }
     stronger.arch.fill_from(weaker.arch);
     stronger.glibc.fill_from(weaker.glibc);
+    if (!stronger.distribution) stronger.related_distributions = weaker.related_distributions;
     stronger.distribution.fill_from(weaker.distribution);
 }
 
@@ -82,6 +87,17 @@ const std::string* Facts::variable(std::string_view name) const {
 
 std::optional<Version> Facts::python_version() const { return python ? python->version.value() : std::nullopt; }
 
+const Toolkit* Facts::compiling_toolkit() const {
+    const auto is_set = [&](std::string_view name) { return variable(name) != nullptr && !variable(name)->empty(); };
+    for (const auto choice : {&Toolkit::is_home, &Toolkit::on_path, &Toolkit::is_default}) {
+        const auto found = std::ranges::find_if(toolkits, choice);
+        if (found != toolkits.end()) return &*found;
+        // A variable that leads nowhere is not passed over.
+        if (is_set("CUDA_HOME") || is_set("CUDA_PATH")) break;
+    }
+    return nullptr;
+}
+
 std::vector<Unknown> unknowns(const Facts& facts) {
     std::vector<Unknown> list;
     const auto note = [&](std::string name, const auto& fact) {
@@ -100,6 +116,11 @@ std::vector<Unknown> unknowns(const Facts& facts) {
         for (const auto& library : package.libraries) note(package.name + ".libraries", library.code);
     }
     for (const auto& toolkit : facts.toolkits) note("toolkits", toolkit.version);
+    if (facts.build_tools) note("compiler", facts.build_tools->compiler);
+    if (facts.build_tools && facts.build_tools->compiler) note("compiler", facts.build_tools->compiler->version);
+    for (const auto& [path, file] : facts.linking.files) note("libraries", file);
+    const auto& cache = facts.linking.cache;
+    if (!cache.empty()) note("libraries", cache.begin()->second);
     append(list, facts.unread);
     return list;
 }
@@ -135,16 +156,23 @@ Facts beyond(Facts text, const Facts& machine) {
 
 Facts merge(Facts stronger, const Facts& weaker) {
     merge_system(stronger.system, weaker.system);
-    if (stronger.gpus) {
-        // Other GPUs mean another machine: the driver, the place and the device variables do not carry over.
-        if (const auto* python_path = weaker.variable("PYTHONPATH"))
-            stronger.variables.emplace("PYTHONPATH", *python_path);
-    } else {
+    // Other GPUs mean another machine: the driver, the place and the device variables do not carry over.
+    for (const auto& variable : weaker.variables) {
+        if (!stronger.gpus || !belongs_to_the_place(variable.first)) stronger.variables.insert(variable);
+    }
+    if (!stronger.gpus) {
         stronger.gpus = weaker.gpus;
         copy_place(weaker, stronger);
         if (!stronger.driver.version) stronger.driver = weaker.driver;
     }
     merge_python(stronger.python, weaker.python);
+    // What the loader does here says nothing of another system, or of packages that a text names.
+    stronger.linking = weaker.linking;
+    std::erase_if(stronger.linking.plans, [&](const LoadPlan& plan) {
+        return stronger.system.os.is(Os::windows) || stronger.system.os.is(Os::macos) ||
+               stronger.package(plan.package) != nullptr;
+    });
+    stronger.build_tools = weaker.build_tools;
     merge_packages(stronger, weaker);
     append(stronger.toolkits, weaker.toolkits);
     append(stronger.other_pythons, weaker.other_pythons);

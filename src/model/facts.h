@@ -13,6 +13,8 @@ struct Unknown {
     Message why;
 };
 
+using Variables = std::map<std::string, std::string, std::less<>>;
+
 struct Conflict {
     std::string text;
     std::string machine;
@@ -26,15 +28,17 @@ struct Facts {
     Fact<std::vector<Gpu>> gpus;
     Driver driver;
     std::vector<Toolkit> toolkits;
+    std::optional<BuildTools> build_tools;
+    Linking linking;
 
     Fact<Python> python;
-    /// Only those that matter to CUDA. The framework comes first.
+    /// Only those that matter to CUDA. The frameworks come first.
     Fact<std::vector<Package>> packages;
     std::vector<OtherPython> other_pythons;
     bool uv_on_path = false;
 
     /// The few variables that matter, where they are set.
-    std::map<std::string, std::string, std::less<>> variables;
+    Variables variables;
     /// What could not be read and has no Fact of its own.
     std::vector<Unknown> unread;
 
@@ -53,6 +57,8 @@ struct Facts {
     [[nodiscard]] const Package* package(std::string_view name) const;
     [[nodiscard]] const std::string* variable(std::string_view name) const;
     [[nodiscard]] std::optional<Version> python_version() const;
+    /// The one that PyTorch takes for an extension: CUDA_HOME's, else that of nvcc, else /usr/local/cuda.
+    [[nodiscard]] const Toolkit* compiling_toolkit() const;
 };
 
 /// Every fact that was looked for and could not be had, with the reason.

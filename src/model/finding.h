@@ -48,6 +48,8 @@ struct Fix {
     std::vector<Command> commands;
     /// What it costs, what it disturbs, and what is left to do by hand.
     std::vector<Message> remarks;
+    /// The command that shows whether it has worked.
+    std::optional<Command> confirm;
 };
 
 struct Evidence {
@@ -62,11 +64,17 @@ struct Finding {
     Certainty certainty = Certainty::proven;
     /// The package at fault, where one cause can hold for several.
     std::string subject;
+    /// The framework that was judged, where the cause is about one.
+    std::string framework;
     Message summary;
     std::vector<Evidence> evidence;
     /// Short paragraphs: how the failure shows, and which clues to leave alone.
     std::vector<Message> explanation;
     std::optional<Fix> fix;
+    /// A way that costs more, and keeps more.
+    std::optional<Fix> alternative;
+    /// It would be there without the causes that usually explain it: an import fails with or without a GPU.
+    bool stands_alone = false;
     /// An install cures it only with this CUDA or a newer one.
     std::optional<Version> least_cuda;
     /// For one that is only possible: the command whose output would settle it.

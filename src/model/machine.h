@@ -2,6 +2,7 @@
 
 #include "model/code.h"
 #include "model/fact.h"
+#include "model/linking.h"
 
 namespace cuwhy {
 
@@ -12,10 +13,37 @@ struct System {
     Fact<std::string> arch;  // x86_64, aarch64
     Fact<Version> glibc;
     Fact<std::string> distribution;  // the ID of os-release
+    /// The ID_LIKE of os-release, nearest first.
+    std::vector<std::string> related_distributions;
     bool container = false;
     bool jetson = false;
     bool slurm = false;
     bool amd_gpu = false;
+};
+
+/// How a conversation with one of the driver's two libraries went.
+struct DriverCall {
+    enum class Outcome : uint8_t { not_tried, no_library, answered, refused, lacks_call, crashed, timed_out, miscomputed };
+
+    Outcome outcome = Outcome::not_tried;
+    std::string function;  // the last one that was called
+    int code = 0;          // its result, when it refused
+    std::string text;      // the library's or the loader's own words
+
+    [[nodiscard]] bool failed() const { return outcome != Outcome::not_tried && outcome != Outcome::answered; }
+};
+
+/// How a GPU is shared out just now, as NVML tells it.
+struct GpuUse {
+    enum class Mode : uint8_t { shared, exclusive, prohibited };
+
+    Mode mode = Mode::shared;
+    std::optional<int> processes;
+    /// In MiB.
+    std::optional<int> total_memory;
+    int used_memory = 0;
+    /// The UUIDs of its slices, where MIG is on.
+    std::optional<std::vector<std::string>> mig_instances;
 };
 
 struct Gpu {
@@ -30,16 +58,61 @@ struct Gpu {
     bool driven = false;
     /// Its number for a program started here, if the driver API listed it.
     std::optional<int> ordinal;
+    GpuUse use;
+    /// The kernel of `cuwhy probe`.
+    DriverCall probe;
 };
 
-/// How a conversation with one of the driver's two libraries went.
-struct DriverCall {
-    enum class Outcome : uint8_t { not_tried, no_library, answered, refused, lacks_call, crashed, timed_out };
+/// One libcuda.so.1 that the loader can reach.
+struct DriverLibrary {
+    std::string path;
+    /// With links followed. Its name has the version.
+    std::string real_path;
+    Via via = Via::cache;
+    /// The entry of LD_LIBRARY_PATH or LD_PRELOAD that leads to it.
+    std::string entry;
 
-    Outcome outcome = Outcome::not_tried;
-    std::string function;  // the last one that was called
-    int code = 0;          // its result, when it refused
-    std::string text;      // the library's or the loader's own words
+    [[nodiscard]] std::optional<Version> version() const;
+    [[nodiscard]] bool is_stub() const;
+    [[nodiscard]] bool is_compat() const;
+};
+
+/// A module that is on the disk, loaded or not.
+struct ModuleFile {
+    std::string kernel;
+    std::string path;
+};
+
+struct DeviceNode {
+    std::string path;
+    Fact<bool> may_open;
+    /// The group that may open it, if one may.
+    std::string group;
+};
+
+/// What Linux shows of the driver, without calling it.
+struct KernelState {
+    std::string release;
+    /// Of the loaded module.
+    Fact<bool> is_open_module;
+    Fact<bool> has_uvm;
+    /// /dev/nvidia*. Absent where /dev was read, and has none.
+    Fact<std::vector<DeviceNode>> nodes;
+    /// nvidia-modprobe, which loads nvidia_uvm and makes its nodes for a user who is not root.
+    bool has_modprobe_helper = false;
+    bool has_nvswitch = false;
+    bool has_fabric_manager = false;
+    /// The driver's last lines in the log of this start.
+    Fact<std::vector<std::string>> log;
+
+    // These are read only when the module is not loaded.
+    /// Absent when no kernel has one.
+    Fact<std::vector<ModuleFile>> module_files;
+    /// An update has removed the modules of the kernel that still runs.
+    bool is_uninstalled = false;
+    Fact<bool> secure_boot;
+    /// The file of modprobe.d that bars the module.
+    std::string blacklisted_in;
 };
 
 struct Driver {
@@ -50,16 +123,54 @@ struct Driver {
     Fact<Version> kernel_module;
     DriverCall nvml;
     DriverCall libcuda;
+    KernelState kernel;
+    /// In the loader's order. Absent when every place was read, and has none.
+    Fact<std::vector<DriverLibrary>> libraries;
     /// Named by a flag or by a fix, and so taken to be healthy.
     bool supposed = false;
 };
 
 struct Toolkit {
+    enum class Origin : uint8_t { standalone, distribution, conda, pip, module };
+
     std::string path;
     Fact<Version> version;
     Fact<Version> cudnn;
     /// Its nvcc is the one that this shell runs.
     bool on_path = false;
+    /// CUDA_HOME or CUDA_PATH names it; /usr/local/cuda leads to it.
+    bool is_home = false;
+    bool is_default = false;
+
+    Origin origin = Origin::standalone;
+    /// For `module load`.
+    std::string module;
+    bool has_nvcc = false;
+    bool has_libdevice = false;
+    /// CUPTI's included.
+    std::vector<std::string> library_folders;
+    /// The entries of PATH and of LD_LIBRARY_PATH that lead into it, as they are spelled there.
+    std::vector<std::string> path_entries;
+    std::vector<std::string> library_path_entries;
+    /// Its folders have other programs too, such as a Python, and so must keep their place on the paths.
+    bool shares_folders = false;
+    /// The newest host compilers that its headers accept.
+    std::optional<int> newest_gcc;
+    std::optional<int> newest_clang;
+};
+
+/// The C++ compiler that nvcc hands ordinary code to.
+struct HostCompiler {
+    std::string path;
+    bool is_clang = false;
+    Fact<Version> version;
+};
+
+/// What `check --build` adds.
+struct BuildTools {
+    Fact<HostCompiler> compiler;
+    /// The others on PATH, such as g++-12.
+    std::vector<HostCompiler> other_compilers;
 };
 
 }  // namespace cuwhy

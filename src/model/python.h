@@ -51,6 +51,15 @@ struct Library {
     Fact<GpuCode> code;
 };
 
+/// A compiled file of an extension, and what it takes from PyTorch that the installed one does not have.
+struct UnresolvedFile {
+    std::string path;
+    std::vector<std::string> symbols;
+};
+
+/// What is judged against the GPUs: a framework, or the file that `--program` names.
+enum class Framework : uint8_t { none, torch, tensorflow, jax, cupy, onnxruntime, program };
+
 enum class Backend : uint8_t { cpu, cuda, rocm, xpu };
 
 /// What put a package on the search path.
@@ -59,6 +68,8 @@ enum class Site : uint8_t { own, user, inherited, python_path, editable };
 struct Package {
     /// As an installer spells it, normalised: `torch`, `nvidia-cudnn-cu12`.
     std::string name;
+    /// Set for what was read on a machine. Of a text's packages, only torch is judged.
+    Framework framework = Framework::none;
     /// What the package says of itself, local tag included.
     Fact<Version> version;
     /// What an installer believes is there. PyPI's `2.7.1` calls itself `2.7.1+cu126`.
@@ -73,6 +84,15 @@ struct Package {
     /// It is compiled against PyTorch.
     bool extends_torch = false;
     Fact<VersionRange> needs_torch;
+    std::vector<UnresolvedFile> unresolved;
+    /// Asked of an installer, this brings its CUDA libraries as nvidia-* wheels: `jax[cuda12]==0.6.2`.
+    std::string with_libraries;
+    /// Of a wheel: the libraries that its record lists, and that are gone or are not of its size.
+    std::vector<std::string> spoiled_files;
+    /// Another distribution that writes the same files.
+    std::string overwritten_by;
+    /// The ptxas and libdevice that came with it or beside it, for compiling kernels as it runs.
+    bool has_xla_tools = false;
 
     std::string folder;  // the entry of the search path that has it
     Site site = Site::own;
@@ -80,6 +100,7 @@ struct Package {
     std::string conda_build;
     std::string conda_channel;
 
+    [[nodiscard]] bool is_framework() const { return framework != Framework::none || name == "torch"; }
     /// `cu126`, `cpu`, `rocm6.2`; empty where the version does not say.
     [[nodiscard]] std::string variant() const;
     /// `2.9.0+cu126`; empty when it is not known.

@@ -29,23 +29,45 @@ std::optional<size_t> index_named_by(std::string_view entry, const std::vector<G
     return index && static_cast<size_t>(*index) < gpus.size() ? std::optional<size_t>(*index) : std::nullopt;
 }
 
-/// The first entry that names no GPU ends the list, and a repeated one empties it.
-std::vector<Gpu> selected_by(std::string_view list, const std::vector<Gpu>& gpus) {
-    // Slices of a GPU, and UUIDs that were not read, cannot be followed.
-    const bool lacks_uuids = std::ranges::any_of(gpus, [](const Gpu& gpu) { return gpu.uuid.empty(); });
-    if (list.starts_with("MIG-") || (list.starts_with("GPU-") && lacks_uuids)) return gpus;
+/// The GPU that has this slice. An older form names the GPU itself: MIG-GPU-8932f937/1/0.
+std::optional<size_t> index_of_slice(std::string_view entry, const std::vector<Gpu>& gpus) {
+    if (entry.starts_with("MIG-GPU-")) return index_named_by(before(after(entry, "MIG-"), "/"), gpus);
+    const auto has_it = [&](const Gpu& gpu) {
+        const auto slices = gpu.use.mig_instances.value_or(std::vector<std::string>{});
+        return std::ranges::any_of(slices, [&](const std::string& uuid) { return uuid.starts_with(entry); });
+    };
+    const auto found = std::ranges::find_if(gpus, has_it);
+    return found == gpus.end() ? std::nullopt : std::optional(static_cast<size_t>(found - gpus.begin()));
+}
 
+struct Selection {
+    std::vector<Gpu> gpus;
+    /// From the first entry that names no GPU on.
+    std::string ignored;
+};
+
+/// The first entry that names no GPU ends the list, and a repeated one empties it.
+Selection selected_by(std::string_view list, const std::vector<Gpu>& gpus) {
+    // Names that were not read cannot be followed.
+    const bool lacks_uuids = std::ranges::any_of(gpus, [](const Gpu& gpu) { return gpu.uuid.empty(); });
+    const bool knows_slices = std::ranges::any_of(gpus, [](const Gpu& gpu) { return gpu.use.mig_instances.has_value(); });
+    if ((list.starts_with("MIG-") && !knows_slices) || (list.starts_with("GPU-") && lacks_uuids)) return {gpus};
+
+    Selection selection;
     std::vector<size_t> indices;
-    for (const auto entry : split(list, ',')) {
-        const auto index = index_named_by(trim(entry), gpus);
-        if (!index || trim(entry).starts_with("GPU-") != list.starts_with("GPU-")) break;
+    for (std::string_view rest = list; !rest.empty(); rest = after(rest, ",")) {
+        const auto entry = trim(before(rest, ","));
+        const auto index = entry.starts_with("MIG-") ? index_of_slice(entry, gpus) : index_named_by(entry, gpus);
+        if (!index || entry.starts_with("GPU-") != list.starts_with("GPU-")) {
+            selection.ignored = rest;
+            break;
+        }
+        if (includes(indices, *index) && entry.starts_with("MIG-")) continue;
         if (includes(indices, *index)) return {};
         indices.push_back(*index);
+        selection.gpus.push_back(gpus[*index]);
     }
-    std::vector<Gpu> selected;
-    selected.reserve(indices.size());
-    for (const size_t index : indices) selected.push_back(gpus[index]);
-    return selected;
+    return selection;
 }
 
 }  // namespace
@@ -58,7 +80,12 @@ std::vector<Gpu> visible_gpus(const Facts& facts) {
     if (!listed.empty()) return listed;
 
     const auto* list = facts.variable("CUDA_VISIBLE_DEVICES");
-    return list == nullptr ? in_cuda_order(facts) : selected_by(*list, in_cuda_order(facts));
+    return list == nullptr ? in_cuda_order(facts) : selected_by(*list, in_cuda_order(facts)).gpus;
+}
+
+std::string ignored_devices(const Facts& facts) {
+    const auto* list = facts.variable("CUDA_VISIBLE_DEVICES");
+    return list == nullptr ? "" : selected_by(*list, in_cuda_order(facts)).ignored;
 }
 
 std::vector<Capability> capabilities_of(const std::vector<Gpu>& gpus) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "resolve/devices.h"
+#include "loader/repairs.h"
 
 namespace cuwhy::resolve {
 namespace {
@@ -40,16 +41,38 @@ catalog::Build build_of(const Package& torch, const catalog::TorchBuild* row) {
     return build;
 }
 
+/// The catalog describes the makers' own wheels, and no other build.
+catalog::Build other_build(const Package& package, const Situation& situation) {
+    const bool is_official = package.installer != Installer::conda && situation.platform() == "linux-x86_64" &&
+                             (package.version.value_or().local().empty() || package.framework == Framework::jax);
+    const auto* row = is_official ? situation.catalog.build_of(package) : nullptr;
+    auto build = row == nullptr ? catalog::Build{} : catalog::Build::of(*row);
+    if (package.cuda && (package.cuda->size() > 1 || !build.cuda)) build.cuda = *package.cuda;
+    if (package.targets) build.targets = *package.targets;
+    build.targets_confirmed = build.targets_confirmed || package.targets;
+    // The row has only the oldest cuDNN that will do.
+    build.cudnn = package.cudnn.value();
+    return build;
+}
+
+const Package* main_framework(const Facts& facts) {
+    const Package* found = facts.package("torch");
+    if (found != nullptr || !facts.packages) return found;
+    for (const auto& package : *facts.packages) {
+        const bool is_better = found == nullptr || (package.backend.is(Backend::cuda) && !found->backend.is(Backend::cuda));
+        if (package.is_framework() && is_better) found = &package;
+    }
+    return found;
+}
+
 /// A code from the driver is the same symptom as that code in a paste.
-std::optional<Symptom> symptom_of(const Driver& driver, const catalog::Catalog& catalog) {
-    const DriverCall& call = driver.libcuda;
-    const auto* error =
-        call.outcome == DriverCall::Outcome::refused ? catalog.error_code("driver", call.code) : nullptr;
-    // "No device" has causes that the machine's other facts show better.
-    if (error == nullptr || error->symptom.empty() || error->symptom == "no-device") return std::nullopt;
-    return Symptom{.id = error->symptom == "unknown-error" ? "unknown-at-start" : error->symptom,
-                   .text = call.function + ": " + error->name + ", " + error->meaning,
-                   .source = "libcuda.so.1"};
+void add_refusal(std::vector<Symptom>& symptoms, const DriverCall& call, std::string_view api, const catalog::Catalog& catalog) {
+    const auto* error = call.outcome == DriverCall::Outcome::refused ? catalog.error_code(api, call.code) : nullptr;
+    // "No device" and "no driver" have causes that the machine's other facts show better.
+    if (error == nullptr || error->symptom.empty() || error->symptom == "no-device" || error->symptom == "driver-not-running") return;
+    symptoms.push_back({.id = error->symptom == "unknown-error" ? "unknown-at-start" : error->symptom,
+                        .text = call.function + ": " + error->name + ", " + error->meaning,
+                        .source = api == "nvml" ? "libnvidia-ml.so.1" : "libcuda.so.1"});
 }
 
 }  // namespace
@@ -60,8 +83,9 @@ bool JudgedGpu::lacks_code() const {
     });
 }
 
-Situation::Situation(const Facts& observed, const catalog::Catalog& tables)
-    : facts(observed), catalog(tables), torch(observed.package("torch")) {
+Situation::Situation(const Facts& observed, const catalog::Catalog& tables, const Package* in_view)
+    : facts(observed), catalog(tables), framework(in_view != nullptr ? in_view : main_framework(observed)),
+      torch(framework != nullptr && framework->name == "torch" && !views(Framework::program) ? framework : nullptr) {
     driver = {.cuda = facts.driver.cuda.value(), .windows = has_windows_driver()};
     // A Jetson's driver has numbers of its own.
     if (!facts.system.jetson) driver.version = facts.driver.version.value();
@@ -78,13 +102,43 @@ Situation::Situation(const Facts& observed, const catalog::Catalog& tables)
     if (torch != nullptr && torch->backend.is(Backend::cuda)) {
         torch_row = official_row(*torch, platform(), catalog);
         build = build_of(*torch, torch_row);
+    } else if (framework != nullptr && framework->backend.is(Backend::cuda)) {
+        build = other_build(*framework, *this);
     }
-    symptoms = facts.symptoms;
-    if (auto refusal = symptom_of(facts.driver, catalog)) symptoms.push_back(std::move(*refusal));
     for (auto& gpu : visible_gpus(facts)) {
         auto verdict = catalog::compatibility(catalog, build, gpu.capability.value(), driver);
         gpus.push_back({std::move(gpu), std::move(verdict)});
     }
+    follow_loader();
+    add_symptoms();
+}
+
+void Situation::follow_loader() {
+    const auto& plans = facts.linking.plans;
+    const auto found = framework == nullptr ? plans.end() : std::ranges::find(plans, framework->name, &LoadPlan::package);
+    if (found == plans.end()) return;
+    plan = &*found;
+    loader::RecordedFiles files(facts.linking);
+    loads = loader::follow(*plan, facts.linking.setup, facts.variables, files);
+    failed_loads = loader::failures_among(loads, *plan);
+}
+
+void Situation::add_symptoms() {
+    symptoms = facts.symptoms;
+    add_refusal(symptoms, facts.driver.libcuda, "driver", catalog);
+    // Programs can do without NVML.
+    if (!driver_works()) add_refusal(symptoms, facts.driver.nvml, "nvml", catalog);
+    if (gpus_differ()) return;
+    for (const auto& judged : gpus) add_refusal(symptoms, judged.gpu.probe, "driver", catalog);
+}
+
+std::vector<Situation> Situation::other_views() const {
+    std::vector<Situation> views;
+    if (!facts.packages) return views;
+    for (const auto& package : *facts.packages) {
+        if (package.is_framework() && &package != framework) views.emplace_back(facts, catalog, &package);
+    }
+    return views;
 }
 
 std::string Situation::platform() const {
@@ -105,7 +159,7 @@ const Symptom* Situation::saw(std::string_view id) const {
 }
 
 bool Situation::gpus_differ() const {
-    return std::ranges::any_of(gpus, &JudgedGpu::lacks_code) && !std::ranges::all_of(gpus, &JudgedGpu::lacks_code);
+    return std::ranges::any_of(gpus, &JudgedGpu::is_unusable) && !std::ranges::all_of(gpus, &JudgedGpu::is_unusable);
 }
 
 const JudgedGpu* Situation::blocked_by(Obstacle obstacle) const {

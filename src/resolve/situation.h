@@ -2,6 +2,7 @@
 
 #include "catalog/compatibility.h"
 #include "model/facts.h"
+#include "loader/process.h"
 
 namespace cuwhy::resolve {
 
@@ -12,12 +13,19 @@ struct JudgedGpu {
 
     /// Whether the framework has nothing for this GPU, whatever the driver.
     [[nodiscard]] bool lacks_code() const;
+    /// That, or the probe's kernel failed on it.
+    [[nodiscard]] bool is_unusable() const { return lacks_code() || gpu.probe.failed(); }
 };
 
-/// The facts, and what follows from them: all that a rule may look at.
+/// The facts, and what follows from them for one framework: all that a rule may look at.
 class Situation {
 public:
-    Situation(const Facts& observed, const catalog::Catalog& tables);
+    /// By default PyTorch is in view; without it, the first framework that has CUDA.
+    Situation(const Facts& observed, const catalog::Catalog& tables, const Package* in_view = nullptr);
+
+    /// The same facts with each other framework in view.
+    [[nodiscard]] std::vector<Situation> other_views() const;
+    [[nodiscard]] bool views(Framework kind) const { return framework != nullptr && framework->framework == kind; }
 
     /// Windows numbers its drivers differently, and WSL uses the Windows one.
     [[nodiscard]] bool has_windows_driver() const {
@@ -47,11 +55,22 @@ public:
     /// Those of the facts, and the one that the driver gave when it was called.
     std::vector<Symptom> symptoms;
 
+    const Package* framework = nullptr;
+    /// What the loader would do for it, and the loads among those that fail.
+    const LoadPlan* plan = nullptr;
+    std::vector<loader::Load> loads;
+    std::vector<loader::Load> failed_loads;
+
+    /// Null unless it is the framework in view.
     const Package* torch = nullptr;
     /// The catalog's row for it, if it is an official build.
     const catalog::TorchBuild* torch_row = nullptr;
     /// From its files, and from its row where they do not say.
     catalog::Build build;
+
+private:
+    void follow_loader();
+    void add_symptoms();
 };
 
 }  // namespace cuwhy::resolve

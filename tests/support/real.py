@@ -36,7 +36,7 @@ FROM_CONDA_FORGE = {
     "libcuda": ["cuda-compat=13.2"],
     "nvcc-12.1": ["cuda-nvcc=12.1"],
     "nvcc-12.9": ["cuda-nvcc=12.9"],
-    "nvcc-13.2": ["cuda-nvcc=13.2"],
+    "nvcc-13.2": ["cuda-nvcc-impl=13.2"],
     "cudatoolkit-11.2": ["cudatoolkit=11.2", "cudnn=8.1"],
     "llama.cpp": ["llama.cpp=*=cuda129*"],
     "gcc-14": ["gxx_linux-64=14"],
@@ -54,7 +54,7 @@ def conda_environment(name: str, specs: list[str]) -> Path:
     if not (prefix / ".complete").exists():
         shutil.rmtree(prefix, ignore_errors=True)
         command = [conda_tool(), "create", "-y", "-p", str(prefix), "-c", "conda-forge", *specs]
-        subprocess.run(command, check=True, env=os.environ | {"CONDA_OVERRIDE_CUDA": "12.9"})
+        subprocess.run(command, check=True, env=os.environ | {"CONDA_OVERRIDE_CUDA": "13.2"})
         (prefix / ".complete").touch()
     return prefix
 

@@ -79,4 +79,12 @@ Fact<GpuCode> read_runnable_code(const Host& host, const std::string& path) {
     });
 }
 
+Fact<Version> cuda_of_runtime(const std::vector<std::string>& needed, const std::string& source) {
+    for (const auto& name : needed) {
+        const auto version = name.starts_with("libcudart") ? Version::parse_plain(after(name, ".so.")) : std::nullopt;
+        if (version) return {(*version)[0] >= 11 ? version->first(1) : *version, source};
+    }
+    return {};
+}
+
 }  // namespace cuwhy::gather

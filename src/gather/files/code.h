@@ -14,4 +14,7 @@ GpuCode runnable_code(const std::vector<binary::Container>& containers);
 
 Fact<GpuCode> read_runnable_code(const Host& host, const std::string& path);
 
+/// The CUDA release that a name such as `libcudart.so.12` shows. All of CUDA 11 has the name 11.0.
+Fact<Version> cuda_of_runtime(const std::vector<std::string>& needed, const std::string& source);
+
 }  // namespace cuwhy::gather

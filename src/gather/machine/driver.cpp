@@ -14,12 +14,23 @@ std::string normal_pci_address(std::string_view address) {
     return lower(address);
 }
 
+void read_use_line(GpuUse& use, std::string_view key, std::string_view value) {
+    if (key == "mode") use.mode = value == "prohibited" ? GpuUse::Mode::prohibited : GpuUse::Mode::exclusive;
+    if (key == "total") use.total_memory = to_int(value);
+    if (key == "used") use.used_memory = to_int(value).value_or(0);
+    if (key == "processes") use.processes = to_int(value);
+    if (key != "slices") return;
+    const auto uuids = words(value);
+    use.mig_instances.emplace(uuids.begin(), uuids.end());
+}
+
 void read_gpu_line(Gpu& gpu, std::string_view key, std::string_view value) {
     if (key == "name") gpu.name = value.starts_with("NVIDIA ") ? after(value, " ") : value;
     if (key == "uuid") gpu.uuid = value;
     if (key == "address") gpu.pci_address = normal_pci_address(value);
     if (key == "product") gpu.pci_id = value;
     if (key == "capability") gpu.capability = Fact<Capability>::if_known(Capability::parse(value), gpu.source);
+    read_use_line(gpu.use, key, value);
 }
 
 void read_call_line(DriverCall& call, std::string_view key, std::string_view value) {
@@ -27,12 +38,15 @@ void read_call_line(DriverCall& call, std::string_view key, std::string_view val
     if (key == "text") call.text = value;
     if (key == "answered") call.outcome = Outcome::answered;
     if (key == "no-library") call.outcome = Outcome::no_library;
+    if (key == "miscomputed") call.outcome = Outcome::miscomputed;
     if (key == "lacks") call.outcome = Outcome::lacks_call;
     if (key == "refused") {
         call.outcome = Outcome::refused;
         call.code = to_int(value).value_or(-1);
     }
 }
+
+}  // namespace
 
 DriverReport read_report(const Child& child, bool ended, const std::string& library) {
     DriverReport report;
@@ -52,8 +66,6 @@ DriverReport read_report(const Child& child, bool ended, const std::string& libr
     }
     return report;
 }
-
-}  // namespace
 
 DriverQuery::DriverQuery() : nvml_(Child::call(ask_nvml)), libcuda_(Child::call(ask_libcuda)) {}
 

@@ -13,6 +13,9 @@ struct DriverReport {
     std::vector<Gpu> gpus;
 };
 
+/// What a child has sent so far, in the lines of driver_calls.h.
+DriverReport read_report(const Child& child, bool ended, const std::string& library);
+
 /// Questions to the driver that are under way. Other facts can be gathered meanwhile.
 class DriverQuery {
 public:

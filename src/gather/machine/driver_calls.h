@@ -5,7 +5,8 @@
 /// The conversations with the driver. They run in a child, because a broken driver hangs or crashes its caller.
 ///
 /// Each sends lines of `key value`. `call` comes before every call, so the last one names the call that never
-/// returned. `gpu` starts a device. The last line is one of `answered`, `refused`, `lacks` and `no-library`.
+/// returned. `gpu` starts a device. The last line is one of `answered`, `refused`, `lacks`, `no-library`
+/// and `miscomputed`.
 namespace cuwhy::gather {
 
 void ask_nvml(const Child::Send& send);

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "catalog/gpu_names.h"
 #include "gather/machine/kernel.h"
+#include "gather/machine/kernel_state.h"
 
 namespace cuwhy::gather {
 namespace {
@@ -27,6 +28,7 @@ void add_view(std::vector<Gpu>& gpus, const std::vector<Gpu>& view) {
             if (!(seen.*field).empty()) (*known).*field = seen.*field;
         }
         if (seen.capability) known->capability = seen.capability;
+        if (seen.source == "libnvidia-ml.so.1") known->use = seen.use;
         if (!known->ordinal) known->ordinal = seen.ordinal;
         known->driven = known->driven || seen.driven;
     }
@@ -46,6 +48,22 @@ void identify(Gpu& gpu, const catalog::Catalog& catalog) {
     gpu.capability = Fact<Capability>::unknown(
         msg("the GPU {gpu} is not in the catalog of {date}",
             {{"gpu", gpu.name.empty() ? "10de:" + gpu.pci_id : gpu.name}, {"date", catalog::Catalog::date()}}));
+}
+
+/// A Jetson's GPU is a part of its chip, which the device tree names.
+std::vector<Gpu> read_jetson_gpu(const Host& host, const catalog::Catalog& catalog) {
+    const std::string source = "/proc/device-tree/compatible";
+    const auto names = host.read(source).value_or();
+    for (const auto name : split(names, '\0')) {
+        const auto chip = after(name, "nvidia,");
+        const auto model = std::ranges::find(catalog.gpus, chip, &catalog::GpuModel::chip);
+        if (chip.empty() || model == catalog.gpus.end()) continue;
+        const auto board = host.read("/proc/device-tree/model").value_or(model->name);
+        return {{.name = replace_all(split(board, '\0').front(), "NVIDIA ", ""),
+                 .capability = {model->capability, source},
+                 .source = source}};
+    }
+    return {};
 }
 
 Fact<std::vector<Gpu>> when_none_was_seen(const Host& host, const Fact<PciBus>& bus, const Facts& facts) {
@@ -83,8 +101,11 @@ void read_gpus(const Host& host, const catalog::Catalog& catalog, const DriverRe
     add_view(gpus, read_module_gpus(host));
     add_view(gpus, nvml.gpus);
     add_view(gpus, libcuda.gpus);
+    if (gpus.empty() && facts.system.jetson) gpus = read_jetson_gpu(host, catalog);
     for (auto& gpu : gpus) identify(gpu, catalog);
     facts.gpus = gpus.empty() ? when_none_was_seen(host, bus, facts) : Fact(std::move(gpus), "");
+    if (facts.gpus && facts.system.os.is(Os::gnu_linux) && !facts.system.jetson)
+        driver.kernel = read_kernel_state(host, driver.kernel_module);
 }
 
 }  // namespace cuwhy::gather

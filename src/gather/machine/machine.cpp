@@ -4,8 +4,17 @@
 #include "gather/machine/system.h"
 #include "gather/machine/toolkits.h"
 #include "gather/python/environment.h"
+#include "gather/linking/linking.h"
+#include "gather/linking/program.h"
+#include "gather/machine/compilers.h"
 
 namespace cuwhy::gather {
+namespace {
+
+constexpr std::array kVariables{"CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER", "CUDA_MPS_PIPE_DIRECTORY", "NVIDIA_VISIBLE_DEVICES", "NVIDIA_DRIVER_CAPABILITIES",
+ "SLURM_JOB_ID", "SLURM_JOB_GPUS", "SLURM_STEP_GPUS", "SLURM_GPUS_ON_NODE", "PYTHONPATH", "PATH", "LD_LIBRARY_PATH", "LD_PRELOAD", "CUDA_HOME", "CUDA_PATH", "TORCH_CUDA_ARCH_LIST", "XLA_FLAGS", "NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS"};
+
+}  // namespace
 
 Facts read_machine(const Host& host, const catalog::Catalog& catalog, const MachineRequest& request) {
     std::optional<DriverQuery> query;
@@ -13,11 +22,18 @@ Facts read_machine(const Host& host, const catalog::Catalog& catalog, const Mach
 
     Facts facts;
     facts.system = read_system(host);
-    for (const auto* name : {"CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER", "PYTHONPATH", "SLURM_JOB_ID"}) {
+    for (const auto* name : kVariables) {
         if (auto value = host.variable(name)) facts.variables.emplace(name, std::move(*value));
     }
-    read_python_environment(host, request.python, facts);
+    if (request.program) {
+        plan_program(host, *request.program, facts);
+    } else {
+        read_python_environment(host, catalog, request.python, facts);
+    }
     facts.toolkits = read_toolkits(host, facts.python);
+    if (request.want_build_tools) facts.build_tools = read_build_tools(host, facts);
+    if (!facts.system.os.is(Os::macos)) read_linking(host, facts);
+    if (request.program) read_program(host, facts);
 
     if (query) {
         query->wait(request.driver_timeout, request.on_slow_driver);

@@ -9,7 +9,10 @@ namespace cuwhy::gather {
 
 struct MachineRequest {
     PythonChoice python;
+    /// Examined in the place of a Python.
+    std::optional<std::string> program;
     bool want_gpus = true;
+    bool want_build_tools = false;
     Clock::duration driver_timeout = std::chrono::seconds(20);
     std::function<void()> on_slow_driver;
 };

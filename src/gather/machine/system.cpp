@@ -34,11 +34,14 @@ System read_system(const Host& host) {
     if (contains(kernel, "microsoft") || host.exists("/dev/dxg")) system.os = {Os::wsl, "/proc/version"};
     if (const auto release = host.text_of("/etc/os-release"); const auto id = value_of(release, "ID", '=')) {
         system.distribution = {std::string(trim(*id, "\"'")), "/etc/os-release"};
+        for (const auto other : words(value_of(release, "ID_LIKE", '=').value_or(""), " \"'"))
+            system.related_distributions.emplace_back(other);
     }
     system.container = host.exists("/.dockerenv") || host.exists("/run/.containerenv") ||
                        host.exists("/.singularity.d") || host.variable("KUBERNETES_SERVICE_HOST");
     system.jetson =
-        host.exists("/etc/nv_tegra_release") || lower(host.text_of("/sys/devices/soc0/family")).starts_with("tegra");
+        host.exists("/etc/nv_tegra_release") || lower(host.text_of("/sys/devices/soc0/family")).starts_with("tegra") ||
+        contains(host.read("/proc/device-tree/compatible").value_or(), "nvidia,tegra");
     system.slurm = host.variable("SLURM_JOB_ID") || !host.programs("sbatch").empty();
     return system;
 }

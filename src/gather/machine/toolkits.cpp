@@ -1,81 +1,119 @@
 #include "gather/machine/toolkits.h"
 
-#include <array>
-
 #include "base/path.h"
 #include "base/text.h"
-#include "gather/files/strings.h"
+#include "gather/machine/toolkit.h"
 
 namespace cuwhy::gather {
 namespace {
 
-std::optional<int> macro(std::string_view header, const std::string& name) {
-    const auto value = words(before(after(header, "#define " + name + " "), "\n"));
-    return value.empty() ? std::nullopt : to_int(value.front());
+std::vector<std::string> entries_of(const Host& host, const char* variable) {
+    const auto value = host.variable(variable).value_or("");
+    const auto entries = words(value, ":");
+    return {entries.begin(), entries.end()};
 }
 
-Fact<Version> toolkit_version(const Host& host, const std::string& root) {
-    if (auto version = version_after(host, path::join(root, "version.txt"), "CUDA Version ")) return version;
-    const auto manifest_path = path::join(root, "version.json");
-    const auto manifest = host.text_of(manifest_path);
-    if (const auto version = Version::parse_leading(trim(after(after(manifest, "\"cuda\""), "\"version\""), " :\""))) {
-        return {*version, manifest_path};
+class ToolkitFinder {
+public:
+    explicit ToolkitFinder(const Host& host) : host_(&host) {}
+
+    /// Null if there is none in this folder. It is good until the next call.
+    Toolkit* at(const std::string& named) {
+        if (named.empty()) return nullptr;
+        // A folder may have only a link to another toolkit's nvcc.
+        const auto root = path::parent(path::parent(host_->real_path(path::join(named, "bin/nvcc")).value_or(named)));
+        const auto known = std::ranges::find(toolkits, root, &Toolkit::path);
+        if (known != toolkits.end()) return &*known;
+        if (includes(refused_, root) || !is_toolkit(*host_, root)) {
+            refused_.push_back(root);
+            return nullptr;
+        }
+        return &toolkits.emplace_back(read_toolkit(*host_, root));
     }
-    // In conda, the headers may be of another release than the compiler.
-    for (const auto& record : host.entries(path::join(root, "conda-meta"), "cuda-nvcc-")) {
-        const auto fields = split(record, '-');
-        if (const auto version = Version::parse_plain(fields[fields.size() - 2])) return {*version, record};
+
+    /// The one that has this folder, such as lib64 or extras/CUPTI/lib64.
+    Toolkit* around(const std::string& entry) {
+        constexpr int kDeepest = 4;
+        auto folder = host_->real_path(entry).value_or("/");
+        for (int depth = 0; depth <= kDeepest && folder != "/"; ++depth, folder = path::parent(folder)) {
+            Toolkit* toolkit = at(folder);
+            if (toolkit != nullptr && (depth <= 1 || !toolkit->shares_folders)) return toolkit;
+        }
+        return nullptr;
     }
-    const auto header = path::join(root, "include/cuda_runtime_api.h");
-    if (const auto number = macro(host.start_of(header, 16384), "CUDART_VERSION")) {
-        return {Version::from_cuda_number(*number), header};
+
+    /// Module files are programs in Tcl or Lua. They are not run: the folders that they name are enough.
+    void in_module_file(const std::string& file, const std::string& name) {
+        const auto text = host_->text_of(file);
+        for (const auto word : words(text, " \t\r\n\"'(),{}=[]")) {
+            Toolkit* toolkit = word.starts_with('/') && !contains(word, "$") ? around(std::string(word)) : nullptr;
+            if (toolkit == nullptr || toolkit->shares_folders) continue;
+            toolkit->origin = Toolkit::Origin::module;
+            toolkit->module = before(name, ".lua");
+            return;
+        }
     }
-    if (auto version = version_after(host, path::join(root, "bin/nvcc"), ", release ")) return version;
-    return Fact<Version>::unknown(trouble_with(root, msg("this toolkit does not state its version")));
+
+    std::vector<Toolkit> toolkits;
+
+private:
+    const Host* host_;
+    std::vector<std::string> refused_;
+};
+
+void follow_variables(const Host& host, ToolkitFinder& finder) {
+    for (const auto& entry : entries_of(host, "PATH")) {
+        if (!host.exists(path::join(entry, "nvcc"))) continue;
+        if (Toolkit* toolkit = finder.around(entry)) toolkit->path_entries.push_back(entry);
+    }
+    const auto home = host.variable("CUDA_HOME").value_or("");
+    if (Toolkit* toolkit = finder.at(home.empty() ? host.variable("CUDA_PATH").value_or("") : home)) toolkit->is_home = true;
+    finder.at(host.variable("CUDA_PATH").value_or(""));
+    for (const auto& entry : entries_of(host, "LD_LIBRARY_PATH")) {
+        // compat is a part of the driver, wherever it lies.
+        Toolkit* toolkit = contains(entry, "/compat") ? nullptr : finder.around(entry);
+        if (toolkit != nullptr) toolkit->library_path_entries.push_back(entry);
+    }
 }
 
-Fact<Version> cudnn_version(const Host& host, const std::string& root) {
-    for (const auto* name : {"include/cudnn_version.h", "include/cudnn.h"}) {
-        const auto header = host.start_of(path::join(root, name), 16384);
-        const auto major = macro(header, "CUDNN_MAJOR");
-        const auto minor = macro(header, "CUDNN_MINOR");
-        if (major && minor)
-            return {{*major, *minor, macro(header, "CUDNN_PATCHLEVEL").value_or(0)}, path::join(root, name)};
+std::vector<std::string> usual_places(const Host& host, const Fact<Python>& python) {
+    std::vector<std::string> roots;
+    if (python && python->kind == Python::Kind::conda) roots.push_back(python->prefix);
+    for (const auto& folder : python.value_or().search_path) {
+        for (auto& root : host.entries(path::join(folder, "nvidia"), "cu1")) roots.push_back(std::move(root));
     }
-    return Fact<Version>::absent();
-}
-
-bool is_toolkit(const Host& host, const std::string& root) {
-    return std::ranges::any_of(std::array{"bin/nvcc", "version.txt", "version.json"},
-                               [&](const char* name) { return host.exists(path::join(root, name)); });
+    append(roots, host.entries("/usr/local", "cuda"));
+    append(roots, host.entries("/opt", "cuda"));
+    roots.emplace_back("/usr");
+    const auto home = host.variable("HOME").value_or("");
+    if (home.empty()) return roots;
+    append(roots, host.entries(home, "cuda"));
+    const auto environments = host.text_of(path::join(home, ".conda/environments.txt"));
+    for (const auto prefix : words(environments, "\r\n")) {
+        if (host.exists(path::join(prefix, "bin/nvcc"))) roots.emplace_back(prefix);
+    }
+    return roots;
 }
 
 }  // namespace
 
 std::vector<Toolkit> read_toolkits(const Host& host, const Fact<Python>& python) {
-    std::vector<std::string> roots;
-    for (const auto& nvcc : host.programs("nvcc"))
-        roots.push_back(path::parent(path::parent(host.real_path(nvcc).value_or(nvcc))));
-    const bool has_nvcc = !roots.empty();
-    for (const auto* name : {"CUDA_HOME", "CUDA_PATH"}) {
-        if (const auto root = host.variable(name); root && !root->empty()) roots.push_back(*root);
+    ToolkitFinder finder(host);
+    for (const auto& nvcc : host.programs("nvcc")) {
+        Toolkit* toolkit = finder.at(path::parent(path::parent(host.real_path(nvcc).value_or(nvcc))));
+        if (toolkit != nullptr && finder.toolkits.size() == 1) toolkit->on_path = true;
     }
-    if (python && python->kind == Python::Kind::conda) roots.push_back(python->prefix);
-    append(roots, host.entries("/usr/local", "cuda"));
-    append(roots, host.entries("/opt", "cuda"));
-
-    std::vector<Toolkit> toolkits;
-    for (const auto& named : roots) {
-        // A folder may have only a link to another toolkit's nvcc.
-        const auto nvcc = host.real_path(path::join(named, "bin/nvcc")).value_or(named);
-        const auto root = path::parent(path::parent(nvcc));
-        const bool on_path = has_nvcc && &named == &roots.front();
-        if (std::ranges::find(toolkits, root, &Toolkit::path) != toolkits.end() || !is_toolkit(host, root)) continue;
-        auto version = toolkit_version(host, root);
-        if (version) *version = version->series();
-        toolkits.push_back({root, std::move(version), cudnn_version(host, root), on_path});
+    follow_variables(host, finder);
+    for (const auto& root : usual_places(host, python)) finder.at(root);
+    if (Toolkit* toolkit = finder.at("/usr/local/cuda")) toolkit->is_default = true;
+    for (const auto& folder : entries_of(host, "MODULEPATH")) {
+        for (const std::string name : {"cuda", "CUDA", "cudatoolkit"}) {
+            for (const auto& file : host.entries(path::join(folder, name))) {
+                if (!path::filename(file).starts_with('.')) finder.in_module_file(file, name + "/" + path::filename(file));
+            }
+        }
     }
-    return toolkits;
+    return std::move(finder.toolkits);
 }
 
 }  // namespace cuwhy::gather

@@ -5,7 +5,7 @@
 
 namespace cuwhy::gather {
 
-/// The toolkit of the nvcc on PATH comes first. No nvcc is run.
+/// Every toolkit that can be found, and which variables lead to it. That of the nvcc on PATH comes first.
 std::vector<Toolkit> read_toolkits(const Host& host, const Fact<Python>& python);
 
 }  // namespace cuwhy::gather

@@ -4,10 +4,25 @@
 #include "gather/python/extensions.h"
 #include "gather/python/neighbours.h"
 #include "gather/python/project.h"
-#include "gather/python/torch.h"
+#include "gather/frameworks/readers.h"
 
 namespace cuwhy::gather {
 namespace {
+
+/// Wheels for two CUDA releases can have files of the same name, and no installer warns of that.
+void inspect_files(const Inventory& inventory, const Distribution& wheel, Package& package) {
+    const Host& host = *inventory.host;
+    for (const auto& file : listed_libraries(host, wheel)) {
+        if (!file.is_intact(host)) package.spoiled_files.push_back(file.path);
+    }
+    if (package.spoiled_files.empty()) return;
+    for (const auto& other : inventory.distributions) {
+        if (other.name == wheel.name || !other.name.starts_with("nvidia-")) continue;
+        for (const auto& file : listed_libraries(host, other)) {
+            if (includes(package.spoiled_files, file.path) && file.is_intact(host)) package.overwritten_by = other.name;
+        }
+    }
+}
 
 /// Packages that a fix has to remove or work around. Their names and versions are enough.
 std::vector<Package> read_bystanders(const Inventory& inventory) {
@@ -18,12 +33,14 @@ std::vector<Package> read_bystanders(const Inventory& inventory) {
                                              .recorded_version = version});
     };
     for (const auto& wheel : inventory.distributions) {
-        if ((!wheel.name.starts_with("nvidia-") && wheel.name != "numpy") ||
+        const bool is_nvidias = wheel.name.starts_with("nvidia-");
+        if ((!is_nvidias && wheel.name != "numpy" && !wheel.name.starts_with("jax-cuda")) ||
             inventory.distribution(wheel.name) != &wheel)
             continue;
         Package& package = add(wheel.name, wheel.version, wheel.folder);
         package.folder = wheel.entry;
         package.site = wheel.site;
+        if (is_nvidias) inspect_files(inventory, wheel, package);
     }
     for (const auto* name : {"cpuonly", "pytorch-cpu"}) {
         if (const auto* record = inventory.conda_record(name))
@@ -32,9 +49,19 @@ std::vector<Package> read_bystanders(const Inventory& inventory) {
     return packages;
 }
 
-void read_packages(const Inventory& inventory, Facts& facts) {
+void read_packages(const Inventory& inventory, const catalog::Catalog& catalog, Facts& facts) {
+    const auto& executable = inventory.installation.python.executable;
     std::vector<Package> packages;
-    if (auto torch = read_torch(inventory, facts.unread)) packages.push_back(std::move(*torch));
+    for (auto* read : {read_torch, read_tensorflow, read_jax, read_cupy, read_onnxruntime}) {
+        auto found = read(inventory, catalog);
+        if (!found) continue;
+        if (!found->steps.empty()) {
+            facts.linking.plans.push_back(
+                {found->package.name, inventory.host->real_path(executable).value_or(executable), std::move(found->steps)});
+        }
+        append(facts.unread, std::move(found->unread));
+        packages.push_back(std::move(found->package));
+    }
     const auto& unread = inventory.search_path.unread();
     if (packages.empty() && !unread.empty()) {
         facts.packages = Fact<std::vector<Package>>::unknown(unread.front().why);
@@ -48,7 +75,7 @@ void read_packages(const Inventory& inventory, Facts& facts) {
 
 }  // namespace
 
-void read_python_environment(const Host& host, const PythonChoice& choice, Facts& facts) {
+void read_python_environment(const Host& host, const catalog::Catalog& catalog, const PythonChoice& choice, Facts& facts) {
     facts.uv_on_path = !host.programs("uv").empty();
     const auto executable = find_interpreter(host, choice);
     if (executable) {
@@ -57,14 +84,14 @@ void read_python_environment(const Host& host, const PythonChoice& choice, Facts
         for (const auto& entry : inventory.search_path.entries()) python.search_path.push_back(entry.folder);
         python.has_pip = inventory.search_path.find("pip") || inventory.distribution("pip") != nullptr;
         python.project = find_project(host, python.prefix);
-        if (python.version) read_packages(inventory, facts);
+        if (python.version) read_packages(inventory, catalog, facts);
         facts.python = {std::move(python), executable.source()};
     } else {
         facts.python = Fact<Python>::lacking_like(executable);
     }
 
     if (auto other = find_other_pip(host, facts.python)) facts.other_pythons.push_back(std::move(*other));
-    if (facts.package("torch") != nullptr) return;
+    if (std::ranges::any_of(facts.packages.value_or(), &Package::is_framework)) return;
     for (auto& other : find_torch_elsewhere(host)) facts.other_pythons.push_back(std::move(other));
 }
 

@@ -4,11 +4,10 @@
 #include "base/text.h"
 #include "binary/elf.h"
 #include "gather/files/code.h"
+#include "gather/python/torch_symbols.h"
 
 namespace cuwhy::gather {
 namespace {
-
-bool is_library_name(std::string_view name) { return name.ends_with(".so") || contains(name, ".so."); }
 
 void find_libraries(const Host& host, const std::string& folder, int depth, std::vector<std::string>& found) {
     for (const auto& entry : host.entries(folder)) {
@@ -21,14 +20,12 @@ void find_libraries(const Host& host, const std::string& folder, int depth, std:
 std::vector<std::string> libraries_of(const Inventory& inventory, const Distribution& distribution) {
     const Host& host = *inventory.host;
     std::vector<std::string> found;
-    const auto record = host.text_of(distribution.file("RECORD"));
-    for (const auto line : split(record, '\n')) {
-        if (is_library_name(before(line, ","))) found.push_back(path::join(distribution.entry, before(line, ",")));
-    }
+    for (auto& file : listed_libraries(host, distribution)) found.push_back(std::move(file.path));
+    if (!found.empty()) return found;
     // What was built in place from source is in no RECORD.
     const bool built_in_place =
-        contains(record, "__editable__") || contains(host.text_of(distribution.file("SOURCES.txt")), ".cu\n");
-    if (!found.empty() || !built_in_place) return found;
+        contains(host.text_of(distribution.file("RECORD")), "__editable__") || contains(host.text_of(distribution.file("SOURCES.txt")), ".cu\n");
+    if (!built_in_place) return found;
     const auto top_level = host.text_of(distribution.file("top_level.txt"));
     for (const auto name : words(top_level)) {
         if (const auto module = inventory.search_path.find(std::string(name)))
@@ -38,15 +35,6 @@ std::vector<std::string> libraries_of(const Inventory& inventory, const Distribu
         }
     }
     return found;
-}
-
-/// The CUDA release that a name such as `libcudart.so.12` shows. All of CUDA 11 has the name 11.0.
-Fact<Version> cuda_of_runtime(const std::vector<std::string>& needed, const std::string& source) {
-    for (const auto& name : needed) {
-        const auto version = name.starts_with("libcudart") ? Version::parse_plain(after(name, ".so.")) : std::nullopt;
-        if (version) return {(*version)[0] >= 11 ? version->first(1) : *version, source};
-    }
-    return {};
 }
 
 /// Adds the file to the package if it has GPU code, or might have had.
@@ -123,6 +111,7 @@ std::vector<Package> read_extensions(const Inventory& inventory) {
         if (comes_with_torch || is_torch_companion(name) || inventory.distribution(name) != &distribution) continue;
         if (auto package = read_other(inventory, distribution)) packages.push_back(std::move(*package));
     }
+    if (const auto torch = inventory.search_path.find("torch")) find_unresolved(*inventory.host, torch->folder, packages);
     return packages;
 }
 

@@ -27,19 +27,37 @@ std::vector<Distribution> list_distributions(const SearchPath& search_path) {
     return distributions;
 }
 
-std::vector<Requirement> requirements_of(const Host& host, const Distribution& distribution) {
+std::vector<Requirement> requirements_of(const Host& host, const Distribution& distribution, std::string_view extra) {
     const auto metadata = host.text_of(distribution.file("METADATA"));
     std::vector<Requirement> requirements;
     for (const auto line : split(metadata, '\n')) {
         // The description follows an empty line.
         if (line.empty() || line == "\r") break;
-        if (!line.starts_with("Requires-Dist:") || contains(after(line, ";"), "extra")) continue;
+        const auto its_extra = words(after(after(line, ";"), "extra"), " =\"'()\r");
+        if (!line.starts_with("Requires-Dist:") || (its_extra.empty() ? "" : normal_package_name(its_extra.front())) != extra) continue;
         const auto text = trim(before(after(line, ":"), ";"));
         const auto name = text.substr(0, text.find_first_of(" [(<>=!~@"));
         const auto conditions = contains(text, "]") ? after(text, "]") : text.substr(name.size());
         requirements.push_back({normal_package_name(name), VersionRange::parse(conditions).value_or(VersionRange{})});
     }
     return requirements;
+}
+
+bool ListedFile::is_intact(const Host& host) const {
+    const auto file = host.open(path);
+    return file ? size.empty() || size == std::to_string((*file)->size()) : file.is_unknown();
+}
+
+bool is_library_name(std::string_view name) { return name.ends_with(".so") || contains(name, ".so."); }
+
+std::vector<ListedFile> listed_libraries(const Host& host, const Distribution& distribution) {
+    const auto record = host.text_of(distribution.file("RECORD"));
+    std::vector<ListedFile> files;
+    for (const auto line : words(record, "\r\n")) {
+        if (is_library_name(before(line, ",")))
+            files.push_back({path::join(distribution.entry, before(line, ",")), std::string(after(after(line, ","), ","))});
+    }
+    return files;
 }
 
 std::optional<Installer> installer_of(const Host& host, const Distribution& distribution) {

@@ -23,8 +23,20 @@ struct Requirement {
     VersionRange range;
 };
 
-/// Without those that only an extra asks for.
-std::vector<Requirement> requirements_of(const Host& host, const Distribution& distribution);
+/// Its own; or, with `extra`, those that only that extra asks for.
+std::vector<Requirement> requirements_of(const Host& host, const Distribution& distribution, std::string_view extra = "");
+
+/// A line of RECORD.
+struct ListedFile {
+    std::string path;
+    std::string size;
+
+    /// Not known to be gone, nor to be of another size.
+    [[nodiscard]] bool is_intact(const Host& host) const;
+};
+
+bool is_library_name(std::string_view name);
+std::vector<ListedFile> listed_libraries(const Host& host, const Distribution& distribution);
 
 std::optional<Installer> installer_of(const Host& host, const Distribution& distribution);
 

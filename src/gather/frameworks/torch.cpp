@@ -1,9 +1,8 @@
-#include "gather/python/torch.h"
-
 #include "base/path.h"
 #include "base/text.h"
 #include "binary/elf.h"
 #include "gather/files/code.h"
+#include "gather/frameworks/torch_loads.h"
 
 namespace cuwhy::gather {
 namespace {
@@ -162,10 +161,15 @@ private:
 
 }  // namespace
 
-std::optional<Package> read_torch(const Inventory& inventory, std::vector<Unknown>& unread) {
+std::optional<FoundFramework> read_torch(const Inventory& inventory, const catalog::Catalog& /*catalog*/) {
     auto imported = inventory.import("torch", "pytorch");
     if (!imported) return std::nullopt;
-    return TorchReader(inventory, std::move(*imported), unread).read();
+    FoundFramework found;
+    imported->package.framework = Framework::torch;
+    imported->package = TorchReader(inventory, *imported, found.unread).read();
+    found.package = imported->package;
+    if (found.package.backend.is(Backend::cuda)) found.steps = torch_loads(inventory, *imported);
+    return found;
 }
 
 }  // namespace cuwhy::gather

@@ -1,71 +1,16 @@
-#include <dlfcn.h>
-
-#include <algorithm>
-#include <optional>
+#include "gather/machine/driver_calls.h"
 
 #include "base/text.h"
-#include "gather/machine/driver_api.h"
-#include "gather/machine/driver_calls.h"
+#include "gather/machine/conversation.h"
 
 namespace cuwhy::gather {
 namespace {
 
 using namespace nvidia;
-using Names = std::initializer_list<const char*>;
 /// With room for a NUL that the library may leave out.
 using Text = std::array<char, kTextSize + 1>;
 
 constexpr unsigned kMostGpus = 256;
-
-class Conversation {
-public:
-    explicit Conversation(const Child::Send& send) : send_(&send) {}
-
-    void say(std::string_view key, std::string_view value = "") const {
-        (*send_)(std::string(key) + " " + replace_all(value, "\n", " ") + "\n");
-    }
-
-    bool load(const std::string& name) {
-        say("call", "dlopen");
-        library_ = dlopen(name.c_str(), RTLD_LAZY);
-        if (library_ != nullptr) return true;
-        say("text", dlerror());
-        say("no-library");
-        return false;
-    }
-
-    template <class Signature>
-    Signature* find(const char* name) const {
-        return reinterpret_cast<Signature*>(dlsym(library_, name));  // NOLINT(*-reinterpret-cast): as dlsym demands
-    }
-
-    /// Calls the first of these that the library has. Nothing if it has none.
-    template <class Signature, class... Arguments>
-    std::optional<int> call(Names names, Arguments... arguments) const {
-        for (const char* name : names) {
-            if (auto* function = find<Signature>(name)) {
-                say("call", name);
-                return function(arguments...);
-            }
-        }
-        say("call", *names.begin());
-        return std::nullopt;
-    }
-
-    template <class Signature, class... Arguments>
-    bool succeeds(Names names, Arguments... arguments) const {
-        return call<Signature>(names, arguments...) == kSuccess;
-    }
-
-    void give_up(std::optional<int> result, const char* words) const {
-        if (words != nullptr) say("text", words);
-        say(result ? "refused" : "lacks", std::to_string(result.value_or(0)));
-    }
-
-private:
-    const Child::Send* send_;
-    void* library_ = nullptr;
-};
 
 std::string hex(unsigned value, size_t digits) {
     std::string text(digits, '0');
@@ -84,6 +29,43 @@ std::string uuid_text(const Uuid& uuid) {
 
 std::string capability_text(int major, int minor) { return std::to_string(major) + "." + std::to_string(minor); }
 
+/// Nothing is said unless every slot could be read: a slice that is hidden from this user is not a missing one.
+void describe_slices(const Conversation& nvml, NvmlDevice device) {
+    unsigned mode = 0;
+    unsigned pending = 0;
+    unsigned slots = 0;
+    if (!nvml.succeeds<NvmlMigMode>({"nvmlDeviceGetMigMode"}, device, &mode, &pending) || mode == 0 ||
+        !nvml.succeeds<NvmlDeviceCount>({"nvmlDeviceGetMaxMigDeviceCount"}, device, &slots))
+        return;
+    std::vector<std::string> uuids;
+    for (unsigned index = 0; index < std::min(slots, kMostGpus); ++index) {
+        NvmlDevice slice = nullptr;
+        const auto result = nvml.call<NvmlSlice>({"nvmlDeviceGetMigDeviceHandleByIndex"}, device, index, &slice);
+        if (result == kNvmlNotFound) continue;
+        Text text{};
+        if (result != kSuccess || !nvml.succeeds<NvmlText>({"nvmlDeviceGetUUID"}, slice, text.data(), kTextSize)) return;
+        uuids.emplace_back(text.data());
+    }
+    nvml.say("slices", join(uuids, " "));
+}
+
+void describe_use(const Conversation& nvml, NvmlDevice device) {
+    int mode = 0;
+    if (nvml.succeeds<NvmlComputeMode>({"nvmlDeviceGetComputeMode"}, device, &mode) && mode != 0)
+        nvml.say("mode", mode == kNvmlProhibited ? "prohibited" : "exclusive");
+    Memory memory{};
+    if (nvml.succeeds<NvmlMemory>({"nvmlDeviceGetMemoryInfo"}, device, &memory)) {
+        nvml.say("total", std::to_string(memory.total >> 20U));
+        nvml.say("used", std::to_string(memory.used >> 20U));
+    }
+    // Given no room, it tells how much it needs.
+    unsigned processes = 0;
+    const auto result = nvml.call<NvmlProcesses>(
+        {"nvmlDeviceGetComputeRunningProcesses_v3", "nvmlDeviceGetComputeRunningProcesses"}, device, &processes, nullptr);
+    if (result == kSuccess || result == kNvmlNoRoom) nvml.say("processes", std::to_string(processes));
+    describe_slices(nvml, device);
+}
+
 void describe_nvml_device(const Conversation& nvml, NvmlDevice device) {
     nvml.say("gpu");
     Text text{};
@@ -100,6 +82,7 @@ void describe_nvml_device(const Conversation& nvml, NvmlDevice device) {
     if (nvml.succeeds<NvmlCapability>({"nvmlDeviceGetCudaComputeCapability"}, device, &major, &minor)) {
         nvml.say("capability", capability_text(major, minor));
     }
+    describe_use(nvml, device);
 }
 
 void describe_cuda_device(const Conversation& cuda, int device) {
@@ -124,14 +107,7 @@ void describe_cuda_device(const Conversation& cuda, int device) {
 
 void ask_nvml(const Child::Send& send) {
     Conversation nvml(send);
-    if (!nvml.load("libnvidia-ml.so.1")) return;
-    const auto failed = [&](std::optional<int> result) {
-        if (result == kSuccess) return false;
-        auto* explain = nvml.find<NvmlErrorText>("nvmlErrorString");
-        nvml.give_up(result, result && explain != nullptr ? explain(*result) : nullptr);
-        return true;
-    };
-    if (failed(nvml.call<NvmlInit>({"nvmlInit_v2", "nvmlInit"}))) return;
+    if (!nvml.load("libnvidia-ml.so.1") || !nvml.insists<NvmlInit>({"nvmlInit_v2", "nvmlInit"})) return;
 
     Text text{};
     if (nvml.succeeds<NvmlDriverVersion>({"nvmlSystemGetDriverVersion"}, text.data(), kTextSize))
@@ -142,7 +118,7 @@ void ask_nvml(const Child::Send& send) {
         nvml.say("cuda", std::to_string(cuda));
     }
     unsigned count = 0;
-    if (failed(nvml.call<NvmlCount>({"nvmlDeviceGetCount_v2", "nvmlDeviceGetCount"}, &count))) return;
+    if (!nvml.insists<NvmlCount>({"nvmlDeviceGetCount_v2", "nvmlDeviceGetCount"}, &count)) return;
     for (unsigned index = 0; index < std::min(count, kMostGpus); ++index) {
         NvmlDevice device = nullptr;
         if (nvml.succeeds<NvmlHandle>({"nvmlDeviceGetHandleByIndex_v2", "nvmlDeviceGetHandleByIndex"}, index,
@@ -156,23 +132,15 @@ void ask_nvml(const Child::Send& send) {
 void ask_libcuda(const Child::Send& send) {
     Conversation cuda(send);
     if (!cuda.load("libcuda.so.1")) return;
-    const auto failed = [&](std::optional<int> result) {
-        if (result == kSuccess) return false;
-        const char* name = nullptr;
-        if (auto* explain = cuda.find<CuErrorName>("cuGetErrorName"); result && explain != nullptr)
-            explain(*result, &name);
-        cuda.give_up(result, name);
-        return true;
-    };
     // It answers before cuInit, and so also when cuInit fails.
     int version = 0;
     if (cuda.succeeds<CuNumber>({"cuDriverGetVersion"}, &version)) cuda.say("cuda", std::to_string(version));
 
     int count = 0;
-    if (failed(cuda.call<CuInit>({"cuInit"}, 0U)) || failed(cuda.call<CuNumber>({"cuDeviceGetCount"}, &count))) return;
+    if (!cuda.insists<CuInit>({"cuInit"}, 0U) || !cuda.insists<CuNumber>({"cuDeviceGetCount"}, &count)) return;
     for (int ordinal = 0; ordinal < std::min<int>(count, kMostGpus); ++ordinal) {
         int device = 0;
-        if (failed(cuda.call<CuDevice>({"cuDeviceGet"}, &device, ordinal))) return;
+        if (!cuda.insists<CuDevice>({"cuDeviceGet"}, &device, ordinal)) return;
         describe_cuda_device(cuda, device);
     }
     cuda.say("answered");

@@ -1,0 +1,85 @@
+#include "gather/linking/linking.h"
+
+#include "base/path.h"
+#include "base/text.h"
+#include "gather/linking/host_files.h"
+#include "loader/repairs.h"
+
+namespace cuwhy::gather {
+namespace {
+
+/// The folders are built into each distribution's loader, and its layout shows which they are.
+LoaderSetup read_setup(const Host& host, const System& system) {
+    const auto arch = system.arch.value_or("x86_64");
+    LoaderSetup setup{.working_folder = host.working_folder(), .lib = "lib/" + arch + "-linux-gnu", .platform = arch};
+    if (host.exists("/" + setup.lib + "/libc.so.6")) {
+        setup.system_folders = {"/" + setup.lib, "/usr/" + setup.lib, "/lib", "/usr/lib"};
+    } else {
+        setup.lib = host.real_path("/usr/lib64") == "/usr/lib64" && host.is_folder("/usr/lib64") ? "lib64" : "lib";
+        setup.system_folders = {"/" + setup.lib, "/usr/" + setup.lib};
+    }
+    const auto preloads = host.text_of("/etc/ld.so.preload");
+    for (const auto line : words(preloads, "\n")) {
+        for (const auto name : words(before(line, "#"), " \t:")) setup.preloads.emplace_back(name);
+    }
+    return setup;
+}
+
+std::vector<SpareFolders> spare_folders(const Host& host, const Facts& facts) {
+    std::vector<SpareFolders> spares(1);
+    for (const auto& entry : facts.python.value_or().search_path) {
+        for (const auto& part : host.entries(path::join(entry, "nvidia"))) {
+            if (host.is_folder(path::join(part, "lib"))) spares.front().folders.push_back(path::join(part, "lib"));
+        }
+    }
+    for (const auto& toolkit : facts.toolkits) {
+        if (toolkit.origin != Toolkit::Origin::pip) spares.push_back({toolkit.path, toolkit.library_folders});
+    }
+    // A colon would split the entry in two.
+    for (auto& spare : spares) std::erase_if(spare.folders, [](const auto& folder) { return contains(folder, ":"); });
+    std::erase_if(spares, [](const SpareFolders& spare) { return spare.folders.empty(); });
+    return spares;
+}
+
+Fact<std::vector<DriverLibrary>> find_driver_libraries(const Facts& facts, HostFiles& files) {
+    const std::string name = "libcuda.so.1";
+    const loader::Object program;
+    const loader::Search search(facts.linking.setup, facts.variables, program, files);
+    std::vector<loader::Place> places;
+    for (const auto& preload : search.preloads()) {
+        if (path::filename(preload).starts_with("libcuda.so") && contains(preload, "/"))
+            places.push_back({preload, Via::preload, preload});
+    }
+    append(places, search.places(name, program));
+    if (facts.system.os.is(Os::wsl)) places.push_back({"/usr/lib/wsl/lib/" + name, Via::path, ""});
+
+    std::vector<DriverLibrary> found;
+    bool all_read = true;
+    for (const auto& place : places) {
+        const auto file = place.path.empty() ? Fact<SharedObject>{} : files.at(place.path);
+        all_read = all_read && !file.is_unknown();
+        if (!file || file->form == SharedObject::Form::foreign) continue;
+        if (std::ranges::find(found, file->real_path, &DriverLibrary::real_path) == found.end())
+            found.push_back({place.path, file->real_path, place.via, place.source});
+    }
+    if (!found.empty()) return {std::move(found), name};
+    return all_read ? Fact<std::vector<DriverLibrary>>::absent() : Fact<std::vector<DriverLibrary>>{};
+}
+
+}  // namespace
+
+void read_linking(const Host& host, Facts& facts) {
+    Linking& linking = facts.linking;
+    linking.setup = read_setup(host, facts.system);
+    linking.variables_known = host.is_live();
+    HostFiles files(host, facts.system.arch.value_or(), linking);
+    facts.driver.libraries = find_driver_libraries(facts, files);
+    for (const auto& plan : linking.plans) {
+        if (loader::failures_among(loader::follow(plan, linking.setup, facts.variables, files), plan).empty()) continue;
+        if (linking.spares.empty()) linking.spares = spare_folders(host, facts);
+        loader::repairs(plan, linking, facts.variables, files);
+    }
+    std::erase_if(linking.lacks, [](const auto& pair) { return pair.second.empty(); });
+}
+
+}  // namespace cuwhy::gather

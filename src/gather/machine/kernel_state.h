@@ -1,0 +1,11 @@
+#pragma once
+
+#include "gather/host.h"
+#include "model/machine.h"
+
+namespace cuwhy::gather {
+
+/// The module's kind, its device nodes and its log; and, when it is not loaded, what keeps it out.
+KernelState read_kernel_state(const Host& host, const Fact<Version>& loaded_module);
+
+}  // namespace cuwhy::gather

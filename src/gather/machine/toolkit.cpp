@@ -1,0 +1,119 @@
+#include "gather/machine/toolkit.h"
+
+#include "base/path.h"
+#include "base/text.h"
+#include "gather/files/strings.h"
+
+namespace cuwhy::gather {
+namespace {
+
+constexpr size_t kHeaderStart = 16384;
+
+std::optional<int> number_after(std::string_view header, const std::string& marker) {
+    const auto value = words(before(after(header, marker), "\n"));
+    return value.empty() ? std::nullopt : to_int(trim(value.front(), "()"));
+}
+
+std::optional<int> macro(std::string_view header, const std::string& name) {
+    return number_after(header, "#define " + name + " ");
+}
+
+/// conda keeps what belongs to one processor apart, and links only some of it to the usual place.
+std::string part_of(const Host& host, const std::string& root, const std::string& name) {
+    for (const auto& target : host.entries(path::join(root, "targets"))) {
+        if (!host.exists(path::join(root, name)) && host.exists(path::join(target, name))) return path::join(target, name);
+    }
+    return path::join(root, name);
+}
+
+Fact<Version> conda_version(const Host& host, const std::string& root, std::string_view package) {
+    for (const auto& record : host.entries(path::join(root, "conda-meta"), package)) {
+        const auto fields = split(record, '-');
+        if (const auto version = Version::parse_plain(fields[fields.size() - 2])) return {*version, record};
+    }
+    return {};
+}
+
+Fact<Version> toolkit_version(const Host& host, const std::string& root) {
+    if (auto version = version_after(host, path::join(root, "version.txt"), "CUDA Version ")) return version;
+    const auto manifest_path = path::join(root, "version.json");
+    const auto manifest = host.text_of(manifest_path);
+    if (const auto version = Version::parse_leading(trim(after(after(manifest, "\"cuda\""), "\"version\""), " :\""))) {
+        return {*version, manifest_path};
+    }
+    // In conda and among wheels, the headers may be of another release than the compiler.
+    if (auto version = conda_version(host, root, "cuda-nvcc-")) return version;
+    for (const auto& record : host.entries(path::parent(path::parent(root)), "nvidia_cuda_nvcc-")) {
+        if (const auto version = Version::parse_leading(after(path::filename(record), "-"))) return {*version, record};
+    }
+    const auto header = part_of(host, root, "include/cuda_runtime_api.h");
+    if (const auto number = macro(host.start_of(header, kHeaderStart), "CUDART_VERSION")) {
+        return {Version::from_cuda_number(*number), header};
+    }
+    if (auto version = version_after(host, path::join(root, "bin/nvcc"), ", release ")) return version;
+    if (auto version = conda_version(host, root, "cudatoolkit-")) return version;
+    return Fact<Version>::unknown(trouble_with(root, msg("this toolkit does not state its version")));
+}
+
+Fact<Version> cudnn_version(const Host& host, const std::string& root) {
+    for (const auto* name : {"include/cudnn_version.h", "include/cudnn.h"}) {
+        const auto header = host.start_of(path::join(root, name), kHeaderStart);
+        const auto major = macro(header, "CUDNN_MAJOR");
+        const auto minor = macro(header, "CUDNN_MINOR");
+        if (major && minor)
+            return {{*major, *minor, macro(header, "CUDNN_PATCHLEVEL").value_or(0)}, path::join(root, name)};
+    }
+    return Fact<Version>::absent();
+}
+
+/// nvcc refuses a compiler by an #error in this header, so the header is the authority.
+void read_compiler_limits(const Host& host, Toolkit& toolkit) {
+    const auto header = host.start_of(part_of(host, toolkit.path, "include/crt/host_config.h"), 2 * kHeaderStart);
+    toolkit.newest_gcc = number_after(header, "#if __GNUC__ > ");
+    if (const auto refused = number_after(header, "__clang_major__ >= ")) toolkit.newest_clang = *refused - 1;
+}
+
+Toolkit::Origin origin_of(const Host& host, const std::string& root) {
+    if (root == "/usr") return Toolkit::Origin::distribution;
+    if (host.exists(path::join(root, "conda-meta"))) return Toolkit::Origin::conda;
+    return path::filename(path::parent(root)) == "nvidia" && root.ends_with("-packages/nvidia/" + path::filename(root))
+               ? Toolkit::Origin::pip
+               : Toolkit::Origin::standalone;
+}
+
+std::vector<std::string> library_folders(const Host& host, const Toolkit& toolkit) {
+    // The loader searches the distribution's folders by itself.
+    if (toolkit.origin == Toolkit::Origin::distribution) return {};
+    const auto own = [&](const char* name) { return path::join(toolkit.path, name); };
+    const bool has_lib64 = toolkit.origin != Toolkit::Origin::conda && host.is_folder(own("lib64"));
+    std::vector<std::string> folders{own(has_lib64 ? "lib64" : "lib"), own("extras/CUPTI/lib64")};
+    std::erase_if(folders, [&](const std::string& folder) { return !host.is_folder(folder); });
+    return folders;
+}
+
+}  // namespace
+
+bool is_toolkit(const Host& host, const std::string& root) {
+    const auto has = [&](const char* name) { return host.exists(path::join(root, name)); };
+    // Other programs have files of those names too.
+    const bool states_version = contains(host.start_of(path::join(root, "version.txt"), 64), "CUDA") ||
+                                contains(host.start_of(path::join(root, "version.json"), 256), "\"cuda\"");
+    return has("bin/nvcc") || states_version || conda_version(host, root, "cudatoolkit-");
+}
+
+Toolkit read_toolkit(const Host& host, const std::string& root) {
+    Toolkit toolkit{.path = root,
+                    .version = toolkit_version(host, root),
+                    .cudnn = cudnn_version(host, root),
+                    .origin = origin_of(host, root),
+                    .has_nvcc = host.exists(path::join(root, "bin/nvcc"))};
+    if (toolkit.version) *toolkit.version = toolkit.version->series();
+    toolkit.has_libdevice =
+        host.is_folder(part_of(host, root, "nvvm/libdevice")) || host.is_folder(path::join(root, "lib/cuda/nvvm/libdevice"));
+    toolkit.library_folders = library_folders(host, toolkit);
+    toolkit.shares_folders = root == "/usr" || root == "/usr/local" || host.exists(path::join(root, "bin/python"));
+    read_compiler_limits(host, toolkit);
+    return toolkit;
+}
+
+}  // namespace cuwhy::gather

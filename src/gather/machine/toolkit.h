@@ -1,0 +1,13 @@
+#pragma once
+
+#include "gather/host.h"
+#include "model/machine.h"
+
+namespace cuwhy::gather {
+
+bool is_toolkit(const Host& host, const std::string& root);
+
+/// What its own files say. No nvcc is run.
+Toolkit read_toolkit(const Host& host, const std::string& root);
+
+}  // namespace cuwhy::gather

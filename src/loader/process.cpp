@@ -1,0 +1,186 @@
+#include "loader/process.h"
+
+#include <deque>
+
+#include "base/path.h"
+#include "base/text.h"
+
+namespace cuwhy::loader {
+namespace {
+
+using Result = Load::Result;
+
+/// Far more than any real process has; it ends a search that a hostile tree would keep going.
+constexpr size_t kMostLoads = 5000;
+
+class Process {
+public:
+    Process(const LoadPlan& plan, const LoaderSetup& setup, const Variables& variables, Files& files)
+        : files_(&files),
+          objects_{{program_of(plan, files), {}, {}}},
+          search_(setup, variables, objects_.front().object, files) {}
+
+    void start() {
+        for (const auto& name : search_.preloads()) {
+            // The loader only warns of a preload that it cannot have.
+            const size_t count = loads_.size();
+            Mapped* mapped = request(name, program(), Need::start);
+            if (mapped == nullptr) loads_.resize(count);
+            if (mapped == nullptr || loads_.size() == count) continue;
+            mapped->place = {mapped->place.path, Via::preload, name};
+            loads_.back().trail.back() = mapped->place;
+        }
+        load_dependencies(0, Need::start);
+    }
+
+    void take(const LoadStep& step) {
+        const Mapped* caller = step.caller.empty() ? &objects_.front() : already_loaded(step.caller);
+        if (caller == nullptr || step.choices.empty() || (step.is_fallback && !a_try_failed_)) return;
+        const size_t object_count = objects_.size();
+        const size_t load_count = loads_.size();
+        const Mapped* mapped = first_found(step, caller->object);
+        if (mapped != nullptr) check_release(step, caller->object, *mapped);
+        load_dependencies(object_count, step.need);
+
+        const auto added = loads_.begin() + static_cast<std::ptrdiff_t>(load_count);
+        if (step.need != Need::nothing || std::none_of(added, loads_.end(), std::mem_fn(&Load::failed))) return;
+        // A dlopen that fails leaves nothing behind.
+        a_try_failed_ = true;
+        loads_.resize(load_count);
+        objects_.resize(object_count);
+    }
+
+    std::vector<Load> finish() { return std::move(loads_); }
+
+private:
+    struct Mapped {
+        Object object;
+        /// Those that it was asked for by.
+        std::vector<std::string> names;
+        Place place;
+    };
+
+    [[nodiscard]] const Object& program() const { return objects_.front().object; }
+
+    Mapped* already_loaded(const std::string& name) {
+        const auto found = std::ranges::find_if(objects_, [&](const Mapped& mapped) {
+            return mapped.object.file.soname == name || includes(mapped.names, name);
+        });
+        return found == objects_.end() ? nullptr : &*found;
+    }
+
+    /// Where all fail, that is one failure, under the last name: it is the usual one.
+    const Mapped* first_found(const LoadStep& step, const Object& caller) {
+        Load load{.name = path::filename(step.choices.back()), .need = step.need, .asker = caller.path};
+        for (const auto& name : step.choices) {
+            if (const Mapped* mapped = already_loaded(name)) return mapped;
+            const size_t tried = load.trail.size();
+            if (const auto file = look_for(name, caller, load)) return map(name, std::move(load), *file, nullptr);
+            if (path::filename(name) != load.name) load.trail.resize(tried);
+        }
+        add(std::move(load));
+        return nullptr;
+    }
+
+    Mapped* request(const std::string& name, const Object& asker, Need need) {
+        if (Mapped* mapped = already_loaded(name)) return mapped;
+        Load load{.name = name, .need = need, .asker = asker.path};
+        if (const auto file = look_for(name, asker, load)) return map(name, std::move(load), *file, &asker);
+        add(std::move(load));
+        return nullptr;
+    }
+
+    std::optional<SharedObject> look_for(const std::string& name, const Object& asker, Load& load) {
+        for (auto& place : search_.places(name, asker)) {
+            const auto file = place.path.empty() ? Fact<SharedObject>{} : files_->at(place.path);
+            load.trail.push_back(std::move(place));
+            if (file.is_unknown()) load.result = Result::unknown;
+            if (file && file->form != SharedObject::Form::foreign) return *file;
+        }
+        return std::nullopt;
+    }
+
+    Mapped* map(const std::string& name, Load load, const SharedObject& file, const Object* parent) {
+        if (file.form == SharedObject::Form::broken) {
+            load.result = Result::broken;
+            add(std::move(load));
+            return nullptr;
+        }
+        const auto same = std::ranges::find(objects_, file.real_path,
+                                            [](const Mapped& mapped) { return mapped.object.file.real_path; });
+        if (same != objects_.end()) {
+            same->names.push_back(name);
+            return &*same;
+        }
+        const Place place = load.trail.back();
+        objects_.push_back({{place.path, file, parent}, {name}, place});
+        load.result = Result::loaded;
+        load.release = file.release;
+        loads_.push_back(std::move(load));
+        return &objects_.back();
+    }
+
+    /// A library that fails is reported once, however many ask for it.
+    void add(Load load) {
+        const auto is_same = [&](const Load& old) { return old.name == load.name && old.result == load.result; };
+        if (load.need == Need::nothing || std::ranges::none_of(loads_, is_same)) loads_.push_back(std::move(load));
+    }
+
+    [[nodiscard]] Load unfit(const std::string& name, const Object& asker, const Mapped& mapped, Need need) const {
+        const auto first = std::ranges::find_if(
+            loads_, [&](const Load& load) { return load.was_found() && load.trail.back().path == mapped.place.path; });
+        return {.name = name,
+                .result = Result::unfit,
+                .need = need,
+                .asker = asker.path,
+                .trail = first == loads_.end() ? std::vector{mapped.place} : first->trail,
+                .release = mapped.object.file.release};
+    }
+
+    void check_release(const LoadStep& step, const Object& caller, const Mapped& mapped) {
+        const auto& release = mapped.object.file.release;
+        if (!step.least || !release || !release->surely_below(*step.least)) return;
+        Load load = unfit(step.choices.back(), caller, mapped, step.need);
+        load.least = step.least;
+        add(std::move(load));
+    }
+
+    /// Breadth first, as the loader does it: that decides whose search path finds a library that two ask for.
+    void load_dependencies(size_t first, Need need) {
+        for (size_t index = first; index < objects_.size() && loads_.size() < kMostLoads; ++index) {
+            const Object& user = objects_[index].object;
+            for (const auto& name : user.file.needed) {
+                const Mapped* provider = request(name, user, need);
+                if (provider == nullptr) continue;
+                auto lacks = files_->lacking(user.file, name, provider->object.file);
+                if (lacks.empty()) continue;
+                Load load = unfit(name, user, *provider, need);
+                load.lacks = std::move(lacks);
+                add(std::move(load));
+            }
+        }
+    }
+
+    Files* files_;
+    /// The program comes first. A deque, since they point at each other.
+    std::deque<Mapped> objects_;
+    Search search_;
+    std::vector<Load> loads_;
+    bool a_try_failed_ = false;
+};
+
+}  // namespace
+
+Object program_of(const LoadPlan& plan, Files& files) {
+    const auto file = plan.program.empty() ? Fact<SharedObject>{} : files.at(plan.program);
+    return {plan.program, file && file->form == SharedObject::Form::loadable ? *file : SharedObject{}};
+}
+
+std::vector<Load> follow(const LoadPlan& plan, const LoaderSetup& setup, const Variables& variables, Files& files) {
+    Process process(plan, setup, variables, files);
+    process.start();
+    for (const auto& step : plan.steps) process.take(step);
+    return process.finish();
+}
+
+}  // namespace cuwhy::loader

@@ -1,0 +1,92 @@
+#include "loader/search.h"
+
+#include "base/path.h"
+#include "base/text.h"
+
+namespace cuwhy::loader {
+namespace {
+
+std::string value_or_empty(const Variables& variables, std::string_view name) {
+    const auto found = variables.find(name);
+    return found == variables.end() ? "" : found->second;
+}
+
+/// `$NAME` and `${NAME}`, but not `$NAMES`.
+std::string substitute(std::string_view text, const std::string& name, std::string_view value) {
+    const auto whole = replace_all(text, "${" + name + "}", value);
+    std::string result;
+    std::string_view rest = whole;
+    for (const auto token = "$" + name; contains(rest, token);) {
+        result += before(rest, token);
+        rest = after(rest, token);
+        const bool goes_on = !rest.empty() && (is_alphanumeric(rest.front()) || rest.front() == '_');
+        result += goes_on ? token : value;
+    }
+    return result.append(rest);
+}
+
+}  // namespace
+
+Search::Search(const LoaderSetup& setup, const Variables& variables, const Object& program, Files& files)
+    : setup_(&setup),
+      program_(&program),
+      files_(&files),
+      library_path_(replace_all(value_or_empty(variables, "LD_LIBRARY_PATH"), ";", ":")),
+      preload_(value_or_empty(variables, "LD_PRELOAD")) {}
+
+/// `..` is left in: only the disk knows where it leads after a link.
+std::string Search::expand(std::string_view text, const Object& owner) const {
+    std::string expanded(text);
+    if (contains(text, "$")) {
+        expanded = substitute(substitute(text, "LIB", setup_->lib), "PLATFORM", setup_->platform);
+        expanded = substitute(expanded, "ORIGIN", path::parent(owner.path));
+    }
+    return path::join(setup_->working_folder, expanded);
+}
+
+void Search::add_folders(std::vector<Place>& places, const std::string& name, const Object& owner, Via via) const {
+    auto list = library_path_;
+    if (via == Via::runpath) list = owner.file.runpath.value_or("");
+    // A RUNPATH puts the same file's RPATH out of use.
+    if (via == Via::rpath) list = owner.file.runpath ? "" : owner.file.rpath.value_or("");
+    if (list.empty()) return;
+    // An empty entry is the working folder.
+    for (const auto entry : split(list, ':')) {
+        places.push_back({path::join(expand(entry, owner), name), via,
+                          via == Via::library_path ? std::string(entry) : owner.path});
+    }
+}
+
+std::vector<Place> Search::places(const std::string& name, const Object& asker) const {
+    if (contains(name, "/")) return {{expand(name, asker), Via::path, ""}};
+    std::vector<Place> places;
+    if (!asker.file.runpath) {
+        for (const Object* owner = &asker; owner != nullptr && owner != program_; owner = owner->parent)
+            add_folders(places, name, *owner, Via::rpath);
+        add_folders(places, name, *program_, Via::rpath);
+    }
+    add_folders(places, name, *program_, Via::library_path);
+    add_folders(places, name, asker, Via::runpath);
+
+    const auto is_barred = [&](const std::string& file) {
+        return asker.file.avoids_system_folders &&
+               std::ranges::any_of(setup_->system_folders, [&](const auto& top) { return path::is_inside(file, top); });
+    };
+    const auto cached = files_->cached(name);
+    if (cached.is_unknown()) places.push_back({"", Via::cache, ""});
+    for (const auto& file : cached.value_or()) {
+        if (!is_barred(file)) places.push_back({file, Via::cache, ""});
+    }
+    if (asker.file.avoids_system_folders) return places;
+    for (const auto& folder : setup_->system_folders) places.push_back({path::join(folder, name), Via::system, ""});
+    return places;
+}
+
+std::vector<std::string> Search::preloads() const {
+    std::vector<std::string> names;
+    for (const auto name : words(preload_, " :")) names.emplace_back(name);
+    append(names, setup_->preloads);
+    return names;
+}
+
+}  // namespace cuwhy::loader

@@ -1,0 +1,46 @@
+#pragma once
+
+#include "loader/files.h"
+#include "model/facts.h"
+
+/// Where glibc's loader looks for a library, in its order. docs/loader.md has the rules.
+namespace cuwhy::loader {
+
+/// A library or a program in a process.
+struct Object {
+    /// As it was found. Its folder is `$ORIGIN`.
+    std::string path;
+    SharedObject file;
+    /// The one that needed it, whose RPATH it inherits. What dlopen loads has none.
+    const Object* parent = nullptr;
+};
+
+struct Place {
+    std::string path;
+    Via via = Via::path;
+    /// The entry of the variable, or the file whose search path led here.
+    std::string source;
+};
+
+class Search {
+public:
+    /// `program` must outlive it.
+    Search(const LoaderSetup& setup, const Variables& variables, const Object& program, Files& files);
+
+    /// Every place where `asker` could get `name` from. That of a cache that cannot be read has no path.
+    [[nodiscard]] std::vector<Place> places(const std::string& name, const Object& asker) const;
+    /// The names and paths that are loaded before all else.
+    [[nodiscard]] std::vector<std::string> preloads() const;
+
+private:
+    [[nodiscard]] std::string expand(std::string_view text, const Object& owner) const;
+    void add_folders(std::vector<Place>& places, const std::string& name, const Object& owner, Via via) const;
+
+    const LoaderSetup* setup_;
+    const Object* program_;
+    Files* files_;
+    std::string library_path_;
+    std::string preload_;
+};
+
+}  // namespace cuwhy::loader

@@ -1,0 +1,17 @@
+#include "model/linking.h"
+
+#include "base/text.h"
+
+namespace cuwhy {
+
+std::string_view cuda_part_of(std::string_view file_name) {
+    const auto name = lower(file_name.starts_with("lib") ? file_name.substr(3) : file_name);
+    for (const std::string_view part :
+         {"cudart", "cublas", "cudnn", "cufft", "cufile", "curand", "cusolver", "cusparselt", "cusparse", "cupti",
+          "cutensor", "nccl", "nvjitlink", "nvrtc", "nvshmem", "nvtoolsext", "nvjpeg", "npp"}) {
+        if (name.starts_with(part)) return part;
+    }
+    return {};
+}
+
+}  // namespace cuwhy

@@ -1,0 +1,21 @@
+#include "model/machine.h"
+
+#include "base/path.h"
+#include "base/text.h"
+
+namespace cuwhy {
+
+std::optional<Version> DriverLibrary::version() const {
+    const auto number = Version::parse_plain(after(path::filename(real_path), "libcuda.so."));
+    // WSL's is libcuda.so.1.1.
+    return number && (*number)[0] >= 100 ? number : std::nullopt;
+}
+
+bool DriverLibrary::is_stub() const { return path::filename(path::parent(real_path)) == "stubs"; }
+
+bool DriverLibrary::is_compat() const {
+    const auto folder = path::parent(real_path);
+    return contains(path::filename(folder), "compat") || folder.ends_with("/compat/lib.real");
+}
+
+}  // namespace cuwhy
