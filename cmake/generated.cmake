@@ -14,9 +14,10 @@ function(cuwhy_embed target header function entry)
     string(REPLACE TEXT "{reinterpret_cast<const char*>(${id}), sizeof ${id}}" line "${line}")
     string(APPEND entries "${line},\n")
   endforeach()
-  file(CONFIGURE OUTPUT ${generated}/${target}_files.cpp @ONLY CONTENT
+  get_filename_component(stem ${header} NAME_WE)
+  file(CONFIGURE OUTPUT ${generated}/${stem}_files.cpp @ONLY CONTENT
        "#include \"@header@\"\nnamespace {\n@arrays@}\n@function@ { return {\n@entries@}; }\n")
-  target_sources(${target} PRIVATE ${generated}/${target}_files.cpp)
+  target_sources(${target} PRIVATE ${generated}/${stem}_files.cpp)
 endfunction()
 
 file(GLOB tables CONFIGURE_DEPENDS data/*)
@@ -27,6 +28,10 @@ cuwhy_embed(cuwhy_catalog catalog/table.h "std::vector<cuwhy::catalog::TableFile
 file(GLOB shim CONFIGURE_DEPENDS src/act/cpu_shim/*.py)
 cuwhy_embed(cuwhy_act act/cpu_shim.h "std::vector<cuwhy::act::ShimFile> cuwhy::act::shim_files()"
             [[{"NAME", TEXT}]] ${shim})
+
+file(GLOB probe CONFIGURE_DEPENDS src/act/probe/*.py src/act/probe/*.ptx)
+cuwhy_embed(cuwhy_act act/probe.h "std::map<std::string_view, std::string_view> cuwhy::act::probe_files()"
+            [[{"NAME", TEXT}]] ${probe})
 
 file(GLOB causes CONFIGURE_DEPENDS src/diagnose/causes/*.cpp)
 list(TRANSFORM causes REPLACE "^.*/(.*)\\.cpp$" "CUWHY_CAUSE(\\1)")

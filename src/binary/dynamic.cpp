@@ -81,7 +81,9 @@ uint64_t DynamicElf::offset_of(uint64_t address) const {
     throw_cut_short();
 }
 
-std::string DynamicElf::read(uint64_t address, uint64_t size) const { return source_->read({offset_of(address), size}); }
+std::string DynamicElf::read(uint64_t address, uint64_t size) const {
+    return source_->read({offset_of(address), size});
+}
 
 uint32_t DynamicElf::word_at(uint64_t address) const {
     const auto data = read(address, 4);

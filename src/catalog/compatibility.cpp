@@ -41,7 +41,7 @@ public:
         verdict_.fit = Fit::through_ptx;
         if (build_->ptx_fails_from && gpu >= *build_->ptx_fails_from) {
             add({Obstacle::gpu_newer, Weight::likely});
-        } else if (build_->cuda && predates(*build_->cuda, gpu)) {
+        } else if (build_->cuda && predates(build_->libraries_cuda.value_or(*build_->cuda), gpu)) {
             add({Obstacle::ptx_predates_gpu, Weight::doubtful});
         }
     }

@@ -17,6 +17,8 @@ struct Build {
     std::optional<Capability> floor;
     /// Its PTX is known to fail on this GPU and on later ones.
     std::optional<Capability> ptx_fails_from;
+    /// The release of its cuBLAS, where that is installed apart and may be newer than `cuda`.
+    std::optional<Version> libraries_cuda;
 
     static Build of(const TorchBuild& row);
     static Build of(const FrameworkBuild& row);

@@ -58,7 +58,7 @@ std::optional<Framework> framework_named(std::string_view text) {
 std::optional<std::string> plain_name(std::string_view text) {
     const auto is_plain = [](char c) { return is_alphanumeric(c) || c == '-' || c == ','; };
     return is_letter(text.front()) && std::ranges::all_of(text, is_plain) ? std::optional(std::string(text))
-                                                                         : std::nullopt;
+                                                                          : std::nullopt;
 }
 
 void read_places(const Row& row, TorchBuild& build) {

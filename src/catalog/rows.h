@@ -144,7 +144,9 @@ struct FrameworkBuild {
     static FrameworkBuild read(const Row& row);
     [[nodiscard]] auto key() const { return std::tie(framework, first, cuda, package); }
 
-    [[nodiscard]] bool has(const Version& version) const { return first <= version && version.first(last.size()) <= last; }
+    [[nodiscard]] bool has(const Version& version) const {
+        return first <= version && version.first(last.size()) <= last;
+    }
 
     Framework framework = Framework::none;
     std::string package;

@@ -5,11 +5,18 @@
 namespace cuwhy::cli {
 
 /// Sets of flags that commands share.
-enum class Flags : uint8_t { environment, gpu, root, installing, ignoring };
+enum class Flags : uint8_t { environment, platform, gpu, root, installing, shell, ignoring };
 
 struct Switch {
     const char* name;
     bool Options::* field;
+    Message help;
+};
+
+struct Setting {
+    const char* name;
+    const char* kind;
+    std::optional<std::string> Options::* field;
     Message help;
 };
 
@@ -20,6 +27,7 @@ struct CommandSpec {
     std::vector<const char*> examples;
     std::vector<Flags> flags;
     std::vector<Switch> switches;
+    std::vector<Setting> settings;
 
     /// Its arguments; none when the name is null.
     const char* argument_name = nullptr;
@@ -34,6 +42,8 @@ struct CommandSpec {
 CommandSpec check_command();
 CommandSpec explain_command();
 CommandSpec run_command();
+CommandSpec probe_command();
+CommandSpec env_command();
 CommandSpec pick_command();
 CommandSpec scan_command();
 CommandSpec doc_command();

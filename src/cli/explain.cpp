@@ -43,7 +43,7 @@ CommandSpec explain_command() {
             .purpose = msg("What does this error, log or forum post mean?"),
             .examples = {"cuwhy explain error.txt", "python train.py 2>&1 | cuwhy explain --here",
                          "cuwhy explain post.txt --gpu 3060"},
-            .flags = {Flags::environment, Flags::gpu, Flags::root, Flags::installing, Flags::ignoring},
+            .flags = {Flags::environment, Flags::platform, Flags::gpu, Flags::root, Flags::installing, Flags::ignoring},
             .switches = {{"--here", &Options::here, msg("it happened here: add this machine's facts")}},
             .argument_name = "FILE",
             .argument_help = msg("with none, or -, it reads standard input"),

@@ -27,6 +27,10 @@ struct Options {
     std::vector<std::string> ignored;
     bool verbose = false;
 
+    std::optional<std::string> program;
+    std::optional<std::string> cuda;
+    bool build = false;
+    bool framework = false;
     bool all = false;
     bool here = false;
     bool cpu = false;

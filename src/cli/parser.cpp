@@ -52,7 +52,7 @@ void add_machine_flags(CLI::App& app, const std::vector<Flags>& wanted, Options&
         suppose.value("--driver", "VERSION", options.suppose.driver, msg("such as 535.104.05"));
         where.value("--catalog", "DIR", options.catalog, msg("your own catalog rows (or CUWHY_CATALOG)"));
     }
-    if (includes(wanted, Flags::environment)) {
+    if (includes(wanted, Flags::platform)) {
         suppose.value("--python-version", "X.Y", options.suppose.python_version, msg("such as 3.12"));
         suppose.value("--os", "NAME", options.suppose.os, msg("linux, windows, wsl or macos"));
         suppose.value("--arch", "NAME", options.suppose.arch, msg("x86_64 or aarch64"));
@@ -60,12 +60,14 @@ void add_machine_flags(CLI::App& app, const std::vector<Flags>& wanted, Options&
 }
 
 void add_report_flags(CLI::App& app, const std::vector<Flags>& wanted, Options& options) {
-    if (includes(wanted, Flags::installing)) {
-        FlagList commands(app, msg("The commands that are printed"));
-        commands.value("--installer", "NAME", options.installer, msg("pip, uv, conda or poetry"))
-            ->check(one_of({"pip", "uv", "conda", "poetry"}));
+    FlagList commands(app, msg("The commands that are printed"));
+    if (includes(wanted, Flags::installing) || includes(wanted, Flags::shell)) {
         commands.value("--shell", "NAME", options.shell, msg("bash, zsh, fish, powershell or cmd"))
             ->check(one_of({"bash", "zsh", "sh", "fish", "powershell", "pwsh", "cmd"}));
+    }
+    if (includes(wanted, Flags::installing)) {
+        commands.value("--installer", "NAME", options.installer, msg("pip, uv, conda or poetry"))
+            ->check(one_of({"pip", "uv", "conda", "poetry"}));
         commands.value("--torch-index", "URL", options.torch_index,
                        msg("a mirror of PyTorch's (or CUWHY_TORCH_INDEX)"));
     }
@@ -166,6 +168,8 @@ Invocation parse_command_line(const std::vector<CommandSpec>& commands, std::vec
     if (command.argument_name != nullptr)
         app.add_option(command.argument_name, options.arguments, render(command.argument_help))->type_name("");
     for (const auto& toggle : command.switches) app.add_flag(toggle.name, options.*toggle.field, render(toggle.help));
+    for (const auto& setting : command.settings)
+        FlagList(app, msg("Options")).value(setting.name, setting.kind, options.*setting.field, setting.help);
     add_machine_flags(app, command.flags, options);
     add_report_flags(app, command.flags, options);
     if (command.takes_a_command) mark_start_of_command(app, arguments);

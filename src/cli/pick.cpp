@@ -42,7 +42,7 @@ CommandSpec pick_command() {
             .purpose = msg("Which build should I install, and with which command?"),
             .examples = {"cuwhy pick torch torchvision", "cuwhy pick torch==2.4.1 --all",
                          "cuwhy pick torch --gpu \"GTX 1060\" --os windows --python-version 3.12"},
-            .flags = {Flags::environment, Flags::gpu, Flags::root, Flags::installing, Flags::ignoring},
+            .flags = {Flags::environment, Flags::platform, Flags::gpu, Flags::root, Flags::installing, Flags::ignoring},
             .switches = {{"--all", &Options::all, msg("show every build, and why it fits or not")}},
             .argument_name = "PACKAGE",
             .argument_help = msg("torch, torchvision or torchaudio, with ==VERSION"),

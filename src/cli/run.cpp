@@ -94,7 +94,7 @@ CommandSpec run_command() {
             .purpose = msg("Runs a program; if it fails, explains why."),
             .examples = {"cuwhy run -- python train.py", "cuwhy run --cpu -- python train.py",
                          "cuwhy run --output why.txt -- torchrun --nproc_per_node 4 train.py"},
-            .flags = {Flags::environment, Flags::gpu, Flags::installing, Flags::ignoring},
+            .flags = {Flags::environment, Flags::platform, Flags::gpu, Flags::installing, Flags::ignoring},
             .switches = {{"--cpu", &Options::cpu, msg("run an unchanged PyTorch program on the CPU")},
                          {"--sync", &Options::sync, msg("await each kernel, so that the traceback is true")}},
             .argument_name = "COMMAND",

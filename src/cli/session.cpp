@@ -5,7 +5,6 @@
 #include "cli/suggest.h"
 #include "cli/terminal.h"
 #include "diagnose/cause.h"
-#include "gather/machine/machine.h"
 #include "gather/site_catalog.h"
 
 namespace cuwhy::cli {
@@ -45,6 +44,15 @@ report::Shell shell_named(std::string_view name) {
     return name == "cmd" ? report::Shell::cmd : report::Shell::posix;
 }
 
+/// The one that started cuwhy, which need not be the one that the user logs in with.
+std::string shell_in_use(const gather::Host& host) {
+    const auto status = host.is_live() ? host.text_of("/proc/self/status") : "";
+    const auto parent = value_of(status, "PPid", ':');
+    const auto name = parent ? std::string(trim(host.text_of("/proc/" + std::string(*parent) + "/comm"))) : "";
+    if (includes(std::array{"bash", "zsh", "fish", "pwsh"}, name)) return name;
+    return path::filename(host.variable("SHELL").value_or(""));
+}
+
 }  // namespace
 
 void require_known_cause(const std::string& id) {
@@ -71,13 +79,20 @@ Session::Session(Options typed)
     if (!timeout_is_sound) throw InputError(msg("--timeout must be more than 0 and at most 3600 seconds"));
 }
 
-Facts Session::read_machine(const gather::PythonChoice& python) const {
-    const gather::MachineRequest request{
-        .python = python,
+gather::MachineRequest Session::request() const {
+    return {
+        .python = options_.python,
+        .program = options_.program,
         .want_gpus = !supposed_.gpus,
+        .want_build_tools = options_.build,
         .driver_timeout = std::chrono::duration_cast<Clock::duration>(std::chrono::duration<double>(options_.timeout)),
         .on_slow_driver = [] { print(Stream::error, render(msg("waiting for the driver...")) + "\n"); }};
-    return gather::read_machine(host(), catalog_, request);
+}
+
+Facts Session::read_machine(const gather::PythonChoice& python) const {
+    auto wanted = request();
+    wanted.python = python;
+    return gather::read_machine(host(), catalog_, wanted);
 }
 
 report::Style Session::style_for(const report::Report& report, Stream stream) const {
@@ -85,7 +100,7 @@ report::Style Session::style_for(const report::Report& report, Stream stream) co
     const bool terminal_wants_color =
         terminal && live_->variable("NO_COLOR").value_or("").empty() && live_->variable("TERM") != "dumb";
     const bool windows = report.facts && report.facts->system.os.is(Os::windows);
-    const auto usual_shell = windows ? "powershell" : path::filename(host().variable("SHELL").value_or(""));
+    const auto usual_shell = windows ? "powershell" : shell_in_use(host());
     return {.shell = shell_named(options_.shell.value_or(usual_shell)),
             .width = std::clamp(terminal.value_or(kWidest), kNarrowest, kWidest),
             .color = options_.color == "always" || (options_.color == "auto" && terminal_wants_color),

@@ -2,6 +2,7 @@
 
 #include "cli/options.h"
 #include "cli/terminal.h"
+#include "gather/machine/machine.h"
 #include "remedy/change.h"
 #include "report/report.h"
 
@@ -25,6 +26,8 @@ public:
     /// The machine as it is. Its GPUs are not asked for when the flags name others.
     [[nodiscard]] Facts read_machine() const { return read_machine(options_.python); }
     [[nodiscard]] Facts read_machine(const gather::PythonChoice& python) const;
+    /// What the flags ask for, for a command that needs less.
+    [[nodiscard]] gather::MachineRequest request() const;
 
     /// Leaves out what is ignored, writes the report, and returns the exit status.
     [[nodiscard]] int deliver(report::Report report, Stream stream = Stream::out) const;

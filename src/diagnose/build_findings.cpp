@@ -1,5 +1,6 @@
 #include "diagnose/build_findings.h"
 
+#include "base/path.h"
 #include "base/text.h"
 
 namespace cuwhy::diagnose {
@@ -16,9 +17,9 @@ void set_weight(Finding& finding, Weight weight) {
 }
 
 Finding build_finding(const Situation& situation, const JudgedGpu& judged, Obstacle obstacle, Message summary) {
-    Finding finding{.subject = "torch", .summary = std::move(summary)};
+    Finding finding{.subject = situation.framework->name, .summary = std::move(summary)};
     if (const auto* problem = judged.verdict.find(obstacle)) set_weight(finding, problem->weight);
-    finding.evidence = {gpu_evidence(situation, judged.gpu), package_evidence(*situation.torch)};
+    finding.evidence = {gpu_evidence(situation, judged.gpu), package_evidence(*situation.framework)};
     if (!situation.build.targets.empty()) finding.evidence.push_back(targets_evidence(situation));
     append(finding.evidence, driver_evidence(situation));
     append(finding.evidence, python_evidence(situation.facts));
@@ -27,19 +28,49 @@ Finding build_finding(const Situation& situation, const JudgedGpu& judged, Obsta
 
 bool brings_own_cuda(const Situation& situation) {
     const Package* torch = situation.torch;
+    if (torch == nullptr && situation.framework != nullptr) {
+        const auto is_from_wheel = [](const loader::Load& load) {
+            return cuda_part_of(path::filename(load.name)).empty() ||
+                   (load.was_found() && contains(load.trail.back().path, "/nvidia/"));
+        };
+        return std::ranges::all_of(situation.loads, is_from_wheel);
+    }
     if (torch == nullptr) return true;
     return situation.torch_row != nullptr || !torch->variant().empty() || torch->installer == Installer::conda ||
            !torch->backend.is(Backend::cuda);
 }
 
 Message toolkit_is_harmless(const Situation& situation) {
-    if (!brings_own_cuda(situation)) return {};
+    if (!brings_own_cuda(situation) || situation.framework != situation.torch) return {};
     const auto& toolkits = situation.facts.toolkits;
     if (toolkits.empty() || !toolkits.front().on_path || !toolkits.front().version) {
         return msg("You do not need to install a CUDA Toolkit: PyTorch brings its own CUDA.");
     }
     return msg("nvcc says {version}, and that plays no part: PyTorch brings its own CUDA. Leave the toolkit alone.",
                {{"version", toolkits.front().version->text()}});
+}
+
+Message how_missing_code_shows(const Situation& situation, Message with_torch) {
+    if (situation.torch != nullptr) return with_torch;
+    if (situation.views(Framework::tensorflow))
+        return msg("TensorFlow passes over such a GPU with one line in its log, or stops when it opens it.");
+    return msg("The GPU is listed, but real work fails, usually with \"no kernel image is available\".");
+}
+
+Message how_fallback_shows(const Situation& situation) {
+    if (situation.views(Framework::tensorflow))
+        return msg("TensorFlow does not stop. It lists no GPU, and quietly runs on the CPU.");
+    if (situation.views(Framework::jax))
+        return msg("JAX does not stop. It prints one warning, and quietly runs on the CPU.");
+    if (situation.views(Framework::onnxruntime))
+        return msg("ONNX Runtime does not stop. It leaves out CUDAExecutionProvider, and quietly runs on the CPU.");
+    return msg("{framework} cannot use the GPU. It stops, or quietly runs on the CPU.", {framework_name(situation)});
+}
+
+bool is_beside_a_cuda_build(const Situation& situation) {
+    return std::ranges::any_of(*situation.facts.packages, [&](const Package& other) {
+        return &other != situation.framework && other.is_framework() && other.backend.is(Backend::cuda);
+    });
 }
 
 Fix run_on_the_cpu(Message why) {

@@ -13,13 +13,31 @@ namespace causes {
 
 namespace {
 
+bool explains(const Finding& root, const Finding& finding) {
+    const bool other_framework =
+        !root.framework.empty() && !finding.framework.empty() && root.framework != finding.framework;
+    // What is wrong with one package says nothing of another.
+    const bool other_package = finding.stands_alone &&
+                               find_cause(root.cause)->stage == find_cause(finding.cause)->stage &&
+                               root.subject != finding.subject;
+    const bool is_beneath = finding.stands_alone && find_cause(root.cause)->stage <= Stage::devices;
+    return root.severity != Severity::note && !root.is_candidate() && !other_framework && !other_package &&
+           !is_beneath && includes(find_cause(finding.cause)->explained_by, root.cause);
+}
+
+Findings detect_in(const Situation& view, const Cause& cause) {
+    auto found = cause.detect == nullptr ? Findings{} : cause.detect(view);
+    for (auto& finding : found) {
+        if (cause.is_per_framework && view.framework != nullptr) finding.framework = view.framework->name;
+    }
+    return found;
+}
+
 /// Moves each finding that another explains into that one's evidence.
 void fold_consequences(Findings& findings) {
     for (size_t index = findings.size(); index-- > 0;) {
-        const auto& roots = find_cause(findings[index].cause)->explained_by;
-        const auto root = std::ranges::find_if(findings, [&](const Finding& other) {
-            return other.severity != Severity::note && !other.is_candidate() && includes(roots, other.cause);
-        });
+        const auto root =
+            std::ranges::find_if(findings, [&](const Finding& other) { return explains(other, findings[index]); });
         if (root == findings.end()) continue;
         if (findings[index].certainty != Certainty::possible)
             root->evidence.push_back({msg("Also"), findings[index].summary, ""});
@@ -57,8 +75,12 @@ void sort_findings(Findings& findings) {
 
 Findings diagnose(const Situation& situation) {
     Findings findings;
+    const auto other_views = situation.other_views();
     for (const auto& cause : all_causes()) {
-        auto found = cause.detect == nullptr ? Findings{} : cause.detect(situation);
+        auto found = detect_in(situation, cause);
+        for (const auto& view : other_views) {
+            if (cause.is_per_framework) append(found, detect_in(view, cause));
+        }
         weigh_symptoms(cause, situation, found);
         for (auto& finding : found) {
             finding.cause = cause.id;

@@ -42,6 +42,8 @@ struct Cause {
     std::vector<Sign> shown_by;
     /// What a text says of versions and GPUs is enough for it, without a symptom.
     bool needs_no_symptom = false;
+    /// Its `detect` is asked once for each framework.
+    bool is_per_framework = false;
 
     Message title;
     Message meaning;

@@ -34,6 +34,31 @@ bool driver_is_known_to_work(const Situation& situation) {
     return !situation.facts.hearsay && situation.driver_works();
 }
 
+bool driver_failed(const Situation& situation) {
+    const auto outcome = situation.facts.driver.libcuda.outcome;
+    return outcome == DriverCall::Outcome::refused ||
+           (outcome == DriverCall::Outcome::answered && !situation.driver_works());
+}
+
+const Gpu* undriven_gpu_that(const Situation& situation, bool catalog::Architecture::* needs) {
+    if (!situation.facts.gpus) return nullptr;
+    for (const auto& gpu : *situation.facts.gpus) {
+        const auto* architecture = gpu.capability ? situation.catalog.architecture(*gpu.capability) : nullptr;
+        if (gpu.driven || architecture == nullptr || !(architecture->*needs) || gpu.kernel_driver == "vfio-pci")
+            continue;
+        // Outside its branches, neither kind has the GPU.
+        const int branch = situation.driver_branch.value_or(0);
+        if (branch >= architecture->first_branch && branch <= architecture->last_branch.value_or(branch)) return &gpu;
+    }
+    return nullptr;
+}
+
+Fix show_only(const std::vector<std::string>& devices, Message summary) {
+    return {.summary = std::move(summary),
+            .commands = {{Command::Kind::set, {"CUDA_VISIBLE_DEVICES", join(devices, ",")}}},
+            .remarks = {msg("This lasts until the shell is closed. To keep it, add the line to your start-up file.")}};
+}
+
 const Package* package_like(const Situation& situation, std::string_view name) {
     if (!situation.facts.packages) return nullptr;
     const Package* found = nullptr;

@@ -16,6 +16,13 @@ bool nvidia_is_mentioned(const Situation& situation);
 /// Here the driver was called, and no text is needed to know how it is.
 bool driver_is_known_to_work(const Situation& situation);
 
+/// The driver API was asked here, and gave no GPU.
+bool driver_failed(const Situation& situation);
+/// The first GPU that the loaded driver has not taken, and whose architecture has this need.
+const Gpu* undriven_gpu_that(const Situation& situation, bool catalog::Architecture::* needs);
+/// Shows programs only these GPUs.
+Fix show_only(const std::vector<std::string>& devices, Message summary);
+
 /// The first package that is this one, or one of its flavours such as `tensorflow-gpu`.
 const Package* package_like(const Situation& situation, std::string_view name);
 /// The symptom is PyTorch's own, as far as can be told.

@@ -10,7 +10,18 @@ Message gpu_name(const Gpu& gpu) {
     return gpu.capability ? msg("{architecture} GPU", {{"architecture", gpu.capability->sm()}}) : msg("NVIDIA GPU");
 }
 
-std::string product_name(std::string_view package) { return package == "torch" ? "PyTorch" : std::string(package); }
+std::string product_name(std::string_view package) {
+    if (package == "torch") return "PyTorch";
+    if (package == "jax") return "JAX";
+    if (includes(std::array{"tensorflow", "tensorflow-gpu", "tensorflow-cpu", "tf-nightly"}, package))
+        return "TensorFlow";
+    if (package == "cupy" || package.starts_with("cupy-cuda")) return "CuPy";
+    return package == "onnxruntime" || package == "onnxruntime-gpu" ? "ONNX Runtime" : std::string(package);
+}
+
+Argument framework_name(const Situation& situation) {
+    return {"framework", product_name(situation.framework == nullptr ? "torch" : situation.framework->name)};
+}
 
 std::string list_of(const CodeSet& targets) {
     auto names = target_names(targets, Target::Kind::cubin);
@@ -18,7 +29,9 @@ std::string list_of(const CodeSet& targets) {
     return join(names, " ");
 }
 
-std::string within(const Package& package, const std::string& path) { return path::below(path, package.folder); }
+std::string within(const Package& package, const std::string& path) {
+    return package.folder.empty() ? path : path::below(path, package.folder);
+}
 
 Evidence gpu_evidence(const Situation& situation, const Gpu& gpu) {
     if (!gpu.capability) return {msg("GPU"), gpu_name(gpu), gpu.source};
@@ -35,6 +48,13 @@ std::vector<Evidence> all_gpus_evidence(const Situation& situation) {
 }
 
 Evidence package_evidence(const Package& package) {
+    if (package.framework == Framework::program) {
+        const auto cuda = package.cuda.value_or().text();
+        return {msg("Program"),
+                cuda.empty() ? verbatim(package.name)
+                             : msg("{version} for CUDA {cuda}", {{"version", package.name}, {"cuda", cuda}}),
+                ""};
+    }
     const auto version = package.version ? verbatim(package.version_text()) : msg("unknown version");
     Evidence line{verbatim(product_name(package.name)), version, within(package, package.version.source())};
     if (package.cuda && package.variant().empty()) {
@@ -44,10 +64,11 @@ Evidence package_evidence(const Package& package) {
 }
 
 Evidence targets_evidence(const Situation& situation) {
-    const Package& torch = *situation.torch;
+    const Package& framework = *situation.framework;
+    const auto table = situation.torch != nullptr ? catalog::TorchBuild::kFile : catalog::FrameworkBuild::kFile;
     return {{},
             msg("has code for {targets}", {{"targets", list_of(situation.build.targets)}}),
-            torch.targets ? within(torch, torch.targets.source()) : "pytorch-builds.tsv"};
+            framework.targets ? within(framework, framework.targets.source()) : std::string(table)};
 }
 
 std::vector<Evidence> driver_evidence(const Situation& situation) {
@@ -78,6 +99,7 @@ Evidence call_evidence(const DriverCall& call, std::string library) {
             case DriverCall::Outcome::lacks_call: return msg("the library has no {function}", details);
             case DriverCall::Outcome::crashed: return msg("{function} crashed", details);
             case DriverCall::Outcome::timed_out: return msg("{function} did not return", details);
+            case DriverCall::Outcome::miscomputed: return msg("the kernel ran, and its result was wrong");
             case DriverCall::Outcome::refused:
                 return call.text.empty() ? msg("{function} gave error {code}", details)
                                          : msg("{function} gave error {code} ({text})", details);

@@ -9,6 +9,8 @@ namespace cuwhy::diagnose {
 Message gpu_name(const Gpu& gpu);
 /// `PyTorch` for torch.
 std::string product_name(std::string_view package);
+/// The placeholder {framework}, for the one in view.
+Argument framework_name(const Situation& situation);
 /// `sm_75 sm_80 compute_120`
 std::string list_of(const CodeSet& targets);
 

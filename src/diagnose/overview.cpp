@@ -1,34 +1,86 @@
 #include "diagnose/overview.h"
 
+#include "base/path.h"
 #include "base/text.h"
 #include "diagnose/build_findings.h"
+#include "diagnose/building.h"
 
 namespace cuwhy::diagnose {
 namespace {
 
+bool has_cuda(const Situation& view) { return view.framework != nullptr && view.framework->backend.is(Backend::cuda); }
+
 /// Why "no problem found" is less than "it works"; empty when it is not.
 Message reservation(const Situation& situation) {
-    if (situation.torch == nullptr && !situation.facts.packages.why().empty())
+    const Package* framework = situation.framework;
+    if (framework == nullptr && !situation.facts.packages.why().empty())
         return msg("but the packages could not be read");
-    if (situation.torch == nullptr) return msg("but there is no PyTorch here to check");
+    if (framework == nullptr) return msg("but there is no framework here to check");
+    if (situation.views(Framework::program) && !framework->backend) return msg("but the program shows no use of CUDA");
     if (situation.facts.gpus.is_unknown()) return msg("but the GPU is not known. Name it with --gpu");
-    const auto is_about_torch = [](const Unknown& unknown) { return unknown.fact.starts_with("torch"); };
-    const auto is_native = [](const JudgedGpu& judged) {
-        return judged.gpu.capability && judged.verdict.fit == catalog::Fit::native;
+    const auto is_about_it = [&](const Unknown& unknown) { return unknown.fact.starts_with(framework->name); };
+    const auto is_served = [&](const JudgedGpu& judged) {
+        return judged.gpu.capability &&
+               judged.verdict.fit <= (situation.torch == nullptr ? catalog::Fit::through_ptx : catalog::Fit::native);
     };
-    const bool complete = !situation.build.targets.empty() && !situation.gpus.empty() &&
-                          std::ranges::all_of(situation.gpus, is_native) &&
-                          std::ranges::none_of(unknowns(situation.facts), is_about_torch);
+    const bool complete = (!situation.build.targets.empty() || situation.build.floor) && !situation.gpus.empty() &&
+                          std::ranges::all_of(situation.gpus, is_served) &&
+                          std::ranges::none_of(unknowns(situation.facts), is_about_it) &&
+                          std::ranges::find(situation.loads, loader::Load::Result::unknown, &loader::Load::result) ==
+                              situation.loads.end();
+    if (complete &&
+        std::ranges::any_of(situation.failed_loads, [](const loader::Load& load) { return load.need < Need::part; }))
+        return msg("but read the note");
     return complete ? Message{} : msg("but not everything could be checked");
 }
 
 Message confirmation(const Situation& situation) {
+    const auto version = situation.framework->version_text();
     const std::vector<Argument> names{
-        {"version", situation.torch->version_text()},
+        {"build", product_name(situation.framework->name) + (version.empty() ? "" : " " + version)},
         {"gpu", situation.gpus.size() > 1 ? msg("GPUs") : gpu_name(situation.gpus.front().gpu)}};
-    if (!situation.driver.cuda)
-        return msg("PyTorch {version} has code for your {gpu}. The driver was not checked", names);
-    return msg("PyTorch {version} fits your {gpu} and the driver", names);
+    if (!situation.driver.cuda) return msg("{build} has code for your {gpu}. The driver was not checked", names);
+    return msg("{build} fits your {gpu} and the driver", names);
+}
+
+void add_framework(const Situation& view, CheckAnswer& answer) {
+    if (view.framework == nullptr) return;
+    answer.overview.push_back(package_evidence(*view.framework));
+    if (!view.build.targets.empty()) answer.overview.push_back(targets_evidence(view));
+    answer.toolkit_matters = answer.toolkit_matters || (has_cuda(view) && !brings_own_cuda(view));
+    if (view.build.cuda) {
+        // The catalog's number for one that takes any CUDA of a major release is only the oldest.
+        const auto cuda = view.torch == nullptr ? view.framework->cuda.value_or(*view.build.cuda) : *view.build.cuda;
+        answer.cuda_versions.push_back({.of = CudaVersion::Of::framework,
+                                        .cuda = cuda,
+                                        .cudnn = view.build.cudnn,
+                                        .detail = view.framework->version_text(),
+                                        .product = product_name(view.framework->name)});
+    }
+    for (const auto& load : view.loads) {
+        const auto name = path::filename(load.name);
+        const bool was_listed = load.result == loader::Load::Result::unfit;
+        if (was_listed || (!view.plan->judges_all && cuda_part_of(name).empty())) continue;
+        answer.libraries.push_back({view.framework->name, name});
+        if (!load.was_found()) continue;
+        answer.libraries.back().path = load.trail.back().path;
+        answer.libraries.back().via = load.trail.back().via;
+    }
+}
+
+void add_build_tools(const Situation& situation, CheckAnswer& answer) {
+    const Toolkit* toolkit = building_toolkit(situation);
+    if (!situation.facts.build_tools) return;
+    answer.arch_list = arch_list(situation);
+    const auto& compiler = situation.facts.build_tools->compiler;
+    if (toolkit != nullptr) answer.overview.push_back(toolkit_evidence(*toolkit));
+    if (compiler)
+        answer.overview.push_back(
+            {msg("Compiler"), verbatim(compiler->version.value_or().text() + ", " + compiler->path), ""});
+    const bool complete = toolkit != nullptr && compiler && compiler->version && !building_targets(situation).empty();
+    answer.confirmed = complete && (answer.confirmed || situation.framework == nullptr);
+    answer.verdict = answer.confirmed ? msg("the toolkit, the compiler and the GPU fit for compiling an extension")
+                                      : msg("but not everything could be checked");
 }
 
 std::vector<CudaVersion> cuda_versions(const Situation& situation) {
@@ -39,13 +91,10 @@ std::vector<CudaVersion> cuda_versions(const Situation& situation) {
                         .detail = situation.facts.driver.version.value_or().text()});
     }
     for (const auto& toolkit : situation.facts.toolkits) {
-        if (toolkit.version)
+        // Libraries that conda or pip has installed are the framework's own.
+        if (toolkit.version && (toolkit.has_nvcc || toolkit.origin != Toolkit::Origin::conda))
             rows.push_back(
                 {CudaVersion::Of::toolkit, *toolkit.version, toolkit.cudnn.value(), toolkit.path, toolkit.on_path});
-    }
-    if (situation.build.cuda) {
-        rows.push_back({CudaVersion::Of::framework, *situation.build.cuda, situation.build.cudnn,
-                        situation.torch->version_text()});
     }
     return rows;
 }
@@ -53,19 +102,24 @@ std::vector<CudaVersion> cuda_versions(const Situation& situation) {
 }  // namespace
 
 CheckAnswer overview(const Situation& situation, const Findings& findings) {
-    CheckAnswer answer{.verdict = reservation(situation),
-                       .cuda_versions = cuda_versions(situation),
-                       .toolkit_matters = !brings_own_cuda(situation)};
-    answer.confirmed = answer.verdict.empty() && std::ranges::all_of(findings, [](const Finding& finding) {
-                           return finding.severity == Severity::note;
-                       });
-    if (answer.confirmed) answer.verdict = confirmation(situation);
-    if (answer.verdict.empty()) answer.verdict = msg("apart from what was ignored");
+    const auto others = situation.other_views();
+    // Beside a CPU-only PyTorch, it is another framework that uses the GPU.
+    const auto other = std::ranges::find_if(others, has_cuda);
+    const Situation& main = has_cuda(situation) || other == others.end() ? situation : *other;
+    CheckAnswer answer{.verdict = reservation(main), .cuda_versions = cuda_versions(situation)};
+    answer.confirmed = answer.verdict.empty();
+    if (answer.confirmed) answer.verdict = confirmation(main);
     for (const auto& judged : situation.gpus) answer.overview.push_back(gpu_evidence(situation, judged.gpu));
     append(answer.overview, driver_evidence(situation));
     append(answer.overview, python_evidence(situation.facts));
-    if (situation.torch != nullptr) answer.overview.push_back(package_evidence(*situation.torch));
-    if (!situation.build.targets.empty()) answer.overview.push_back(targets_evidence(situation));
+    add_framework(situation, answer);
+    for (const auto& view : others) add_framework(view, answer);
+    add_build_tools(situation, answer);
+    if (answer.confirmed &&
+        std::ranges::any_of(findings, [](const Finding& finding) { return finding.severity != Severity::note; })) {
+        answer.confirmed = false;
+        answer.verdict = msg("apart from what was ignored");
+    }
     return answer;
 }
 

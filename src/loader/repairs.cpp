@@ -44,7 +44,8 @@ public:
         const auto before = loads(*plan_, {.dropped = repair.dropped});
         const auto after = loads(*plan_, repair);
         const auto is_new = [&](const Load& load) {
-            return std::ranges::none_of(before, [&](const Load& old) { return old.name == load.name && old.was_found(); }) ||
+            return std::ranges::none_of(before,
+                                        [&](const Load& old) { return old.name == load.name && old.was_found(); }) ||
                    std::ranges::any_of(before, [&](const Load& old) { return old.name == load.name && old.failed(); });
         };
         std::erase_if(repair.added.folders, [&](const std::string& folder) {
@@ -62,7 +63,8 @@ public:
 
 private:
     static bool is_by_variable(const Load& load) {
-        return load.was_found() && (load.trail.back().via == Via::library_path || load.trail.back().via == Via::preload);
+        return load.was_found() &&
+               (load.trail.back().via == Via::library_path || load.trail.back().via == Via::preload);
     }
 
     /// The place of the bad copy; or of the library that asked, when it is that one which does not belong.
@@ -116,7 +118,8 @@ std::vector<Repair> repairs(const LoadPlan& plan, const Linking& linking, const 
         if (spare.toolkit.empty()) trials.keep_used_folders(found.back());
     }
     for (auto& repair : found) repair.failures = trials.failures(plan, repair);
-    std::erase_if(found, [&](const Repair& repair) { return repair.failures.size() >= count || trials.harms_another(repair); });
+    std::erase_if(
+        found, [&](const Repair& repair) { return repair.failures.size() >= count || trials.harms_another(repair); });
     return found;
 }
 

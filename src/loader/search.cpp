@@ -52,8 +52,8 @@ void Search::add_folders(std::vector<Place>& places, const std::string& name, co
     if (list.empty()) return;
     // An empty entry is the working folder.
     for (const auto entry : split(list, ':')) {
-        places.push_back({path::join(expand(entry, owner), name), via,
-                          via == Via::library_path ? std::string(entry) : owner.path});
+        places.push_back(
+            {path::join(expand(entry, owner), name), via, via == Via::library_path ? std::string(entry) : owner.path});
     }
 }
 

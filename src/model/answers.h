@@ -49,7 +49,7 @@ struct Trial {
     std::string gpu;
     /// Empty for cuwhy's own kernel.
     std::string framework;
-    /// `kernel`, `matrix-product`, `convolution`, `backward`
+    /// `kernel`, `import`, `matrix-product`, `convolution`, `backward`
     std::string step;
     bool passed = false;
 };

@@ -11,8 +11,8 @@ constexpr std::array kBackendNames{"cpu", "cuda", "rocm", "xpu"};
 constexpr std::array kPythonKindNames{"standalone", "venv", "conda"};
 constexpr std::array kInstallerNames{"pip", "uv", "conda", "poetry"};
 constexpr std::array kSiteNames{"own", "user", "inherited", "pythonpath", "editable"};
-constexpr std::array kOutcomeNames{"not-tried",  "no-library", "answered", "refused",
-                                   "lacks-call", "crashed",    "timed-out"};
+constexpr std::array kOutcomeNames{"not-tried",  "no-library", "answered",  "refused",
+                                   "lacks-call", "crashed",    "timed-out", "miscomputed"};
 
 template <class Enum, size_t N>
 const char* name_in(const std::array<const char*, N>& names, Enum value) {
@@ -50,6 +50,13 @@ Json system_json(const System& system) {
     return object;
 }
 
+void put_call(Json& object, const char* key, const DriverCall& call) {
+    if (call.outcome == DriverCall::Outcome::not_tried) return;
+    object[key]["outcome"] = name_in(kOutcomeNames, call.outcome);
+    if (call.outcome != DriverCall::Outcome::answered) put(object[key], "function", call.function);
+    if (call.outcome == DriverCall::Outcome::refused) object[key]["code"] = call.code;
+}
+
 Json gpu_json(const Gpu& gpu) {
     Json object = Json::object();
     put(object, "name", gpu.name);
@@ -60,14 +67,12 @@ Json gpu_json(const Gpu& gpu) {
     put(object, "pci_id", gpu.pci_id);
     put(object, "kernel_driver", gpu.kernel_driver);
     if (gpu.ordinal) object["cuda_ordinal"] = *gpu.ordinal;
+    if (gpu.use.mode != GpuUse::Mode::shared)
+        object["mode"] = gpu.use.mode == GpuUse::Mode::exclusive ? "exclusive" : "prohibited";
+    if (gpu.use.total_memory) object["memory_mib"] = {{"total", *gpu.use.total_memory}, {"used", gpu.use.used_memory}};
+    if (gpu.use.mig_instances) object["mig_instances"] = *gpu.use.mig_instances;
+    put_call(object, "probe", gpu.probe);
     return object;
-}
-
-void put_call(Json& object, const char* key, const DriverCall& call) {
-    if (call.outcome == DriverCall::Outcome::not_tried) return;
-    object[key]["outcome"] = name_in(kOutcomeNames, call.outcome);
-    if (call.outcome != DriverCall::Outcome::answered) put(object[key], "function", call.function);
-    if (call.outcome == DriverCall::Outcome::refused) object[key]["code"] = call.code;
 }
 
 Json driver_json(const Driver& driver) {
@@ -76,6 +81,8 @@ Json driver_json(const Driver& driver) {
     put(object, "cuda", driver.cuda);
     put(object, "source", driver.version.source());
     put(object, "kernel_module", driver.kernel_module);
+    if (driver.kernel.is_open_module) object["open_module"] = *driver.kernel.is_open_module;
+    if (driver.libraries) object["library"] = driver.libraries->front().real_path;
     put_call(object, "nvml", driver.nvml);
     put_call(object, "libcuda", driver.libcuda);
     return object;
@@ -104,6 +111,7 @@ Json library_json(const Library& library) {
 Json package_json(const Package& package) {
     Json object{{"name", package.name}};
     put(object, "version", package.version);
+    put(object, "framework", std::string(name_of(package.framework)));
     put(object, "variant", package.variant());
     put(object, "source", package.version.source());
     if (package.backend) object["backend"] = name_in(kBackendNames, *package.backend);
@@ -131,6 +139,13 @@ Json toolkit_json(const Toolkit& toolkit) {
     put(object, "path", toolkit.path);
     put(object, "cudnn", toolkit.cudnn);
     put_flag(object, "on_path", toolkit.on_path);
+    if (toolkit.path.empty()) return object;
+    put_flag(object, "cuda_home", toolkit.is_home);
+    put_flag(object, "on_library_path", !toolkit.library_path_entries.empty());
+    put_flag(object, "default", toolkit.is_default);
+    put_flag(object, "nvcc", toolkit.has_nvcc);
+    put(object, "origin", name_of(toolkit.origin));
+    put(object, "module", toolkit.module);
     return object;
 }
 

@@ -1,8 +1,15 @@
 #include "model/linking.h"
 
+#include <array>
+
 #include "base/text.h"
 
 namespace cuwhy {
+
+std::string name_of(Via via) {
+    return std::array{"", "LD_PRELOAD", "RPATH", "LD_LIBRARY_PATH", "RUNPATH", "ld.so.cache", "ld.so"}.at(
+        static_cast<size_t>(via));
+}
 
 std::string_view cuda_part_of(std::string_view file_name) {
     const auto name = lower(file_name.starts_with("lib") ? file_name.substr(3) : file_name);

@@ -99,6 +99,9 @@ struct Linking {
 /// Why the loader looked in a place.
 enum class Via : uint8_t { path, preload, rpath, library_path, runpath, cache, system };
 
+/// `LD_LIBRARY_PATH`, `RUNPATH`; empty for a plain path.
+std::string name_of(Via via);
+
 /// `cublas` for libcublasLt.so.12; empty for a library that is no part of CUDA, or is the driver's.
 std::string_view cuda_part_of(std::string_view file_name);
 

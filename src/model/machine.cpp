@@ -1,5 +1,7 @@
 #include "model/machine.h"
 
+#include <array>
+
 #include "base/path.h"
 #include "base/text.h"
 
@@ -16,6 +18,10 @@ bool DriverLibrary::is_stub() const { return path::filename(path::parent(real_pa
 bool DriverLibrary::is_compat() const {
     const auto folder = path::parent(real_path);
     return contains(path::filename(folder), "compat") || folder.ends_with("/compat/lib.real");
+}
+
+std::string name_of(Toolkit::Origin origin) {
+    return std::array{"standalone", "distribution", "conda", "pip", "module"}.at(static_cast<size_t>(origin));
 }
 
 }  // namespace cuwhy

@@ -23,7 +23,16 @@ struct System {
 
 /// How a conversation with one of the driver's two libraries went.
 struct DriverCall {
-    enum class Outcome : uint8_t { not_tried, no_library, answered, refused, lacks_call, crashed, timed_out, miscomputed };
+    enum class Outcome : uint8_t {
+        not_tried,
+        no_library,
+        answered,
+        refused,
+        lacks_call,
+        crashed,
+        timed_out,
+        miscomputed
+    };
 
     Outcome outcome = Outcome::not_tried;
     std::string function;  // the last one that was called
@@ -158,6 +167,9 @@ struct Toolkit {
     std::optional<int> newest_gcc;
     std::optional<int> newest_clang;
 };
+
+/// `standalone`, `conda`
+std::string name_of(Toolkit::Origin origin);
 
 /// The C++ compiler that nvcc hands ordinary code to.
 struct HostCompiler {

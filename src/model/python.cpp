@@ -1,5 +1,7 @@
 #include "model/python.h"
 
+#include <array>
+
 #include "base/text.h"
 
 namespace cuwhy {
@@ -17,6 +19,11 @@ std::optional<Version> cuda_of_variant(std::string_view variant) {
     const auto number = to_int(variant.substr(variant.starts_with("cuda") ? 4 : 2));
     if (!number || *number < 70 || *number > 999) return std::nullopt;
     return Version{*number / 10, *number % 10};
+}
+
+std::string_view name_of(Framework framework) {
+    return std::array{"", "torch", "tensorflow", "jax", "cupy", "onnxruntime", "program"}.at(
+        static_cast<size_t>(framework));
 }
 
 std::string normal_package_name(std::string_view name) {

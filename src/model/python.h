@@ -60,6 +60,9 @@ struct UnresolvedFile {
 /// What is judged against the GPUs: a framework, or the file that `--program` names.
 enum class Framework : uint8_t { none, torch, tensorflow, jax, cupy, onnxruntime, program };
 
+/// As it is imported.
+std::string_view name_of(Framework framework);
+
 enum class Backend : uint8_t { cpu, cuda, rocm, xpu };
 
 /// What put a package on the search path.

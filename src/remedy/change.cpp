@@ -19,7 +19,30 @@ Package package_from(const Install& install, const catalog::TorchBuild& build) {
     return package;
 }
 
+/// What was read of its files no longer holds.
+void forget_files_of(const std::string& name, Facts& facts) {
+    std::erase_if(facts.linking.plans, [&](const LoadPlan& plan) { return plan.package == name; });
+}
+
+void replace(const Replacement& replacement, Facts& facts) {
+    const std::string source(catalog::FrameworkBuild::kFile);
+    const auto& build = *replacement.build;
+    forget_files_of(replacement.old, facts);
+    std::erase_if(*facts.packages, [&](const Package& package) {
+        return build.framework == Framework::jax && package.name.starts_with("jax-cuda");
+    });
+    *std::ranges::find(*facts.packages, replacement.old, &Package::name) = {
+        .name = build.package,
+        .framework = build.framework,
+        .version = {replacement.version, source},
+        .backend = {Backend::cuda, source},
+        .cuda = {build.cuda, source},
+        .cudnn = Fact<Version>::if_known(replacement.last_cudnn, source)};
+    std::erase_if(*facts.packages, [](const Package& package) { return package.name.starts_with("nvidia-cublas"); });
+}
+
 void install(const Order& order, Facts& facts) {
+    forget_files_of("torch", facts);
     std::vector<Package> packages;
     packages.reserve(order.packages.size());
     for (const auto& item : order.packages) packages.push_back(package_from(item, *order.build));
@@ -44,12 +67,14 @@ Facts apply(const Change& change, Facts facts) {
         for (auto& gpu : *facts.gpus) {
             if (change.visible_devices) gpu.ordinal.reset();
             if (change.driver_branch) gpu.driven = false;
+            if (change.driver_branch) gpu.probe = {};
         }
     }
     if (change.new_python) {
         facts.python = {{.version = {*change.new_python, ""}, .kind = Python::Kind::venv}, ""};
         facts.packages = {{}, ""};
     }
+    if (change.replacement) replace(*change.replacement, facts);
     if (change.order) install(*change.order, facts);
     // What was printed belongs to the state before; only the facts can speak for the one after.
     facts.symptoms.clear();

@@ -112,6 +112,7 @@ Fix into_new_environment(const Order& order, const Version& version, const Situa
     Facts empty = situation.facts;
     empty.python = {create_environment(version, situation, preferences, fix), ""};
     empty.packages = {{}, ""};
+    fix.confirm = run({"cuwhy", "probe", "--framework", "--python", empty.python->executable});
     add_wheel_commands(order, Situation(empty, situation.catalog), {.torch_index = preferences.torch_index}, fix);
     return fix;
 }

@@ -4,8 +4,12 @@
 
 #include "base/text.h"
 #include "diagnose/build_findings.h"
+#include "diagnose/context.h"
+#include "remedy/confirm.h"
 #include "remedy/driver_fix.h"
+#include "remedy/framework_fix.h"
 #include "remedy/install_fix.h"
+#include "remedy/library_fix.h"
 #include "remedy/requests.h"
 #include "remedy/wheels.h"
 
@@ -25,7 +29,7 @@ std::optional<std::vector<std::string>> usable_devices(const Situation& situatio
     std::vector<std::string> devices;
     for (size_t index = 0; index < situation.gpus.size(); ++index) {
         const auto& judged = situation.gpus[index];
-        if (!judged.lacks_code()) devices.push_back(by_uuid ? judged.gpu.uuid : std::to_string(index));
+        if (!judged.is_unusable()) devices.push_back(by_uuid ? judged.gpu.uuid : std::to_string(index));
     }
     return devices;
 }
@@ -90,12 +94,19 @@ bool is_safe_without_a_gpu(const TorchBuild& build, const Builds& builds, const 
     return situation.saw("companion-cuda") != nullptr && build.cuda == situation.build.cuda;
 }
 
+bool is_other_framework(const Situation& situation) { return situation.framework != situation.torch; }
+
 std::vector<Change> changes_to_try(const Needs& needs, const Situation& situation, const Preferences& preferences) {
     std::vector<Change> changes;
     if (situation.gpus_differ()) changes.push_back({.visible_devices = usable_devices(situation)});
     if (situation.gpus.empty() && situation.facts.gpus)
         changes.push_back({.visible_devices = std::vector<std::string>{}});
 
+    if (is_other_framework(situation)) {
+        append(changes, replacements(situation));
+        append(changes, roundabout_changes(needs, {}));
+        return changes;
+    }
     Builds builds;
     for (const Shelf shelf : situation.torch == nullptr && situation.symptoms.empty()
                                  ? std::vector<Shelf>{}
@@ -114,7 +125,8 @@ std::vector<Change> changes_to_try(const Needs& needs, const Situation& situatio
 }
 
 bool is_same(const Finding& one, const Finding& other) {
-    return one.cause == other.cause && one.subject == other.subject;
+    return one.cause == other.cause && one.subject == other.subject &&
+           (one.framework == other.framework || one.framework.empty() || other.framework.empty());
 }
 
 /// No rule can confirm that a symptom is gone, so the change must at least be of the kind that its cause needs.
@@ -136,12 +148,12 @@ bool could_cure(const Change& change, const Finding& target, const Situation& si
 bool clears(const Change& change, const Finding& target, const Findings& before, const Situation& situation) {
     // An install cannot mend what lies below it, so there is no need to try hundreds.
     const bool below_packages = diagnose::find_cause(target.cause)->stage < diagnose::Stage::devices;
-    if (below_packages && change.order) return false;
+    if (below_packages && change.installs()) return false;
     if (target.only_from_symptom && !could_cure(change, target, situation)) return false;
     const Facts changed = apply(change, situation.facts);
     // A third party's package that a new environment leaves behind is not mended by that.
-    const bool left_behind =
-        situation.facts.package(target.subject) != nullptr && changed.package(target.subject) == nullptr;
+    const bool left_behind = !change.replacement && situation.facts.package(target.subject) != nullptr &&
+                             changed.package(target.subject) == nullptr;
     return !left_behind &&
            std::ranges::none_of(diagnose::diagnose(Situation(changed, situation.catalog)), [&](const Finding& finding) {
                if (finding.severity == Severity::note) return false;
@@ -149,8 +161,11 @@ bool clears(const Change& change, const Finding& target, const Findings& before,
                    std::ranges::any_of(before, [&](const Finding& old) { return is_same(old, finding); });
                // Once the driver works, or the GPU shows, what was hidden behind that can be seen. It is not caused by
                // it.
-               const bool by_the_install =
-                   change.order && diagnose::find_cause(finding.cause)->stage > diagnose::Stage::devices;
+               const bool by_the_install = change.installs() &&
+                                           diagnose::find_cause(finding.cause)->stage > diagnose::Stage::devices &&
+                                           finding.cause != "extension-abi-mismatch";
+               // A replacement may have another name.
+               if (change.replacement && finding.framework == change.replacement->build->package) return true;
                return is_same(finding, target) || (!was_there && by_the_install);
            });
 }
@@ -207,9 +222,7 @@ Fix devices_fix(const std::vector<std::string>& devices) {
                 .remarks = {msg("This lasts until the shell is closed. Remove it from your start-up file too, unless "
                                 "an administrator put it there.")}};
     }
-    return {.summary = msg("show programs only the GPUs that they can use"),
-            .commands = {{Command::Kind::set, {"CUDA_VISIBLE_DEVICES", join(devices, ",")}}},
-            .remarks = {msg("This lasts until the shell is closed. To keep it, add the line to your start-up file.")}};
+    return diagnose::show_only(devices, msg("show programs only the GPUs that they can use"));
 }
 
 }  // namespace
@@ -233,6 +246,7 @@ std::vector<Change> roundabout_changes(const Needs& needs, const Builds& builds)
 
 Fix fix_for(const Change& change, const Needs& needs, const Situation& situation, const Preferences& preferences) {
     if (change.visible_devices) return devices_fix(*change.visible_devices);
+    if (change.replacement) return replacement_fix(*change.replacement, situation, preferences);
     if (!change.order) {
         // The installed build is kept in mind unless no driver runs both it and the GPU.
         auto range = needs.driver_range(situation.build.cuda);
@@ -268,6 +282,7 @@ Fix fix_for(const Change& change, const Needs& needs, const Situation& situation
 }
 
 Fix no_fix(const Needs& needs, const Situation& situation) {
+    if (is_other_framework(situation) && !situation.facts.hearsay) return no_replacement(situation);
     if (needs.gpus().empty() && situation.facts.hearsay) {
         auto command = Command::of({"cuwhy", "pick", "torch"});
         append(command.words, companions_in_trouble(situation));
@@ -296,27 +311,50 @@ Fix no_fix(const Needs& needs, const Situation& situation) {
             {{"date", catalog::Catalog::date()}}));
 }
 
+namespace {
+
+/// Gives a fix to each finding that is about the framework in view, or, for the main view, about none.
+void search_in(const Situation& view, bool is_main, Findings& findings, const Preferences& preferences) {
+    const auto wants_fix = [&](const Finding& finding) {
+        const bool is_its_own = finding.framework.empty()
+                                    ? is_main
+                                    : view.framework != nullptr && finding.framework == view.framework->name;
+        return is_its_own && !finding.fix && finding.severity != Severity::note;
+    };
+    if (std::ranges::none_of(findings, wants_fix)) return;
+    const Needs needs(view, companions_in_trouble(view));
+    const auto changes = changes_to_try(needs, view, preferences);
+    for (auto& finding : findings) {
+        if (!wants_fix(finding)) continue;
+        const auto stage = diagnose::find_cause(finding.cause)->stage;
+        if (stage == diagnose::Stage::installing || stage == diagnose::Stage::libraries) {
+            finding.fix = stage == diagnose::Stage::libraries ? library_fix(view, preferences)
+                                                              : fix_request(finding, findings, view, preferences);
+            continue;
+        }
+        const auto works = [&](const Change& candidate) { return clears(candidate, finding, findings, view); };
+        const auto change = std::ranges::find_if(changes, works);
+        finding.fix = change == changes.end() ? no_fix(needs, view) : fix_for(*change, needs, view, preferences);
+        if (change == changes.end()) continue;
+        if (change->order) add_reservations(finding, *change, needs, view);
+        if (!change->visible_devices || finding.cause != "unusable-gpu-visible") continue;
+        // Hiding a GPU costs nothing, but one build for all would keep it.
+        const auto other = std::find_if(change + 1, changes.end(), [&](const Change& one) {
+            return one.installs() && !one.driver_branch && !one.new_python && works(one);
+        });
+        if (other != changes.end()) finding.alternative = fix_for(*other, needs, view, preferences);
+    }
+}
+
+}  // namespace
+
 void attach_fixes(Findings& findings, const Situation& situation, const Preferences& preferences) {
     for (auto& finding : findings) {
         if (finding.fix) use_mirror(*finding.fix, preferences);
     }
-    const auto wants_fix = [](const Finding& finding) { return !finding.fix && finding.severity != Severity::note; };
-    if (std::ranges::none_of(findings, wants_fix)) return;
-    const Needs needs(situation, companions_in_trouble(situation));
-    const auto changes = changes_to_try(needs, situation, preferences);
-    for (auto& finding : findings) {
-        if (!wants_fix(finding)) continue;
-        if (diagnose::find_cause(finding.cause)->stage == diagnose::Stage::installing) {
-            finding.fix = fix_request(finding, findings, situation, preferences);
-            continue;
-        }
-        const auto change = std::ranges::find_if(
-            changes, [&](const Change& candidate) { return clears(candidate, finding, findings, situation); });
-        finding.fix =
-            change == changes.end() ? no_fix(needs, situation) : fix_for(*change, needs, situation, preferences);
-
-        if (change != changes.end() && change->order) add_reservations(finding, *change, needs, situation);
-    }
+    search_in(situation, true, findings, preferences);
+    for (const auto& view : situation.other_views()) search_in(view, false, findings, preferences);
+    for (auto& finding : findings) add_confirmation(finding, situation);
 }
 
 }  // namespace cuwhy::remedy

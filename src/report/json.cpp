@@ -44,6 +44,7 @@ Json fix_json(const Fix& fix, Shell shell) {
     }
     object["commands"] = commands_json(fix.commands, shell);
     object["remarks"] = sentences(fix.remarks);
+    if (fix.confirm) object["confirm"] = command_line(*fix.confirm, shell);
     return object;
 }
 
@@ -61,6 +62,8 @@ Json finding_json(const Finding& finding, Shell shell) {
         object["evidence"].push_back(std::move(line));
     }
     if (finding.fix) object["fix"] = fix_json(*finding.fix, shell);
+    if (finding.alternative) object["alternative"] = fix_json(*finding.alternative, shell);
+    if (!finding.framework.empty()) object["framework"] = finding.framework;
     if (finding.settled_by) object["settled_by"] = command_line(*finding.settled_by, shell);
     return object;
 }
@@ -104,6 +107,7 @@ void add_cuda_versions(Json& object, const std::vector<CudaVersion>& versions) {
     for (const auto& row : versions) {
         Json item{{"of", std::array{"driver", "toolkit", "framework"}.at(static_cast<size_t>(row.of))},
                   {"cuda", row.cuda.text()}};
+        if (!row.product.empty()) item["name"] = row.product;
         if (row.cudnn) item["cudnn"] = row.cudnn->text();
         if (row.of == CudaVersion::Of::toolkit && !row.detail.empty()) item["path"] = row.detail;
         object["cuda_versions"].push_back(std::move(item));
@@ -113,6 +117,26 @@ void add_cuda_versions(Json& object, const std::vector<CudaVersion>& versions) {
 void add(Json& object, const CheckAnswer& answer, const Style& /*style*/) {
     object["confirmed"] = answer.confirmed;
     add_cuda_versions(object, answer.cuda_versions);
+    if (!answer.arch_list.empty()) object["torch_cuda_arch_list"] = answer.arch_list;
+    object["libraries"] = Json::array();
+    for (const auto& library : answer.libraries) {
+        Json item{{"for", library.user}, {"name", library.name}};
+        if (!library.path.empty()) item["path"] = library.path;
+        if (library.via != Via::path) item["via"] = name_of(library.via);
+        object["libraries"].push_back(std::move(item));
+    }
+}
+
+void add(Json& object, const ProbeAnswer& answer, const Style& /*style*/) {
+    object["trials"] = Json::array();
+    for (const auto& trial : answer.trials) {
+        object["trials"].push_back({{"gpu", trial.gpu}, {"step", trial.step}, {"passed", trial.passed}});
+        if (!trial.framework.empty()) object["trials"].back()["framework"] = trial.framework;
+    }
+}
+
+void add(Json& object, const EnvAnswer& answer, const Style& style) {
+    if (answer.selection) object["selection"] = fix_json(*answer.selection, style.shell);
 }
 
 void add(Json& object, const ExplainAnswer& answer, const Style& /*style*/) {

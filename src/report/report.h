@@ -26,7 +26,7 @@ struct DocAnswer {
 struct Report {
     std::vector<Finding> findings;
     std::optional<Facts> facts;
-    std::variant<CheckAnswer, ExplainAnswer, PickAnswer, ScanAnswer, DocAnswer> answer;
+    std::variant<CheckAnswer, ExplainAnswer, ProbeAnswer, EnvAnswer, PickAnswer, ScanAnswer, DocAnswer> answer;
 };
 
 struct Style {

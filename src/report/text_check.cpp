@@ -1,3 +1,4 @@
+#include "base/path.h"
 #include "base/text.h"
 #include "report/text_parts.h"
 
@@ -6,16 +7,17 @@ namespace {
 
 Message owner_of(const CudaVersion& row) {
     if (row.of == CudaVersion::Of::driver) return msg("driver");
-    if (row.of == CudaVersion::Of::framework) return verbatim("PyTorch");
+    if (row.of == CudaVersion::Of::framework) return verbatim(row.product);
     return row.on_path ? verbatim("nvcc") : msg("toolkit");
 }
 
 Message role_of(const CudaVersion& row, bool toolkit_matters) {
     if (row.of == CudaVersion::Of::driver) return msg("the newest CUDA that the driver knows; nvidia-smi shows this");
-    if (row.of == CudaVersion::Of::framework) return msg("what PyTorch was built with: this is the one that matters");
+    if (row.of == CudaVersion::Of::framework)
+        return msg("what {framework} was built with: this is the one that matters", {{"framework", row.product}});
     if (row.detail.empty()) return msg("for compiling; a PyTorch wheel does not use it");
     return toolkit_matters
-               ? msg("{folder}: for compiling, and for a PyTorch built from source", {{"folder", row.detail}})
+               ? msg("{folder}: for compiling, and for programs that load its libraries", {{"folder", row.detail}})
                : msg("{folder}: only for compiling", {{"folder", row.detail}});
 }
 
@@ -32,6 +34,15 @@ void write_cuda_versions(Page& page, const std::vector<CudaVersion>& versions, b
         if (row.cudnn) role = msg("{role} (with cuDNN {cudnn})", {{"role", role}, {"cudnn", row.cudnn->text()}});
         rows.push_back({row.cuda.text(), render(owner_of(row)), render(role)});
     }
+    page.table(rows);
+}
+
+void write_libraries(Page& page, const std::vector<LoadedLibrary>& libraries) {
+    std::vector<Page::Row> rows;
+    for (const auto& library : libraries)
+        add_once(rows, {library.name, library.path.empty() ? render(msg("not found")) : path::normal(library.path)});
+    page.gap();
+    if (!rows.empty()) page.line(render(msg("Libraries that would be loaded:")), Tone::strong);
     page.table(rows);
 }
 
@@ -61,7 +72,13 @@ void write(Page& page, const CheckAnswer& answer, const Report& report) {
         page.evidence(answer.overview);
     }
     write_findings(page, report.findings);
+    if (!answer.arch_list.empty()) {
+        page.gap();
+        page.line(render(msg("To compile for the GPUs here:")), Tone::strong);
+        page.commands({{Command::Kind::set, {"TORCH_CUDA_ARCH_LIST", answer.arch_list}}});
+    }
     write_cuda_versions(page, answer.cuda_versions, answer.toolkit_matters);
+    if (page.style().verbose) write_libraries(page, answer.libraries);
     if (report.facts && page.style().verbose) write_details(page, *report.facts);
     if (report.facts) write_unknowns(page, unknowns(*report.facts));
     write_tally(page, report.findings);

@@ -27,7 +27,9 @@ void write_fix(Page& page, const Fix& fix, const Message& lead, std::vector<cons
     shown.push_back(&fix);
     page.headline(Tone::good, render(lead), fix.summary);
     write_fix_body(page, fix);
-    if (!fix.install.empty()) page.paragraph(msg("Then run cuwhy to confirm."));
+    if (!fix.confirm) return;
+    page.paragraph(msg("Then confirm it:"));
+    page.commands({*fix.confirm});
 }
 
 void write_note(Page& page, const Finding& note) {
@@ -79,6 +81,7 @@ void write_findings(Page& page, const std::vector<Finding>& findings) {
             page.paragraph(paragraph);
         }
         if (finding.fix) write_fix(page, *finding.fix, finding.is_candidate() ? msg("fix, if so") : msg("fix"), shown);
+        if (finding.alternative) write_fix(page, *finding.alternative, msg("or, to keep every GPU"), shown);
         if (finding.is_candidate()) write_other_candidates(page, finding, findings);
     }
 }

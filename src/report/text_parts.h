@@ -14,6 +14,8 @@ void write_tally(Page& page, const std::vector<Finding>& findings);
 
 void write(Page& page, const CheckAnswer& answer, const Report& report);
 void write(Page& page, const ExplainAnswer& answer, const Report& report);
+void write(Page& page, const ProbeAnswer& answer, const Report& report);
+void write(Page& page, const EnvAnswer& answer, const Report& report);
 void write(Page& page, const PickAnswer& answer, const Report& report);
 void write(Page& page, const ScanAnswer& answer, const Report& report);
 void write(Page& page, const DocAnswer& answer, const Report& report);

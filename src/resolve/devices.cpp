@@ -50,7 +50,8 @@ struct Selection {
 Selection selected_by(std::string_view list, const std::vector<Gpu>& gpus) {
     // Names that were not read cannot be followed.
     const bool lacks_uuids = std::ranges::any_of(gpus, [](const Gpu& gpu) { return gpu.uuid.empty(); });
-    const bool knows_slices = std::ranges::any_of(gpus, [](const Gpu& gpu) { return gpu.use.mig_instances.has_value(); });
+    const bool knows_slices =
+        std::ranges::any_of(gpus, [](const Gpu& gpu) { return gpu.use.mig_instances.has_value(); });
     if ((list.starts_with("MIG-") && !knows_slices) || (list.starts_with("GPU-") && lacks_uuids)) return {gpus};
 
     Selection selection;

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "resolve/devices.h"
 #include "loader/repairs.h"
+#include "resolve/devices.h"
 
 namespace cuwhy::resolve {
 namespace {
@@ -52,6 +52,12 @@ catalog::Build other_build(const Package& package, const Situation& situation) {
     build.targets_confirmed = build.targets_confirmed || package.targets;
     // The row has only the oldest cuDNN that will do.
     build.cudnn = package.cudnn.value();
+    // From CUDA 11 on, any libraries of the same major release will do. Without a wheel to say, the newest may be
+    // there.
+    if (build.cuda >= Version{11}) {
+        const Package* cublas = situation.facts.package("nvidia-cublas-cu" + build.cuda->first(1).text());
+        build.libraries_cuda = cublas != nullptr && cublas->version ? cublas->version->series() : build.cuda->first(1);
+    }
     return build;
 }
 
@@ -59,17 +65,21 @@ const Package* main_framework(const Facts& facts) {
     const Package* found = facts.package("torch");
     if (found != nullptr || !facts.packages) return found;
     for (const auto& package : *facts.packages) {
-        const bool is_better = found == nullptr || (package.backend.is(Backend::cuda) && !found->backend.is(Backend::cuda));
+        const bool is_better =
+            found == nullptr || (package.backend.is(Backend::cuda) && !found->backend.is(Backend::cuda));
         if (package.is_framework() && is_better) found = &package;
     }
     return found;
 }
 
 /// A code from the driver is the same symptom as that code in a paste.
-void add_refusal(std::vector<Symptom>& symptoms, const DriverCall& call, std::string_view api, const catalog::Catalog& catalog) {
+void add_refusal(std::vector<Symptom>& symptoms, const DriverCall& call, std::string_view api,
+                 const catalog::Catalog& catalog) {
     const auto* error = call.outcome == DriverCall::Outcome::refused ? catalog.error_code(api, call.code) : nullptr;
     // "No device" and "no driver" have causes that the machine's other facts show better.
-    if (error == nullptr || error->symptom.empty() || error->symptom == "no-device" || error->symptom == "driver-not-running") return;
+    if (error == nullptr || error->symptom.empty() || error->symptom == "no-device" ||
+        error->symptom == "driver-not-running")
+        return;
     symptoms.push_back({.id = error->symptom == "unknown-error" ? "unknown-at-start" : error->symptom,
                         .text = call.function + ": " + error->name + ", " + error->meaning,
                         .source = api == "nvml" ? "libnvidia-ml.so.1" : "libcuda.so.1"});
@@ -84,7 +94,9 @@ bool JudgedGpu::lacks_code() const {
 }
 
 Situation::Situation(const Facts& observed, const catalog::Catalog& tables, const Package* in_view)
-    : facts(observed), catalog(tables), framework(in_view != nullptr ? in_view : main_framework(observed)),
+    : facts(observed),
+      catalog(tables),
+      framework(in_view != nullptr ? in_view : main_framework(observed)),
       torch(framework != nullptr && framework->name == "torch" && !views(Framework::program) ? framework : nullptr) {
     driver = {.cuda = facts.driver.cuda.value(), .windows = has_windows_driver()};
     // A Jetson's driver has numbers of its own.
@@ -115,7 +127,8 @@ Situation::Situation(const Facts& observed, const catalog::Catalog& tables, cons
 
 void Situation::follow_loader() {
     const auto& plans = facts.linking.plans;
-    const auto found = framework == nullptr ? plans.end() : std::ranges::find(plans, framework->name, &LoadPlan::package);
+    const auto found =
+        framework == nullptr ? plans.end() : std::ranges::find(plans, framework->name, &LoadPlan::package);
     if (found == plans.end()) return;
     plan = &*found;
     loader::RecordedFiles files(facts.linking);

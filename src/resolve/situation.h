@@ -1,8 +1,8 @@
 #pragma once
 
 #include "catalog/compatibility.h"
-#include "model/facts.h"
 #include "loader/process.h"
+#include "model/facts.h"
 
 namespace cuwhy::resolve {
 

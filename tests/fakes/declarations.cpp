@@ -13,6 +13,8 @@ template <class Ours, class Theirs>
 constexpr bool same_layout() {
     if constexpr (std::is_same_v<Ours, NvmlDevice>) {
         return std::is_same_v<Theirs, nvmlDevice_t>;
+    } else if constexpr (std::is_void_v<Ours>) {
+        return true;
     } else if constexpr (std::is_pointer_v<Ours> && std::is_pointer_v<Theirs>) {
         return same_layout<std::remove_pointer_t<Ours>, std::remove_pointer_t<Theirs>>();
     } else {
@@ -44,7 +46,24 @@ static_assert(agrees<CuText, decltype(cuDeviceGetPCIBusId)>);
 static_assert(agrees<CuAttribute, decltype(cuDeviceGetAttribute)>);
 static_assert(agrees<CuUuid, decltype(cuDeviceGetUuid)>);
 static_assert(agrees<CuErrorName, decltype(cuGetErrorName)>);
+static_assert(agrees<NvmlComputeMode, decltype(nvmlDeviceGetComputeMode)>);
+static_assert(agrees<NvmlMemory, decltype(nvmlDeviceGetMemoryInfo)>);
+static_assert(agrees<NvmlProcesses, decltype(nvmlDeviceGetComputeRunningProcesses_v3)>);
+static_assert(agrees<NvmlMigMode, decltype(nvmlDeviceGetMigMode)>);
+static_assert(agrees<NvmlDeviceCount, decltype(nvmlDeviceGetMaxMigDeviceCount)>);
+static_assert(agrees<NvmlSlice, decltype(nvmlDeviceGetMigDeviceHandleByIndex)>);
+static_assert(agrees<CuRetainContext, decltype(cuDevicePrimaryCtxRetain)>);
+static_assert(agrees<CuSetContext, decltype(cuCtxSetCurrent)>);
+static_assert(agrees<CuLoadModule, decltype(cuModuleLoadData)>);
+static_assert(agrees<CuFindFunction, decltype(cuModuleGetFunction)>);
+static_assert(agrees<CuAllocate, decltype(cuMemAlloc_v2)>);
+static_assert(agrees<CuLaunch, decltype(cuLaunchKernel)>);
+static_assert(agrees<CuWait, decltype(cuCtxSynchronize)>);
+static_assert(agrees<CuCopyBack, decltype(cuMemcpyDtoH_v2)>);
 
+static_assert(offsetof(Memory, used) == offsetof(nvmlMemory_t, used));
+static_assert(kNvmlNotFound == NVML_ERROR_NOT_FOUND && kNvmlNoRoom == NVML_ERROR_INSUFFICIENT_SIZE);
+static_assert(kNvmlProhibited == NVML_COMPUTEMODE_PROHIBITED);
 static_assert(offsetof(PciInfo, address) == offsetof(nvmlPciInfo_t, busId));
 static_assert(offsetof(PciInfo, product_and_vendor) == offsetof(nvmlPciInfo_t, pciDeviceId));
 static_assert(kCapabilityMajor == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR);

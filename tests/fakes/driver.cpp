@@ -3,7 +3,9 @@
 //   FAKE_GPUS    name|major|minor|bus|product;...   in CUDA's order. NVML lists them by bus, as the real one does.
 //   FAKE_DRIVER  581.57
 //   FAKE_CUDA    13000
-//   FAKE_FAULT   function:hang, function:crash or function:CODE
+//   FAKE_FAULT   function:hang, function:crash or function:CODE, with commas between several. function@BUS is for the
+//                kernel of one GPU, and result:1 makes that kernel compute wrongly.
+//   FAKE_USE_BUS "mode processes used_MiB slices" of a GPU with 8192 MiB; -1 slices means that MIG is off.
 #include <cuda.h>
 #include <nvml.h>
 #include <unistd.h>
@@ -69,12 +71,35 @@ Device nvml_device(nvmlDevice_t handle) {
     return devices.at(reinterpret_cast<size_t>(handle) - 1);
 }
 
+Device current;
+std::vector<uint32_t> memory;
+
+std::string bus_of(const Device& device) { return device.uuid().substr(4, 2); }
+
 int fault(const std::string& function) {
-    const auto wanted = setting("FAKE_FAULT");
-    if (!wanted.starts_with(function + ":")) return 0;
-    while (wanted.ends_with(":hang")) pause();
-    if (wanted.ends_with(":crash")) raise(SIGKILL);
-    return std::stoi(wanted.substr(function.size() + 1));
+    std::istringstream list(setting("FAKE_FAULT"));
+    for (std::string wanted; std::getline(list, wanted, ',');) {
+        if (!wanted.starts_with(function + ":") && !wanted.starts_with(function + "@" + bus_of(current) + ":"))
+            continue;
+        while (wanted.ends_with(":hang")) pause();
+        if (wanted.ends_with(":crash")) raise(SIGKILL);
+        return std::stoi(wanted.substr(wanted.find(':') + 1));
+    }
+    return 0;
+}
+
+struct Use {
+    int mode = 0;
+    unsigned processes = 0;
+    unsigned long long used = 0;
+    int slices = -1;
+};
+
+Use use_of(nvmlDevice_t handle) {
+    Use use;
+    std::istringstream(setting(("FAKE_USE_" + bus_of(nvml_device(handle))).c_str()) + " 0 0 0 -1") >> use.mode >>
+        use.processes >> use.used >> use.slices;
+    return use;
 }
 
 }  // namespace
@@ -117,6 +142,36 @@ CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice
     return CUDA_SUCCESS;
 }
 
+CUresult cuDevicePrimaryCtxRetain(CUcontext*, CUdevice device) {
+    current = cuda_device(device);
+    return CUresult(fault("cuDevicePrimaryCtxRetain"));
+}
+CUresult cuCtxSetCurrent(CUcontext) { return CUresult(fault("cuCtxSetCurrent")); }
+CUresult cuModuleLoadData(CUmodule*, const void* image) {
+    const bool has_kernel = std::string(static_cast<const char*>(image)).find(".entry fill(") != std::string::npos;
+    return has_kernel ? CUresult(fault("cuModuleLoadData")) : CUDA_ERROR_INVALID_PTX;
+}
+CUresult cuModuleGetFunction(CUfunction*, CUmodule, const char* name) {
+    return std::string(name) == "fill" ? CUresult(fault("cuModuleGetFunction")) : CUDA_ERROR_NOT_FOUND;
+}
+CUresult cuMemAlloc(CUdeviceptr* address, size_t size) {
+    memory.resize(size / sizeof(uint32_t));
+    *address = reinterpret_cast<CUdeviceptr>(memory.data());
+    return CUresult(fault("cuMemAlloc"));
+}
+CUresult cuLaunchKernel(CUfunction, unsigned, unsigned, unsigned, unsigned threads, unsigned, unsigned, unsigned,
+                        CUstream, void** arguments, void**) {
+    auto* numbers = reinterpret_cast<uint32_t*>(*static_cast<CUdeviceptr*>(arguments[0]));
+    for (uint32_t i = 0; i < threads; ++i) numbers[i] = i * *static_cast<uint32_t*>(arguments[1]) + 1;
+    numbers[threads - 1] += fault("result");
+    return CUresult(fault("cuLaunchKernel"));
+}
+CUresult cuCtxSynchronize() { return CUresult(fault("cuCtxSynchronize")); }
+CUresult cuMemcpyDtoH(void* to, CUdeviceptr from, size_t size) {
+    std::copy_n(reinterpret_cast<const char*>(from), size, static_cast<char*>(to));
+    return CUresult(fault("cuMemcpyDtoH"));
+}
+
 nvmlReturn_t nvmlInit() { return nvmlReturn_t(fault("nvmlInit")); }
 nvmlReturn_t nvmlSystemGetDriverVersion(char* text, unsigned size) {
     snprintf(text, size, "%s", setting("FAKE_DRIVER").c_str());
@@ -136,7 +191,7 @@ nvmlReturn_t nvmlDeviceGetName(nvmlDevice_t device, char* name, unsigned size) {
     return NVML_SUCCESS;
 }
 nvmlReturn_t nvmlDeviceGetUUID(nvmlDevice_t device, char* uuid, unsigned size) {
-    snprintf(uuid, size, "%s", nvml_device(device).uuid().c_str());
+    snprintf(uuid, size, "%s", device == nullptr ? "MIG-slice" : nvml_device(device).uuid().c_str());
     return NVML_SUCCESS;
 }
 nvmlReturn_t nvmlDeviceGetPciInfo(nvmlDevice_t device, nvmlPciInfo_t* info) {
@@ -148,4 +203,29 @@ nvmlReturn_t nvmlDeviceGetCudaComputeCapability(nvmlDevice_t device, int* major,
     *major = nvml_device(device).major;
     *minor = nvml_device(device).minor;
     return NVML_SUCCESS;
+}
+nvmlReturn_t nvmlDeviceGetComputeMode(nvmlDevice_t device, nvmlComputeMode_t* mode) {
+    *mode = nvmlComputeMode_t(use_of(device).mode);
+    return NVML_SUCCESS;
+}
+nvmlReturn_t nvmlDeviceGetMemoryInfo(nvmlDevice_t device, nvmlMemory_t* info) {
+    info->total = 8192ULL << 20;
+    info->used = use_of(device).used << 20;
+    return NVML_SUCCESS;
+}
+nvmlReturn_t nvmlDeviceGetComputeRunningProcesses(nvmlDevice_t device, unsigned* count, nvmlProcessInfo_t*) {
+    *count = use_of(device).processes;
+    return *count == 0 ? NVML_SUCCESS : NVML_ERROR_INSUFFICIENT_SIZE;
+}
+nvmlReturn_t nvmlDeviceGetMigMode(nvmlDevice_t device, unsigned* now, unsigned* pending) {
+    *now = *pending = use_of(device).slices >= 0;
+    return NVML_SUCCESS;
+}
+nvmlReturn_t nvmlDeviceGetMaxMigDeviceCount(nvmlDevice_t, unsigned* count) {
+    *count = 7;
+    return NVML_SUCCESS;
+}
+nvmlReturn_t nvmlDeviceGetMigDeviceHandleByIndex(nvmlDevice_t device, unsigned index, nvmlDevice_t* slice) {
+    *slice = nullptr;
+    return int(index) < use_of(device).slices ? nvmlReturn_t(fault("slice")) : NVML_ERROR_NOT_FOUND;
 }

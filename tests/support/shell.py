@@ -27,6 +27,9 @@ class Report(dict):
     def fix(self):
         return self["findings"][0]["fix"]
 
+    def finding(self, cause):
+        return next(finding for finding in self["findings"] if finding["cause"] == cause)
+
     @property
     def installs(self):
         items = self["picks"] if "picks" in self else self.fix["install"]
@@ -50,6 +53,10 @@ class Shell:
 
     def use_pypi(self, url):
         self.env |= {"PIP_INDEX_URL": url, "UV_DEFAULT_INDEX": url}
+
+    def put_on_library_path(self, *folders):
+        entries = [*map(str, folders), *filter(None, [self.env.get("LD_LIBRARY_PATH")])]
+        self.env["LD_LIBRARY_PATH"] = ":".join(entries)
 
     def put_on_path(self, folder):
         self.env["PATH"] = f"{folder}:{self.env['PATH']}"
@@ -83,6 +90,13 @@ class Shell:
     def paste(self, script, check=True):
         """Runs lines as a user would, with the system's programs last on PATH."""
         return self.run("/bin/bash", "-ec", f'PATH="$PATH:/usr/bin:/bin"\n{script}', check=check)
+
+    def follow(self, fix):
+        """Runs a fix's commands, and keeps the variables that they set."""
+        listing = self.paste("\n".join([*(f"{line} >&2" for line in fix["commands"]), "env -0"])).stdout
+        path = self.env["PATH"]
+        self.env = dict(entry.split("=", 1) for entry in listing.split("\0") if entry)
+        self.env["PATH"] = self.env["PATH"].removesuffix(":/usr/bin:/bin") or path
 
     def cuwhy(self, *arguments, **options):
         done = self.run(CUWHY, *arguments, check=False, **options)

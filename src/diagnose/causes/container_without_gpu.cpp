@@ -16,14 +16,25 @@ Findings detect(const Situation& situation) {
     const Facts& facts = situation.facts;
     // A container sees the host's kernel, and so its module, even when it was given nothing of the driver.
     const bool host_has_driver = facts.driver.kernel_module || facts.system.os.is(Os::wsl);
-    if (!facts.system.container || !host_has_driver || facts.driver.libcuda.outcome != DriverCall::Outcome::no_library)
-        return {};
+    const bool no_library = facts.driver.libcuda.outcome == DriverCall::Outcome::no_library;
+    const bool no_nodes =
+        facts.driver.kernel.nodes.is_absent() && driver_failed(situation) && facts.driver.nvml.failed();
+    if (!facts.system.container || !host_has_driver || (!no_library && !no_nodes)) return {};
     Finding finding{.certainty = Certainty::likely,
                     .summary = msg("this container was started without the GPU"),
                     .evidence = all_gpus_evidence(situation)};
-    finding.evidence.push_back(call_evidence(facts.driver.libcuda, "libcuda.so.1"));
+    finding.evidence.push_back(no_library ? call_evidence(facts.driver.libcuda, "libcuda.so.1")
+                                          : Evidence{msg("Device"), msg("there is no /dev/nvidia*"), "/dev"});
     finding.explanation = {msg("Do not install a driver inside the container. It must come from the host.")};
     finding.fix = start_with_gpu();
+    if (!no_library || facts.driver.nvml.outcome != DriverCall::Outcome::answered) return {finding};
+
+    finding.summary = msg("this container has the GPU, but without the \"compute\" capability that CUDA needs");
+    if (const auto* capabilities = facts.variable("NVIDIA_DRIVER_CAPABILITIES"))
+        finding.evidence.push_back({msg("Variable"), verbatim("NVIDIA_DRIVER_CAPABILITIES=" + *capabilities), ""});
+    finding.explanation.push_back(msg("nvidia-smi works without it."));
+    finding.fix = Fix{.summary = msg("start the container again with -e NVIDIA_DRIVER_CAPABILITIES=compute,utility"),
+                      .remarks = {msg("Setting the variable inside a running container does nothing.")}};
     return {finding};
 }
 

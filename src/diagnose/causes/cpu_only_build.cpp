@@ -5,15 +5,42 @@
 namespace cuwhy::diagnose::causes {
 namespace {
 
+Finding other_framework(const Situation& situation) {
+    const Package& package = *situation.framework;
+    const std::vector<Argument> names{
+        framework_name(situation), {"package", package.name}, {"other", package.overwritten_by}};
+    Finding finding{.subject = package.name,
+                    .summary = msg("this {framework} is a CPU-only build, with no CUDA in it", names)};
+    if (situation.views(Framework::jax)) finding.summary = msg("this JAX has no CUDA plugin, and so runs on the CPU");
+    if (!package.overwritten_by.empty()) {
+        finding.summary = msg("the CPU-only package {other} has overwritten {package}", names);
+    } else if (is_beside_a_cuda_build(situation) || situation.facts.gpus.is_absent()) {
+        finding.severity = Severity::note;
+        return finding;
+    }
+    finding.evidence = all_gpus_evidence(situation);
+    append(finding.evidence,
+           {package_evidence(package), {{}, msg("has no CUDA"), within(package, package.backend.source())}});
+    append(finding.evidence, python_evidence(situation.facts));
+    finding.explanation = {how_fallback_shows(situation)};
+    return finding;
+}
+
 Findings detect(const Situation& situation) {
     const Package* torch = situation.torch;
+    if (torch == nullptr && situation.framework != nullptr && situation.framework->backend.is(Backend::cpu))
+        return {other_framework(situation)};
     if (torch == nullptr || !torch->backend.is(Backend::cpu)) return {};
     // In a text, a CPU build may be all that its writer wants.
     const bool any_failure = std::ranges::any_of(situation.symptoms, &Symptom::is_failure);
     if (situation.facts.hearsay && !any_failure && !nvidia_is_mentioned(situation)) return {};
-    Finding finding{.subject = "torch",
-                    .summary = msg("this PyTorch is a CPU-only build, with no CUDA in it"),
-                    .evidence = all_gpus_evidence(situation)};
+    Finding finding{.subject = "torch", .summary = msg("this PyTorch is a CPU-only build, with no CUDA in it")};
+    // JAX's own manual advises this, for loading data.
+    if (is_beside_a_cuda_build(situation) && !any_failure) {
+        finding.severity = Severity::note;
+        return {finding};
+    }
+    finding.evidence = all_gpus_evidence(situation);
     append(finding.evidence,
            {package_evidence(*torch), {{}, verbatim("cuda = None"), within(*torch, torch->backend.source())}});
     append(finding.evidence, driver_evidence(situation));
@@ -97,6 +124,7 @@ Cause cpu_only_build() {
                      {"abi-mismatch", 0},
                      {"companion-broken", 0}},
         .needs_no_symptom = true,
+        .is_per_framework = true,
         .title = msg("the installed build has no CUDA at all"),
         .meaning = msg("Each release of PyTorch comes in several variants, and one has no GPU code. PyPI gives it on "
                        "Windows. Installing a driver or a toolkit does not change it."),

@@ -13,7 +13,7 @@ Findings detect(const Situation& situation) {
     Finding finding{.summary = msg("the NVIDIA driver is installed, but CUDA does not start"),
                     .evidence = all_gpus_evidence(situation)};
     finding.evidence.push_back(call_evidence(call, "libcuda.so.1"));
-    finding.explanation = {msg("This is below PyTorch: installing another PyTorch will not help.")};
+    finding.explanation = {msg("This is below the framework: installing another build of it will not help.")};
     finding.fix = Fix{.summary = msg("restart the machine, which cures most such failures"),
                       .remarks = {msg("If it stays, \"sudo dmesg | grep NVRM\" shows the driver's own reason.")}};
     return {finding};
@@ -28,7 +28,8 @@ Cause driver_call_failed() {
         .explained_by = {"no-gpu", "container-without-gpu", "driver-missing", "driver-dropped-gpu",
                          "driver-too-old-for-gpu", "gpu-hidden", "driver-version-mismatch", "stub-driver-loaded",
                          "forward-compat-unsupported", "fabric-manager-down", "driver-needs-reload", "vgpu-not-ready",
-                         "gpu-busy", "gpu-hardware-fault"},
+                         "gpu-busy", "gpu-hardware-fault", "device-permission-denied", "mig-without-instance",
+                         "driver-needs-open-module", "driver-needs-proprietary-module"},
         .title = msg("the driver refuses to start CUDA"),
         .meaning = msg(
             "The driver's first call failed, for a reason that has no page of its own. No program can use the GPU."),

@@ -1,6 +1,8 @@
 #include "base/text.h"
+#include "diagnose/build_findings.h"
 #include "diagnose/context.h"
 #include "diagnose/evidence.h"
+#include "diagnose/library_path.h"
 
 namespace cuwhy::diagnose::causes {
 namespace {
@@ -12,7 +14,24 @@ Evidence kernel_evidence(const Gpu& gpu) {
     return {{}, msg("its kernel driver is {name}", {{"name", gpu.kernel_driver}}), gpu.source};
 }
 
-Message what_is_there(const Facts& facts) {
+/// What keeps an installed module out.
+std::vector<Evidence> obstacles(const KernelState& kernel) {
+    std::vector<std::string> kernels;
+    for (const auto& file : kernel.module_files.value_or()) add_once(kernels, file.kernel);
+    std::vector<Evidence> lines;
+    if (kernel.module_files.is_absent()) lines.push_back({{}, msg("no kernel has it installed"), "/lib/modules"});
+    if (!kernels.empty() && !kernel.release.empty() && !includes(kernels, kernel.release))
+        lines.push_back({{},
+                         msg("it is built for {kernels}, but {running} is running",
+                             {{"kernels", join(kernels, ", ")}, {"running", kernel.release}}),
+                         "/lib/modules"});
+    if (!kernel.blacklisted_in.empty()) lines.push_back({{}, msg("it is barred from loading"), kernel.blacklisted_in});
+    if (kernel.secure_boot.is(true)) lines.push_back({{}, msg("Secure Boot is on"), kernel.secure_boot.source()});
+    return lines;
+}
+
+Message what_is_there(const Situation& situation) {
+    const Facts& facts = situation.facts;
     const auto holds = [&](std::string_view name) { return facts.gpus && facts.gpus->front().kernel_driver == name; };
     if (holds("nouveau"))
         return msg(
@@ -20,6 +39,7 @@ Message what_is_there(const Facts& facts) {
     if (holds("vfio-pci"))
         return msg(
             "The GPU is set aside for a virtual machine (vfio-pci). The driver cannot have it until that is undone.");
+    if (situation.framework != situation.torch) return how_fallback_shows(situation);
     return msg(
         "torch.cuda.is_available() says False, and programs stop with \"Found no NVIDIA driver on your system\".");
 }
@@ -35,14 +55,18 @@ Findings detect(const Situation& situation) {
                            std::ranges::none_of(*facts.gpus, &Gpu::driven);
     if (!no_library && !no_module) return {};
 
-    Finding finding{.evidence = all_gpus_evidence(situation), .explanation = {what_is_there(facts)}};
+    Finding finding{.evidence = all_gpus_evidence(situation), .explanation = {what_is_there(situation)}};
     if (no_module) {
         finding.evidence.push_back(kernel_evidence(facts.gpus->back()));
         finding.evidence.push_back({msg("Kernel"), msg("the nvidia module is not loaded"), "/proc/driver/nvidia"});
+        append(finding.evidence, obstacles(driver.kernel));
     }
     if (driver.libcuda.outcome != Outcome::not_tried)
         finding.evidence.push_back(call_evidence(driver.libcuda, "libcuda.so.1"));
-    if (wsl) {
+    if (wsl && driver.libraries && loaded_driver_library(situation) == nullptr) {
+        finding.summary = msg("the driver from Windows is here, but the loader does not look in its folder");
+        finding.fix = put_on_path(msg("put WSL's driver folder on the library path"), {"/usr/lib/wsl/lib"});
+    } else if (wsl) {
         finding.certainty = Certainty::likely;
         finding.summary = msg("Windows gives this WSL system no NVIDIA driver");
     } else if (no_module) {

@@ -1,7 +1,19 @@
 #include "diagnose/context.h"
+#include "diagnose/evidence.h"
 
 namespace cuwhy::diagnose::causes {
 namespace {
+
+Findings detect(const Situation& situation) {
+    const auto& is_open = situation.facts.driver.kernel.is_open_module;
+    const Gpu* gpu =
+        is_open.is(false) ? undriven_gpu_that(situation, &catalog::Architecture::needs_open_module) : nullptr;
+    if (gpu == nullptr) return {};
+    return {{.severity = situation.driver_works() ? Severity::warning : Severity::error,
+             .summary = msg("your {gpu} needs the open kind of the driver's kernel module", {{"gpu", gpu_name(*gpu)}}),
+             .evidence = {gpu_evidence(situation, *gpu),
+                          {msg("Kernel"), msg("the proprietary module is loaded"), is_open.source()}}}};
+}
 
 void interpret(const Situation& situation, const Symptom& symptom, Finding& finding) {
     const Gpu* gpu = known_gpu(situation);
@@ -35,6 +47,7 @@ Cause driver_needs_open_module() {
         .signs = msg("nvidia-smi says \"No devices were found\", and the kernel log says \"requires use of the NVIDIA "
                      "open kernel modules\"."),
         .cure = msg("Install the open kind of the same driver, and restart."),
+        .detect = detect,
         .interpret = interpret,
     };
 }

@@ -1,7 +1,20 @@
 #include "diagnose/context.h"
+#include "diagnose/evidence.h"
 
 namespace cuwhy::diagnose::causes {
 namespace {
+
+Findings detect(const Situation& situation) {
+    const auto& is_open = situation.facts.driver.kernel.is_open_module;
+    const Gpu* gpu =
+        is_open.is(true) ? undriven_gpu_that(situation, &catalog::Architecture::needs_proprietary_module) : nullptr;
+    if (gpu == nullptr) return {};
+    // Beside a GPU that works, the old one may be there only for the display.
+    return {{.severity = situation.driver_works() ? Severity::note : Severity::error,
+             .summary = msg("the open kind of the driver cannot run your {gpu}", {{"gpu", gpu_name(*gpu)}}),
+             .evidence = {gpu_evidence(situation, *gpu),
+                          {msg("Kernel"), msg("the open module is loaded"), is_open.source()}}}};
+}
 
 void interpret(const Situation& situation, const Symptom& /*symptom*/, Finding& finding) {
     finding.summary = msg("the open kind of the driver cannot run your {gpu}", {{"gpu", the_gpu(situation)}});
@@ -25,6 +38,7 @@ Cause driver_needs_proprietary_module() {
                        "the open one by default."),
         .signs = msg("The kernel log says that the GPU \"is not supported by open nvidia.ko\"."),
         .cure = msg("Install the proprietary kind of the driver, and restart."),
+        .detect = detect,
         .interpret = interpret,
     };
 }

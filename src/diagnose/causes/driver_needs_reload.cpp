@@ -3,6 +3,31 @@
 namespace cuwhy::diagnose::causes {
 namespace {
 
+Findings detect(const Situation& situation) {
+    const Facts& facts = situation.facts;
+    const KernelState& kernel = facts.driver.kernel;
+    const bool lacks_node =
+        kernel.nodes && std::ranges::find(*kernel.nodes, "/dev/nvidia-uvm", &DeviceNode::path) == kernel.nodes->end();
+    // Both appear at the first use of CUDA, so only a failed try shows that they cannot.
+    if (situation.saw("unknown-at-start") == nullptr || !driver_failed(situation) ||
+        (!kernel.has_uvm.is(false) && !lacks_node))
+        return {};
+    Finding finding{.summary = msg("the driver's CUDA part, nvidia_uvm, is not ready"),
+                    .evidence = {kernel.has_uvm.is(false)
+                                     ? Evidence{msg("Kernel"), msg("nvidia_uvm is not loaded"), kernel.has_uvm.source()}
+                                     : Evidence{msg("Kernel"), msg("there is no /dev/nvidia-uvm"), "/dev"}},
+                    .explanation = {msg("nvidia-smi does not use it, and so looks fine.")},
+                    .fix = Fix{.summary = msg("load it, and make its device file"),
+                               .commands = {Command::of(
+                                   {"sudo", "nvidia-modprobe", "--unified-memory", "--create-nvidia-device-file=0"})}}};
+    if (facts.system.container) {
+        finding.fix->remarks = {msg("Do this on the host, and then start the container again.")};
+    } else if (!kernel.has_modprobe_helper) {
+        finding.fix->remarks = {msg("First install the package nvidia-modprobe. With it, this happens by itself.")};
+    }
+    return {finding};
+}
+
 void interpret(const Situation& situation, const Symptom& symptom, Finding& finding) {
     const bool slept = situation.saw("after-sleep") != nullptr;
     if (slept) finding.odds = 86;
@@ -42,6 +67,7 @@ Cause driver_needs_reload() {
         .signs =
             msg("It worked before. Now there is \"CUDA unknown error\" (999), and torch.cuda.is_available() is False."),
         .cure = msg("Unload and load nvidia_uvm, or restart the machine."),
+        .detect = detect,
         .interpret = interpret,
     };
 }

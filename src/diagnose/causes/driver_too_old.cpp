@@ -15,17 +15,21 @@ Findings against_framework(const Situation& situation) {
     if (problem == nullptr || !cuda) return {};
 
     const auto least = catalog::least_driver(situation.catalog, *cuda, situation.driver.windows);
-    const std::vector<Argument> names{{"cuda", cuda->text()}, {"least", least.value_or(Version{}).text()}};
-    Finding finding{.subject = "torch", .evidence = driver_evidence(situation)};
+    const std::vector<Argument> names{
+        {"cuda", cuda->text()}, {"least", least.value_or(Version{}).text()}, framework_name(situation)};
+    Finding finding{.subject = situation.framework->name, .evidence = driver_evidence(situation)};
     set_weight(finding, problem->weight);
-    finding.evidence.push_back(package_evidence(*situation.torch));
+    finding.evidence.push_back(package_evidence(*situation.framework));
     if (least) finding.evidence.push_back({{}, msg("needs driver {least} or newer", names), "cuda-releases.tsv"});
     append(finding.evidence, python_evidence(situation.facts));
     if (problem->weight == catalog::Weight::proven) {
-        finding.summary = msg("the NVIDIA driver is too old for this PyTorch, which uses CUDA {cuda}", names);
-        finding.explanation = {msg("torch.cuda.is_available() says False, with the warning \"The NVIDIA driver on your "
-                                   "system is too old\"."),
-                               toolkit_is_harmless(situation)};
+        finding.summary = msg("the NVIDIA driver is too old for this {framework}, which uses CUDA {cuda}", names);
+        finding.explanation = {
+            situation.torch == nullptr
+                ? how_fallback_shows(situation)
+                : msg("torch.cuda.is_available() says False, with the warning \"The NVIDIA driver on your "
+                      "system is too old\"."),
+            toolkit_is_harmless(situation)};
     } else {
         finding.summary = msg("the NVIDIA driver is a little older than CUDA {cuda} asks for", names);
         finding.explanation = {msg("It may well work. If your programs run, leave it alone.")};
@@ -99,6 +103,7 @@ Cause driver_too_old() {
                      {"forward-compat", 0},
                      {"init-failed", 15}},
         .needs_no_symptom = true,
+        .is_per_framework = true,
         .title = msg("the driver is older than the build's CUDA needs"),
         .meaning = msg("Only the first number counts: a CUDA 13 build needs driver 580, a CUDA 12 build 525 and a CUDA "
                        "11 build 450. So a CUDA 12.6 build runs well although nvidia-smi says 12.2."),

@@ -16,7 +16,8 @@ Findings detect(const Situation& situation) {
                    {{"package", product_name(package.name)}, {"gpu", gpu_name(gpu)}});
     };
     if (const JudgedGpu* judged = situation.blocked_by(Obstacle::ptx_too_new)) {
-        auto finding = build_finding(situation, *judged, Obstacle::ptx_too_new, summary(*situation.torch, judged->gpu));
+        auto finding =
+            build_finding(situation, *judged, Obstacle::ptx_too_new, summary(*situation.framework, judged->gpu));
         finding.explanation = {how_it_shows};
         return {finding};
     }
@@ -61,6 +62,7 @@ Cause driver_too_old_for_ptx() {
         .id = "driver-too-old-for-ptx",
         .stage = Stage::driver_fit,
         .shown_by = {{"ptx-too-new", 92}, {"invalid-ptx", 30}},
+        .is_per_framework = true,
         .title = msg("the driver cannot read the build's PTX code"),
         .meaning = msg("Without machine code for the GPU, the driver compiles the build's PTX. For that it must be at "
                        "least as new as the CUDA that wrote the PTX, in the second number too."),

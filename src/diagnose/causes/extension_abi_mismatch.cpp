@@ -1,9 +1,69 @@
+#include "base/path.h"
 #include "base/text.h"
 #include "diagnose/context.h"
 #include "diagnose/evidence.h"
 
 namespace cuwhy::diagnose::causes {
 namespace {
+
+std::optional<Fix> xformers_for(const Situation& situation) {
+    const auto* row = situation.torch_row;
+    const auto* companions = row == nullptr ? nullptr : situation.catalog.companions_of(row->version, "");
+    // The index has had xformers since PyTorch 2.1.
+    if (companions == nullptr || !companions->xformers || companions->torch < Version{2, 1}) return std::nullopt;
+    auto command =
+        pip(situation, {"install", "--no-deps", "--force-reinstall", "xformers==" + companions->xformers->text()});
+    // PyPI's xformers goes with PyPI's PyTorch.
+    if (!row->on_pypi || situation.facts.system.os.is(Os::windows) || situation.facts.hearsay)
+        append(command.words, {"--index-url", "https://download.pytorch.org/whl/" + row->variant});
+    return Fix{.summary = msg("install xformers {version}, which was made for this PyTorch",
+                              {{"version", companions->xformers->text()}}),
+               .commands = {command}};
+}
+
+Fix replace(const Situation& situation, const std::string& name) {
+    if (const auto fix = name == "xformers" ? xformers_for(situation) : std::nullopt) return *fix;
+    Fix fix{
+        .summary = msg("install the build of {package} for your release, or compile it again here",
+                       {{"package", name.empty() ? msg("a compiled extension") : verbatim(name)}}),
+        .remarks = {msg("To compile, give pip --no-build-isolation --no-cache-dir --force-reinstall --no-deps, and "
+                        "delete any old build folder. Install the framework first, and do not change it afterwards.")}};
+    if (name != "flash-attn") return fix;
+    fix.commands = {{Command::Kind::set, {"FLASH_ATTENTION_FORCE_BUILD", "TRUE"}},
+                    pip(situation, {"install", "--no-build-isolation", "--no-cache-dir", "--force-reinstall",
+                                    "--no-deps", "flash-attn"})};
+    fix.remarks = {
+        msg("That needs nvcc, and takes long. A ready wheel from its GitHub releases must match in every field: "
+            "CUDA, torch, cxx11abi and Python.")};
+    return fix;
+}
+
+Findings detect(const Situation& situation) {
+    Findings findings;
+    if (situation.torch == nullptr) return findings;
+    for (const auto& package : *situation.facts.packages) {
+        if (package.unresolved.empty()) continue;
+        const UnresolvedFile& file = package.unresolved.front();
+        // Some packages carry a file for each of several releases, and choose as they start.
+        const bool is_main_file = std::ranges::any_of(
+            package.unresolved, [](const UnresolvedFile& one) { return path::filename(one.path).starts_with("_C."); });
+        if (!is_main_file && package.unresolved.size() < package.libraries.size()) continue;
+        findings.push_back(
+            {.subject = package.name,
+             .summary =
+                 msg("{package} was compiled for another PyTorch than the one here", {{"package", package.name}}),
+             .evidence = {package_evidence(*situation.torch),
+                          package_evidence(package),
+                          {{},
+                           msg("needs {symbol}, which this PyTorch does not have", {{"symbol", file.symbols.front()}}),
+                           within(package, file.path)}},
+             .explanation = {msg(
+                 "Loading it fails with \"undefined symbol\". The driver and the toolkit play no part.")},
+             .stands_alone = true});
+        if (!is_torch_companion(package.name)) findings.back().fix = replace(situation, package.name);
+    }
+    return findings;
+}
 
 void interpret(const Situation& situation, const Symptom& symptom, Finding& finding) {
     const auto name = symptom.extension;
@@ -21,28 +81,7 @@ void interpret(const Situation& situation, const Symptom& symptom, Finding& find
     finding.explanation = {
         msg("An extension works only with the release that it was compiled against. The driver and the toolkit play no "
             "part.")};
-    finding.fix = Fix{
-        .summary = msg("install the build of {package} for your release, or compile it again here", names),
-        .remarks = {msg("To compile, give pip --no-build-isolation --no-cache-dir --force-reinstall --no-deps, and "
-                        "delete any old build folder. Install the framework first, and do not change it afterwards.")}};
-    if (name == "flash-attn") {
-        finding.fix->commands = {{Command::Kind::set, {"FLASH_ATTENTION_FORCE_BUILD", "TRUE"}},
-                                 pip(situation, {"install", "--no-build-isolation", "--no-cache-dir",
-                                                 "--force-reinstall", "--no-deps", "flash-attn"})};
-        finding.fix->remarks = {
-            msg("That needs nvcc, and takes long. A ready wheel from its GitHub releases must match in every field: "
-                "CUDA, torch, cxx11abi and Python.")};
-    }
-    if (name != "xformers" || situation.torch_row == nullptr) return;
-    const auto* companions = situation.catalog.companions_of(situation.torch_row->version, "");
-    // The index has had xformers since PyTorch 2.1.
-    if (companions == nullptr || !companions->xformers || companions->torch < Version{2, 1}) return;
-    finding.fix =
-        Fix{.summary = msg("install xformers {version}, which was made for this PyTorch",
-                           {{"version", companions->xformers->text()}}),
-            .commands = {pip(situation,
-                             {"install", "--no-deps", "--force-reinstall", "xformers==" + companions->xformers->text(),
-                              "--index-url", "https://download.pytorch.org/whl/" + situation.torch_row->variant})}};
+    finding.fix = replace(situation, name);
 }
 
 }  // namespace
@@ -58,6 +97,7 @@ Cause extension_abi_mismatch() {
                        "with. An extension compiled for another cannot be loaded."),
         .signs = msg("\"undefined symbol: _ZN3c10...\" on import, or \"xFormers can't load C++/CUDA extensions\"."),
         .cure = msg("Install the extension's build for your exact PyTorch, or compile it again."),
+        .detect = detect,
         .interpret = interpret,
     };
 }

@@ -3,6 +3,22 @@
 namespace cuwhy::diagnose::causes {
 namespace {
 
+Findings detect(const Situation& situation) {
+    const KernelState& kernel = situation.facts.driver.kernel;
+    if (!kernel.has_nvswitch || kernel.has_fabric_manager || situation.facts.system.container ||
+        situation.driver_works())
+        return {};
+    // Where the driver was asked, it says so itself.
+    if (driver_failed(situation) && situation.saw("not-ready") == nullptr) return {};
+    return {
+        {.certainty = Certainty::likely,
+         .summary = msg("this machine joins its GPUs by NVSwitch, and NVIDIA's fabric manager is not installed"),
+         .evidence = {{msg("Kernel"), msg("it has NVSwitch devices"), "/proc/driver/nvidia-nvswitch"}},
+         .fix = Fix{.summary = msg("install nvidia-fabricmanager {version}, exactly the driver's version, and start it",
+                                   {{"version", situation.facts.driver.version.value_or().text()}}),
+                    .commands = {Command::of({"sudo", "systemctl", "enable", "--now", "nvidia-fabricmanager"})}}}};
+}
+
 void interpret(const Situation& situation, const Symptom& /*symptom*/, Finding& finding) {
     finding.summary = msg("NVIDIA's fabric manager is not running on this multi-GPU machine");
     show_machine(situation, finding);
@@ -24,6 +40,7 @@ Cause fabric_manager_down() {
                        "even for one GPU."),
         .signs = msg("\"system not yet initialized\" (error 802), while nvidia-smi works."),
         .cure = msg("Install nvidia-fabricmanager in the driver's exact version, and start it."),
+        .detect = detect,
         .interpret = interpret,
     };
 }

@@ -1,7 +1,39 @@
 #include "diagnose/context.h"
+#include "diagnose/evidence.h"
 
 namespace cuwhy::diagnose::causes {
 namespace {
+
+bool is_taken(const Gpu& gpu) {
+    return gpu.use.mode == GpuUse::Mode::prohibited ||
+           (gpu.use.mode == GpuUse::Mode::exclusive && gpu.use.processes > 0);
+}
+
+Findings detect(const Situation& situation) {
+    // Under MPS, its server holds the GPU for everyone.
+    if (situation.gpus.empty() || situation.facts.variable("CUDA_MPS_PIPE_DIRECTORY") != nullptr) return {};
+    const Gpu& first = situation.gpus.front().gpu;
+    if (!is_taken(first) || first.probe.outcome == DriverCall::Outcome::answered) return {};
+    const bool is_closed = first.use.mode == GpuUse::Mode::prohibited;
+    Finding finding{
+        .summary = is_closed
+                       ? msg("your {gpu} is closed to all programs", {{"gpu", gpu_name(first)}})
+                       : msg("your {gpu} takes one process at a time, and another has it", {{"gpu", gpu_name(first)}}),
+        .evidence = {gpu_evidence(situation, first),
+                     {msg("Mode"), verbatim(is_closed ? "Prohibited" : "Exclusive_Process"), "libnvidia-ml.so.1"}},
+        .fix =
+            is_closed
+                ? Fix{.summary = msg("have an administrator open it"),
+                      .commands = {Command::of({"sudo", "nvidia-smi", "--id=" + first.uuid, "--compute-mode=DEFAULT"})}}
+                : Fix{.summary = msg("see which process that is, and wait for it"),
+                      .commands = {Command::of({"nvidia-smi"})}}};
+    std::vector<std::string> free;
+    for (const auto& judged : situation.gpus) {
+        if (!is_taken(judged.gpu) && !judged.is_unusable() && !judged.gpu.uuid.empty()) free.push_back(judged.gpu.uuid);
+    }
+    if (!free.empty()) finding.fix = show_only(free, msg("use a GPU that is free"));
+    return {finding};
+}
 
 void interpret(const Situation& situation, const Symptom& /*symptom*/, Finding& finding) {
     if (situation.saw("exclusive-mode") != nullptr) finding.odds = 92;
@@ -25,6 +57,7 @@ Cause gpu_busy() {
         .meaning = msg("In exclusive mode a GPU serves one process only. Clusters often set it."),
         .signs = msg("\"CUDA-capable device(s) is/are busy or unavailable\" (error 46)."),
         .cure = msg("Use another GPU, start one process for each GPU, or have the mode set to Default."),
+        .detect = detect,
         .interpret = interpret,
     };
 }

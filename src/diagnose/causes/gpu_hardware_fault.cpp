@@ -5,6 +5,55 @@
 namespace cuwhy::diagnose::causes {
 namespace {
 
+Fix reset_gpu() {
+    return {.summary = msg("reset the GPU, or restart the machine"),
+            .commands = {Command::of({"sudo", "nvidia-smi", "--gpu-reset"})},
+            .remarks = {msg("No program may be using it. If the error comes back, the card's memory is faulty: have it "
+                            "replaced, or take another machine.")}};
+}
+
+Fix start_from_cold() {
+    return {
+        .summary = msg(
+            "turn the machine off and on. If it comes back, check the card's power cables, its seat and its cooling"),
+        .remarks = {msg("Installing other versions of CUDA or of the framework will not help. On a rented machine, ask "
+                        "for another.")}};
+}
+
+/// `NVRM: Xid (PCI:0000:01:00): 79, pid=...`. Many numbers are a program's own faults, and do not count.
+bool tells_of_fault(std::string_view line, const catalog::Catalog& catalog) {
+    const auto number = to_int(before(after(after(line, "Xid ("), "): "), ","));
+    const auto* xid = number ? catalog.error_code("xid", *number) : nullptr;
+    return (xid != nullptr && xid->symptom == "hardware-fault") || contains(line, "fallen off the bus") ||
+           contains(line, "RmInitAdapter failed");
+}
+
+Findings detect(const Situation& situation) {
+    const auto& log = situation.facts.driver.kernel.log;
+    const auto lines = log.value_or();
+    const auto line = std::find_if(lines.rbegin(), lines.rend(),
+                                   [&](const auto& one) { return tells_of_fault(one, situation.catalog); });
+    if (line == lines.rend()) return {};
+    Finding finding{.certainty = Certainty::likely,
+                    .summary = msg("the GPU itself has failed, not the software"),
+                    .evidence = {{msg("Kernel"), verbatim(*line), log.source()}}};
+    const auto gpus = situation.facts.gpus.value_or();
+    // Only a GPU that the driver has now lost makes it more than history.
+    const auto is_lost = [](const Gpu& gpu) {
+        return (!gpu.driven || gpu.probe.failed()) && gpu.kernel_driver != "vfio-pci";
+    };
+    if (situation.facts.driver.libcuda.outcome == DriverCall::Outcome::not_tried ||
+        std::ranges::none_of(gpus, is_lost)) {
+        finding.severity = Severity::note;
+        finding.summary = msg("the kernel log tells of an earlier fault of a GPU");
+        return {finding};
+    }
+    if (situation.driver_works()) finding.severity = Severity::warning;
+    show_machine(situation, finding);
+    finding.fix = start_from_cold();
+    return {finding};
+}
+
 void interpret(const Situation& situation, const Symptom& symptom, Finding& finding) {
     // After these, a new process may well work.
     if (symptom.id == "adapter-failed" && situation.saw("smi-no-devices") != nullptr) finding.odds = 66;
@@ -19,14 +68,7 @@ void interpret(const Situation& situation, const Symptom& symptom, Finding& find
     const bool memory =
         contains(lower(symptom.text + symptom.value("meaning")), "ecc") || contains(symptom.value("meaning"), "memory");
     finding.settled_by = kernel_log();
-    finding.fix = memory ? Fix{.summary = msg("reset the GPU, or restart the machine"),
-                               .commands = {Command::of({"sudo", "nvidia-smi", "--gpu-reset"})},
-                               .remarks = {msg("No program may be using it. If the error comes back, the card's memory "
-                                               "is faulty: have it replaced, or take another machine.")}}
-                         : Fix{.summary = msg("turn the machine off and on. If it comes back, check the card's power "
-                                              "cables, its seat and its cooling"),
-                               .remarks = {msg("Installing other versions of CUDA or of the framework will not help. "
-                                               "On a rented machine, ask for another.")}};
+    finding.fix = memory ? reset_gpu() : start_from_cold();
 }
 
 }  // namespace
@@ -49,6 +91,7 @@ Cause gpu_hardware_fault() {
         .signs =
             msg("\"GPU has fallen off the bus\" (Xid 79), \"uncorrectable ECC error\", or \"RmInitAdapter failed\"."),
         .cure = msg("Restart from cold. Check power, seating and cooling. Have the card replaced if it goes on."),
+        .detect = detect,
         .interpret = interpret,
     };
 }

@@ -1,23 +1,70 @@
 #include "base/text.h"
 #include "diagnose/context.h"
 #include "diagnose/evidence.h"
+#include "resolve/devices.h"
 
 namespace cuwhy::diagnose::causes {
 namespace {
 
+Evidence variable_evidence(const std::string& name, const Facts& facts) {
+    return {msg("Variable"), verbatim(name + "=\"" + *facts.variable(name) + "\""), ""};
+}
+
+Fix ask_slurm() {
+    return {.summary =
+                msg("ask for a GPU when you start the job, with --gres=gpu:1, and do not set the variable yourself")};
+}
+
+/// Slurm can also hide the devices themselves from a job.
+bool is_job_without_gpu(const Situation& situation) {
+    const auto is_set = [&](const char* name) { return situation.facts.variable(name) != nullptr; };
+    return is_set("SLURM_JOB_ID") &&
+           std::ranges::none_of(std::array{"SLURM_JOB_GPUS", "SLURM_STEP_GPUS", "SLURM_GPUS_ON_NODE"}, is_set) &&
+           driver_failed(situation) && situation.facts.driver.kernel_module && !driver_lists_gpu(situation);
+}
+
+/// What else the variables may get wrong, while the list still names a GPU.
+Findings lesser_mistakes(const Situation& situation) {
+    const Facts& facts = situation.facts;
+    if (is_job_without_gpu(situation)) {
+        return {{.certainty = Certainty::likely,
+                 .summary = msg("this Slurm job asked for no GPU, so it is shown none"),
+                 .evidence = {variable_evidence("SLURM_JOB_ID", facts),
+                              call_evidence(facts.driver.libcuda, "libcuda.so.1")},
+                 .fix = Fix{.summary = msg("leave this job, and start one that asks for a GPU"),
+                            .commands = {Command::of({"srun", "--gres=gpu:1", "--pty", "bash"})}}}};
+    }
+    const auto* order = facts.variable("CUDA_DEVICE_ORDER");
+    if (order != nullptr && *order != "PCI_BUS_ID" && *order != "FASTEST_FIRST" && driver_failed(situation) &&
+        situation.saw("bad-ordinal") != nullptr) {
+        return {{.summary = msg("CUDA_DEVICE_ORDER has a value that the driver does not know"),
+                 .evidence = {variable_evidence("CUDA_DEVICE_ORDER", facts)},
+                 .fix = Fix{.summary = msg("number the GPUs as nvidia-smi does"),
+                            .commands = {{Command::Kind::set, {"CUDA_DEVICE_ORDER", "PCI_BUS_ID"}}}}}};
+    }
+    const auto ignored = resolve::ignored_devices(facts);
+    if (ignored.empty() || !situation.driver_works()) return {};
+    return {{.severity = Severity::note,
+             .summary = msg("CUDA_VISIBLE_DEVICES is read only up to \"{rest}\", which names no GPU here",
+                            {{"rest", ignored}})}};
+}
+
 Findings detect(const Situation& situation) {
     const Facts& facts = situation.facts;
     const auto* list = facts.variable("CUDA_VISIBLE_DEVICES");
-    if (list == nullptr || !facts.gpus || !situation.gpus.empty()) return {};
+    if (!facts.gpus) return {};
+    if (list == nullptr || !situation.gpus.empty()) return lesser_mistakes(situation);
     Finding finding{.summary = msg("CUDA_VISIBLE_DEVICES hides every GPU"), .evidence = all_gpus_evidence(situation)};
-    finding.evidence.push_back({msg("Variable"), verbatim("CUDA_VISIBLE_DEVICES=\"" + *list + "\""), ""});
+    finding.evidence.push_back(variable_evidence("CUDA_VISIBLE_DEVICES", facts));
     finding.explanation = {
         msg("It must list GPUs by their numbers, from 0, or by their UUIDs. nvidia-smi ignores it, and so still shows "
             "the GPU.")};
-    if (facts.variable("SLURM_JOB_ID") != nullptr) {
-        finding.fix =
-            Fix{.summary = msg(
-                    "ask for a GPU when you start the job, with --gres=gpu:1, and do not set the variable yourself")};
+    if (const auto bare = trim(*list, "\"'"); bare != *list && !bare.empty()) {
+        finding.explanation = {msg("The quotes have become a part of the value, and the driver does not remove them.")};
+        if (std::ranges::all_of(bare, [](char c) { return is_alphanumeric(c) || c == ',' || c == '-'; }))
+            finding.fix = show_only({std::string(bare)}, msg("set it again, without the quotes"));
+    } else if (facts.variable("SLURM_JOB_ID") != nullptr) {
+        finding.fix = ask_slurm();
     }
     return {finding};
 }

@@ -1,5 +1,6 @@
 #include "base/text.h"
 #include "diagnose/build_findings.h"
+#include "diagnose/building.h"
 #include "diagnose/libraries.h"
 #include "diagnose/missing_code.h"
 
@@ -10,19 +11,19 @@ using catalog::Obstacle;
 
 Finding cudnn_finding(const Situation& situation, const JudgedGpu& judged) {
     const auto cudnn = situation.build.cudnn.value_or(Version{}).text();
-    const std::vector<Argument> names{{"gpu", gpu_name(judged.gpu)}, {"cudnn", cudnn}};
+    const std::vector<Argument> names{{"gpu", gpu_name(judged.gpu)}, {"cudnn", cudnn}, framework_name(situation)};
     auto finding = build_finding(situation, judged, Obstacle::cudnn_floor,
-                                 msg("cuDNN {cudnn}, which this PyTorch uses, has no code for your {gpu}", names));
+                                 msg("cuDNN {cudnn}, which this {framework} uses, has no code for your {gpu}", names));
     if (finding.severity == Severity::note) {
         return {.severity = Severity::note,
                 .certainty = Certainty::possible,
                 .subject = "cudnn",
                 .summary = msg("cuDNN {cudnn} appears to work on your {gpu}, but that is unconfirmed", names)};
     }
-    const Package& torch = *situation.torch;
+    const Package& framework = *situation.framework;
     finding.subject = "cudnn";
-    finding.evidence.push_back(
-        {msg("cuDNN"), verbatim(cudnn), torch.cudnn ? within(torch, torch.cudnn.source()) : "pytorch-builds.tsv"});
+    finding.evidence.push_back({msg("cuDNN"), verbatim(cudnn),
+                                framework.cudnn ? within(framework, framework.cudnn.source()) : "pytorch-builds.tsv"});
     finding.explanation = {
         msg("Convolutions, batch normalisation and RNNs fail, often with CUDNN_STATUS_EXECUTION_FAILED. Other "
             "operations work.")};
@@ -72,20 +73,36 @@ Finding library_finding(const Situation& situation, const UnservedGpu& unserved)
     return finding;
 }
 
+Findings against_arch_list(const Situation& situation) {
+    const auto listed =
+        situation.facts.build_tools && situation.torch != nullptr ? listed_targets(situation.facts) : CodeSet{};
+    for (const auto& [gpu, verdict] : situation.gpus) {
+        if (listed.empty() || !gpu.capability ||
+            catalog::compatibility(situation.catalog, {.targets = listed}, *gpu.capability, {}).fit != catalog::Fit::no)
+            continue;
+        return {{.subject = "TORCH_CUDA_ARCH_LIST",
+                 .summary = msg("an extension that is compiled now would have no code for your {gpu}",
+                                {{"gpu", gpu_name(gpu)}}),
+                 .evidence = targets_source(situation),
+                 .fix = set_arch_list(situation)}};
+    }
+    return {};
+}
+
 Findings detect(const Situation& situation) {
-    Findings findings;
+    Findings findings = against_arch_list(situation);
     if (const JudgedGpu* judged = situation.blocked_by(Obstacle::gap)) {
-        findings.push_back(
-            build_finding(situation, *judged, Obstacle::gap,
-                          msg("this PyTorch build has no code for your {gpu}", {{"gpu", gpu_name(judged->gpu)}})));
+        findings.push_back(build_finding(situation, *judged, Obstacle::gap,
+                                         msg("this {framework} build has no code for your {gpu}",
+                                             {{"gpu", gpu_name(judged->gpu)}, framework_name(situation)})));
         findings.back().explanation = {msg("It has code for older and for newer GPUs, but code runs only on its own "
                                            "generation. Real work fails with \"no kernel image is available\"."),
                                        toolkit_is_harmless(situation)};
     }
     if (const JudgedGpu* judged = situation.blocked_by(Obstacle::other_chip)) {
-        findings.push_back(build_finding(
-            situation, *judged, Obstacle::other_chip,
-            msg("this PyTorch build was made for other chips than your {gpu}", {{"gpu", gpu_name(judged->gpu)}})));
+        findings.push_back(build_finding(situation, *judged, Obstacle::other_chip,
+                                         msg("this {framework} build was made for other chips than your {gpu}",
+                                             {{"gpu", gpu_name(judged->gpu)}, framework_name(situation)})));
         findings.back().explanation = {
             msg("NVIDIA does not promise that code runs across Jetson and desktop chips. It may fail with \"no kernel "
                 "image is available\".")};
@@ -111,6 +128,7 @@ Cause gpu_missing_from_build() {
         .stage = Stage::code,
         .shown_by = signs_of_missing_code(),
         .needs_no_symptom = true,
+        .is_per_framework = true,
         .title = msg("one part of the installation has no code for the GPU"),
         .meaning = msg("The build's list of architectures has a gap where this GPU is; or the framework fits, and its "
                        "cuDNN, its cuBLAS or a compiled extension does not."),

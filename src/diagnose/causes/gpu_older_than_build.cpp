@@ -8,8 +8,8 @@ Findings detect(const Situation& situation) {
     const JudgedGpu* judged = situation.blocked_by(catalog::Obstacle::gpu_older);
     if (judged == nullptr) return {};
     auto finding = build_finding(situation, *judged, catalog::Obstacle::gpu_older,
-                                 msg("your {gpu} is older than every GPU that this PyTorch build has code for",
-                                     {{"gpu", gpu_name(judged->gpu)}}));
+                                 msg("your {gpu} is older than every GPU that this {framework} build has code for",
+                                     {{"gpu", gpu_name(judged->gpu)}, framework_name(situation)}));
 
     const auto* architecture = situation.catalog.architecture(*judged->gpu.capability);
     const auto last_toolkit = architecture == nullptr ? std::nullopt : architecture->last_toolkit;
@@ -18,9 +18,10 @@ Findings detect(const Situation& situation) {
             msg("CUDA {last} was the last for this GPU, and this build uses CUDA {cuda}.",
                 {{"last", last_toolkit->text()}, {"cuda", situation.build.cuda.value_or(Version{}).text()}}));
     }
-    finding.explanation.push_back(
+    finding.explanation.push_back(how_missing_code_shows(
+        situation,
         msg("torch.cuda.is_available() can still say True, but real work fails with \"no kernel image is available\" "
-            "or CUBLAS_STATUS_ARCH_MISMATCH."));
+            "or CUBLAS_STATUS_ARCH_MISMATCH.")));
     const bool driver_has_gpu =
         architecture != nullptr && (judged->gpu.driven || situation.driver_branch <= architecture->last_branch);
     if (last_toolkit && situation.driver.cuda > last_toolkit && driver_has_gpu) {
@@ -45,6 +46,7 @@ Cause gpu_older_than_build() {
         .stage = Stage::code,
         .shown_by = signs_of_missing_code(),
         .needs_no_symptom = true,
+        .is_per_framework = true,
         .title = msg("the GPU is older than every GPU in the build"),
         .meaning = msg(
             "A build has machine code for a list of GPU architectures. New builds drop old ones: CUDA 12 dropped "

@@ -1,9 +1,69 @@
+#include "base/path.h"
 #include "base/text.h"
+#include "diagnose/building.h"
 #include "diagnose/context.h"
 #include "diagnose/toolkit_advice.h"
 
 namespace cuwhy::diagnose::causes {
 namespace {
+
+/// PyTorch passes $CC to nvcc; other builds take the flag.
+std::vector<Command> use_compiler(const std::string& compiler) {
+    const auto folder = contains(compiler, "/") ? path::parent(compiler) + "/" : "";
+    return {{Command::Kind::set, {"CC", folder + replace_all(path::filename(compiler), "g++", "gcc")}},
+            {Command::Kind::set, {"CXX", compiler}},
+            {Command::Kind::set, {"NVCC_APPEND_FLAGS", "-ccbin " + compiler}}};
+}
+
+Fix older_compiler(const BuildTools& tools, int newest_gcc) {
+    for (const auto& other : tools.other_compilers) {
+        if (other.version.value_or()[0] <= newest_gcc)
+            return {.summary = msg("compile with {compiler}, which is here already",
+                                   {{"compiler", path::filename(other.path)}}),
+                    .commands = use_compiler(other.path)};
+    }
+    const auto name = "g++-" + std::to_string(newest_gcc);
+    return {.summary = msg("install {compiler}, and have nvcc use it", {{"compiler", name}}),
+            .commands = use_compiler(name),
+            .remarks = {msg("It can stand beside the present one. Without an administrator, conda-forge has it as "
+                            "gxx={major}, under the name g++.",
+                            {{"major", newest_gcc}})}};
+}
+
+Findings detect(const Situation& situation) {
+    const Facts& facts = situation.facts;
+    const Toolkit* toolkit = building_toolkit(situation);
+    if (toolkit == nullptr || !facts.build_tools) return {};
+    const auto& compiler = facts.build_tools->compiler;
+    const auto* release = situation.catalog.cuda_release(*toolkit->version);
+    const auto newest_gcc = toolkit->newest_gcc || release == nullptr ? toolkit->newest_gcc : release->newest_gcc;
+    const auto newest_clang =
+        toolkit->newest_clang || release == nullptr ? toolkit->newest_clang : release->newest_clang;
+    if (compiler.is_absent()) {
+        return {
+            {.summary = msg("nvcc needs a C++ compiler, and there is none"),
+             .evidence = {toolkit_evidence(*toolkit)},
+             .fix = Fix{
+                 .summary = msg(
+                     "install g++ from your distribution, or gxx from conda-forge, which needs no administrator")}}};
+    }
+    const bool is_allowed =
+        std::ranges::any_of(std::array{"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS"}, [&](const char* name) {
+            return facts.variable(name) != nullptr && contains(*facts.variable(name), "allow-unsupported-compiler");
+        });
+    const auto newest = compiler->is_clang ? newest_clang : newest_gcc;
+    if (is_allowed || !newest || compiler->version.value_or()[0] <= *newest) return {};
+    const std::vector<Argument> names{{"compiler", compiler->is_clang ? "clang" : "gcc"},
+                                      {"version", compiler->version->text()},
+                                      {"newest", *newest}};
+    return {{.summary = msg("this CUDA Toolkit does not accept {compiler} {version}", names),
+             .evidence = {toolkit_evidence(*toolkit),
+                          {{},
+                           msg("accepts {compiler} up to {newest}", names),
+                           toolkit->newest_gcc ? "crt/host_config.h" : "cuda-releases.tsv"},
+                          {msg("Compiler"), verbatim(compiler->path), ""}},
+             .fix = older_compiler(*facts.build_tools, newest_gcc.value_or(*newest))}};
+}
 
 void interpret(const Situation& situation, const Symptom& symptom, Finding& finding) {
     if (symptom.value("printed_by") == "pytorch") finding.odds = 75;
@@ -51,6 +111,7 @@ Cause host_compiler_unsupported() {
         .signs = msg("\"unsupported GNU version! gcc versions later than 12 are not supported\"."),
         .cure = msg("Give nvcc an older compiler with -ccbin, or use a newer toolkit. -allow-unsupported-compiler can "
                     "give a program that computes wrongly."),
+        .detect = detect,
         .interpret = interpret,
     };
 }

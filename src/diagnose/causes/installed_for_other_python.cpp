@@ -7,7 +7,7 @@ namespace {
 
 Findings detect(const Situation& situation) {
     const Facts& facts = situation.facts;
-    if (situation.torch != nullptr || (facts.python && !facts.packages)) return {};
+    if (situation.framework != nullptr || (facts.python && !facts.packages)) return {};
     std::vector<std::string> others;
     Finding finding{.severity = Severity::note,
                     .summary = msg("PyTorch is installed, but for another Python than this one"),

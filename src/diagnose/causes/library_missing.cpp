@@ -1,49 +1,13 @@
+#include "base/path.h"
 #include "base/text.h"
+#include "diagnose/build_findings.h"
 #include "diagnose/context.h"
 #include "diagnose/evidence.h"
+#include "diagnose/library_names.h"
+#include "diagnose/library_path.h"
 
 namespace cuwhy::diagnose::causes {
 namespace {
-
-/// `libcublasLt.so.12` and `cublas64_12.dll` are both part of cuBLAS.
-struct CudaLibrary {
-    std::string part;
-    std::string soname;
-};
-
-CudaLibrary identify(const std::string& file) {
-    const auto name = lower(file.starts_with("lib") ? file.substr(3) : file);
-    CudaLibrary library{.soname = std::string(contains(name, ".so") ? after(name, ".so.")
-                                                                    : before(before(after(name, "64_"), "."), "_"))};
-    for (const auto* part : {"cudart", "cublas", "cudnn", "cufft", "curand", "cusolver", "cusparselt", "cusparse",
-                             "cupti", "nvrtc", "nvjitlink", "nccl"}) {
-        if (library.part.empty() && name.starts_with(part)) library.part = part;
-    }
-    // Windows leaves out the dot: cudart64_101.dll.
-    const bool joined = name.ends_with(".dll") && library.soname.size() > 1 &&
-                        (library.soname.size() == 3 || library.soname.front() > '1');
-    if (joined) library.soname.insert(library.soname.size() - 1, ".");
-    // nvrtc64_120_0.dll serves all of CUDA 12, as libnvrtc.so.12 does.
-    const bool by_major = library.part == "nvrtc" || library.part == "nvjitlink";
-    if (joined && by_major && library.soname.ends_with(".0") && library.soname >= "12" && library.soname.size() == 4)
-        library.soname.resize(2);
-    return library;
-}
-
-/// The last CUDA release whose library has this name. Some names serve two majors.
-std::optional<Version> cuda_that_has(const CudaLibrary& library, const catalog::Catalog& catalog) {
-    if (library.part == "cupti") return Version::parse_plain(library.soname);
-    std::optional<Version> found;
-    for (const auto& release : catalog.cuda_releases) {
-        const auto own = release.sonames.find(library.part);
-        if (own == release.sonames.end() || library.soname.empty() ||
-            Version::parse_plain(own->second) != Version::parse_plain(library.soname))
-            continue;
-        if (found && (*found)[0] != release.version[0]) return std::nullopt;
-        found = release.version;
-    }
-    return found;
-}
 
 Fix from_a_toolkit(const Situation& situation, const std::optional<Version>& cuda, bool needs_cudnn) {
     const std::vector<Argument> names{{"cuda", cuda ? verbatim(cuda->text()) : msg("X.Y")}};
@@ -154,6 +118,49 @@ Fix fix_for(const Situation& situation, const Symptom& symptom, const CudaLibrar
     return fix;
 }
 
+/// Why the program may work all the same: it can get these libraries in a way that no file shows.
+Message way_round(const Situation& situation, const std::vector<loader::Load>& missing) {
+    const auto is_in_wheels = [](const loader::Repair& repair) {
+        return repair.added.toolkit.empty() && !repair.added.folders.empty() && is_enough(repair);
+    };
+    if (situation.views(Framework::onnxruntime) && situation.framework->version.value_or() >= Version{1, 21} &&
+        std::ranges::any_of(repairs_for(situation), is_in_wheels))
+        return msg("ONNX Runtime finds its CUDA libraries only if the program first calls onnxruntime.preload_dlls()");
+    const Package* torch = situation.facts.package("torch");
+    if (torch == nullptr || situation.torch != nullptr) return {};
+    const Situation with_torch(situation.facts, situation.catalog, torch);
+    const auto is_loaded = [&](const loader::Load& load) {
+        return std::ranges::any_of(
+            with_torch.loads, [&](const loader::Load& other) { return other.name == load.name && other.was_found(); });
+    };
+    if (!std::ranges::all_of(missing, is_loaded)) return {};
+    return msg("{framework} finds its CUDA libraries only if the program imports torch first",
+               {framework_name(situation)});
+}
+
+Findings detect(const Situation& situation) {
+    auto missing = situation.failed_loads;
+    std::erase_if(missing, std::mem_fn(&loader::Load::was_found));
+    if (missing.empty()) return {};
+    std::vector<std::string> files;
+    for (const auto& load : missing) add_once(files, path::filename(load.name));
+    const std::vector<Argument> names{framework_name(situation), {"files", join(files, ", ")}};
+    if (std::ranges::all_of(missing, [](const loader::Load& load) { return load.need >= Need::part; }))
+        return {{.severity = Severity::note,
+                 .summary = msg("{framework} cannot find {files}, which only some operations need", names)}};
+    if (auto way = way_round(situation, missing); !way.empty()) {
+        return {{.severity = Severity::note,
+                 .summary = std::move(way),
+                 .explanation = {msg("Otherwise it quietly runs on the CPU.")}}};
+    }
+    auto finding = load_finding(situation, missing);
+    finding.summary = msg("{framework} cannot find {files}", names);
+    // It may be there only as another package's dependency.
+    if (situation.torch == nullptr && !finding.stands_alone && is_beside_a_cuda_build(situation))
+        finding.severity = Severity::warning;
+    return {finding};
+}
+
 void interpret(const Situation& situation, const Symptom& symptom, Finding& finding) {
     std::vector<std::string> files;
     std::optional<Version> cuda;
@@ -203,6 +210,7 @@ Cause library_missing() {
                      {"no-driver-link", 70},
                      {"bitsandbytes-cpu", 40},
                      {"gpu-not-seen", 12}},
+        .is_per_framework = true,
         .title = msg("a CUDA library is not found"),
         .meaning = msg("The program needs a library of one certain CUDA release, and it is not installed, or not on "
                        "the library path. The number in its name says which."),
@@ -210,6 +218,7 @@ Cause library_missing() {
                      "quiet fall back to the CPU."),
         .cure = msg("Install the package that has it, or the build of the program for the CUDA that you have. Never "
                     "link another version to that name."),
+        .detect = detect,
         .interpret = interpret,
     };
 }

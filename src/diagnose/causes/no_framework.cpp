@@ -9,7 +9,7 @@ Findings detect(const Situation& situation) {
     const Facts& facts = situation.facts;
     const bool found_elsewhere = std::ranges::any_of(
         facts.other_pythons, [](const OtherPython& other) { return static_cast<bool>(other.torch); });
-    if (situation.torch != nullptr || found_elsewhere) return {};
+    if (situation.framework != nullptr || found_elsewhere) return {};
     if (facts.python.is_absent()) {
         return {{.severity = Severity::note,
                  .summary = msg("no Python was found on PATH"),
@@ -17,7 +17,8 @@ Findings detect(const Situation& situation) {
     }
     if (!facts.packages || !facts.python) return {};
     return {{.severity = Severity::note,
-             .summary = msg("PyTorch is not installed for {python}", {{"python", facts.python->executable}}),
+             .summary = msg("no PyTorch, TensorFlow, JAX, CuPy or ONNX Runtime is installed for {python}",
+                            {{"python", facts.python->executable}}),
              .explanation = {msg("If you use another environment, activate it or name it with --env. \"cuwhy pick "
                                  "torch\" gives the command that installs the right build.")}}};
 }

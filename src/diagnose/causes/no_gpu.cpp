@@ -7,11 +7,12 @@ namespace {
 
 Fix fix_for(const Facts& facts) {
     if (facts.system.slurm) {
-        return {
-            .summary = msg("on a cluster, run inside a job that asks for a GPU"),
-            .commands = {{Command::Kind::run, {"srun", "--gres=gpu:1", "--pty", "bash"}}},
-            .remarks = {msg(
-                "Login nodes usually have no GPU. Your site may also want a partition (-p). Leave PyTorch as it is.")}};
+        return {.summary = facts.variable("SLURM_JOB_ID") != nullptr
+                               ? msg("leave this job, and start one that asks for a GPU")
+                               : msg("on a cluster, run inside a job that asks for a GPU"),
+                .commands = {{Command::Kind::run, {"srun", "--gres=gpu:1", "--pty", "bash"}}},
+                .remarks = {msg("Login nodes usually have no GPU. Your site may also want a partition (-p). Leave your "
+                                "packages as they are.")}};
     }
     if (facts.system.amd_gpu)
         return run_on_the_cpu(
@@ -24,18 +25,17 @@ Findings detect(const Situation& situation) {
     const Facts& facts = situation.facts;
     if (!facts.gpus.is_absent()) return {};
     // Such a build is meant for another maker's GPU, and needs none of NVIDIA's.
-    const bool other_vendor = situation.torch != nullptr &&
-                              (situation.torch->backend.is(Backend::rocm) || situation.torch->backend.is(Backend::xpu));
-    if (other_vendor)
-        return {
-            {.severity = Severity::note,
-             .summary = msg(
-                 "there is no NVIDIA GPU, and this PyTorch is built for another maker's, which cuwhy does not check")}};
-    return {
-        {.summary = msg("this machine has no NVIDIA GPU"),
-         .evidence = {{msg("GPU"), msg("none of NVIDIA's is on the PCI bus"), "/sys/bus/pci/devices"}},
-         .explanation = {msg("CUDA runs only on NVIDIA GPUs. No driver, toolkit or other PyTorch will change that.")},
-         .fix = fix_for(facts)}};
+    const auto backend =
+        situation.framework == nullptr ? Backend::cuda : situation.framework->backend.value_or(Backend::cuda);
+    if (backend == Backend::rocm || backend == Backend::xpu)
+        return {{.severity = Severity::note,
+                 .summary = msg("there is no NVIDIA GPU, and this {framework} is built for another maker's, which "
+                                "cuwhy does not check",
+                                {framework_name(situation)})}};
+    return {{.summary = msg("this machine has no NVIDIA GPU"),
+             .evidence = {{msg("GPU"), msg("none of NVIDIA's is on the PCI bus"), "/sys/bus/pci/devices"}},
+             .explanation = {msg("CUDA runs only on NVIDIA GPUs. No driver, toolkit or other build will change that.")},
+             .fix = fix_for(facts)}};
 }
 
 void interpret(const Situation& situation, const Symptom& symptom, Finding& finding) {
@@ -43,7 +43,7 @@ void interpret(const Situation& situation, const Symptom& symptom, Finding& find
     if (situation.saw("other-gpu") != nullptr) finding.odds = 82;
     if (nvidia_is_mentioned(situation) || gpu_was_reached(situation) || !situation.facts.hearsay) finding.odds = 0;
     finding.summary = msg("this machine has no NVIDIA GPU");
-    finding.explanation = {msg("CUDA runs only on NVIDIA GPUs. No driver, toolkit or other PyTorch will change that.")};
+    finding.explanation = {msg("CUDA runs only on NVIDIA GPUs. No driver, toolkit or other build will change that.")};
     finding.fix =
         run_on_the_cpu(msg("In Colab or Kaggle, turn the GPU on in the notebook's settings. On a cluster, ask for one "
                            "with the job. An AMD GPU needs a ROCm build."));

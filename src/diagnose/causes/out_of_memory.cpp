@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "diagnose/context.h"
+#include "diagnose/evidence.h"
 #include "diagnose/program_bugs.h"
 
 namespace cuwhy::diagnose::causes {
@@ -83,6 +84,36 @@ void read_numbers(const Symptom& symptom, Finding& finding) {
     }
 }
 
+bool is_nearly_full(const Gpu& gpu) {
+    return gpu.use.total_memory > 0 && gpu.use.used_memory > *gpu.use.total_memory / 10 * 9;
+}
+
+Findings detect(const Situation& situation) {
+    // A program's own message has better numbers.
+    if (situation.gpus.empty() || situation.saw("out-of-memory") != nullptr) return {};
+    const Gpu& first = situation.gpus.front().gpu;
+    if (!is_nearly_full(first) || first.use.mig_instances) return {};
+    Finding finding{
+        .severity = Severity::warning,
+        .certainty = Certainty::likely,
+        .summary = msg("running programs hold nearly all the memory of your {gpu}", {{"gpu", gpu_name(first)}}),
+        .evidence = {gpu_evidence(situation, first),
+                     {msg("Memory"),
+                      msg("{used} of {total} MiB in use",
+                          {{"used", first.use.used_memory}, {"total", first.use.total_memory.value_or(0)}}),
+                      "libnvidia-ml.so.1"}},
+        .explanation = {msg("Nothing is broken, but one more program would probably run out of memory.")},
+        .fix = Fix{.summary = msg("see which programs they are, and close those that are not needed"),
+                   .commands = {Command::of({"nvidia-smi"})}}};
+    std::vector<std::string> free;
+    for (const auto& judged : situation.gpus) {
+        if (!is_nearly_full(judged.gpu) && !judged.is_unusable() && !judged.gpu.uuid.empty())
+            free.push_back(judged.gpu.uuid);
+    }
+    if (!free.empty()) finding.fix = show_only(free, msg("use a GPU that is free"));
+    return {finding};
+}
+
 void interpret(const Situation& situation, const Symptom& symptom, Finding& finding) {
     const bool is_handle = symptom.id != "out-of-memory";
     if (is_handle && contains(symptom.text, "INTERNAL_ERROR")) finding.odds = 70;
@@ -115,6 +146,7 @@ Cause out_of_memory() {
         .signs = msg("\"CUDA out of memory\", CUBLAS_STATUS_ALLOC_FAILED, or \"Could not create cudnn handle\"."),
         .cure = msg("Use a smaller batch or model, and close other programs. \"cuwhy explain\" reads the numbers in "
                     "PyTorch's message, and says which it is."),
+        .detect = detect,
         .interpret = interpret,
     };
 }

@@ -64,7 +64,21 @@ std::optional<Finding> other_torch(const Situation& situation, const Package& to
                 names)}};
 }
 
+/// JAX passes over a plugin of another release than its jaxlib.
+Findings other_plugin(const Situation& situation) {
+    const Package& jax = *situation.framework;
+    const Package* plugin = situation.facts.package("jax-cuda" + jax.cuda.value_or().text() + "-plugin");
+    if (plugin == nullptr || !plugin->version || !jax.version || plugin->version->first(3) == jax.version->first(3))
+        return {};
+    return {{.certainty = Certainty::likely,
+             .subject = jax.name,
+             .summary = msg("jaxlib and its CUDA plugin are of different releases"),
+             .evidence = {package_evidence(jax), package_evidence(*plugin)},
+             .explanation = {msg("JAX then leaves out the plugin's kernels, or the GPU altogether.")}}};
+}
+
 Findings detect(const Situation& situation) {
+    if (situation.views(Framework::jax)) return other_plugin(situation);
     Findings findings;
     if (situation.torch == nullptr) return findings;
     for (const auto& companion : *situation.facts.packages) {
@@ -119,6 +133,7 @@ Cause package_cuda_mismatch() {
         .stage = Stage::packages,
         .explained_by = {"cpu-only-build"},
         .shown_by = {{"companion-cuda", 96}, {"companion-broken", 85}, {"missing-library", 0}},
+        .is_per_framework = true,
         .title = msg("packages were made for different releases"),
         .meaning = msg("torchvision and torchaudio are compiled against one PyTorch and one CUDA. Installing them one "
                        "by one, or from different indexes, mixes sets."),

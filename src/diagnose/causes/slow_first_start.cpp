@@ -4,16 +4,25 @@
 namespace cuwhy::diagnose::causes {
 namespace {
 
+Fix keep_translations() {
+    return {.summary = msg("let the driver keep all that it translates, so that the wait comes only once"),
+            .commands = {{Command::Kind::set, {"CUDA_CACHE_MAXSIZE", "4294967296"}}},
+            .remarks = {msg("A release that is newer than the GPU has machine code for it, and needs no wait.")}};
+}
+
 Findings detect(const Situation& situation) {
     for (const auto& judged : situation.gpus) {
         if (judged.verdict.fit != catalog::Fit::through_ptx) continue;
         auto finding = build_finding(situation, judged, {},
-                                     msg("this PyTorch build has only PTX code for your {gpu}, so it starts slowly",
-                                         {{"gpu", gpu_name(judged.gpu)}}));
-        finding.severity = Severity::warning;
+                                     msg("this {framework} build has only PTX code for your {gpu}, so it starts slowly",
+                                         {{"gpu", gpu_name(judged.gpu)}, framework_name(situation)}));
+        // The others are often released that way, with few kernels or none for the newest GPUs.
+        finding.severity = situation.torch != nullptr ? Severity::warning : Severity::note;
+        if (situation.torch == nullptr) finding.evidence.clear();
         finding.explanation = {
             msg("The driver must translate the code at the first start. That can take many minutes, and looks like a "
                 "hang.")};
+        if (situation.torch == nullptr) finding.fix = keep_translations();
         return {finding};
     }
     return {};
@@ -25,10 +34,7 @@ void interpret(const Situation& situation, const Symptom& symptom, Finding& find
         msg("this build has only PTX code for your {gpu}, so it starts slowly", {{"gpu", the_gpu(situation)}});
     finding.explanation = {msg(
         "The driver must translate the code at the first start. That can take half an hour, and looks like a hang.")};
-    finding.fix =
-        Fix{.summary = msg("let the driver keep all that it translates, so that the wait comes only once"),
-            .commands = {{Command::Kind::set, {"CUDA_CACHE_MAXSIZE", "4294967296"}}},
-            .remarks = {msg("A release that is newer than the GPU has machine code for it, and needs no wait.")}};
+    finding.fix = keep_translations();
     finding.subject = symptom.value("printed_by");
 }
 
@@ -40,6 +46,7 @@ Cause slow_first_start() {
         .stage = Stage::code,
         .explained_by = {"gpu-newer-than-build"},
         .shown_by = {{"ptx-at-start", 90}},
+        .is_per_framework = true,
         .title = msg("the code must be compiled at the first start"),
         .meaning = msg("The build has no machine code for this GPU, only PTX, which the driver translates. It keeps "
                        "the result, but a large framework may not fit in that cache."),

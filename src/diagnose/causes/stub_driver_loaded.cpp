@@ -1,7 +1,28 @@
+#include "base/path.h"
 #include "diagnose/context.h"
+#include "diagnose/library_path.h"
 
 namespace cuwhy::diagnose::causes {
 namespace {
+
+Findings detect(const Situation& situation) {
+    const DriverLibrary* loaded = loaded_driver_library(situation);
+    constexpr int kStubLibrary = 34;
+    if (loaded == nullptr || situation.driver_works() ||
+        (!loaded->is_stub() && situation.facts.driver.libcuda.code != kStubLibrary))
+        return {};
+    return {{.summary = msg("the toolkit's stub is loaded in place of the driver's libcuda"),
+             .evidence = {driver_library_evidence(*loaded)},
+             .explanation = {msg("The stub is for linking on machines without a GPU. It can do nothing.")},
+             .fix = pass_over(situation, *loaded)
+                        .value_or(Fix{
+                            .summary = msg("move {file} away, and let the loader look again", {{"file", loaded->path}}),
+                            .commands = {Command::of({"sudo", "mv", loaded->path,
+                                                      path::join(path::parent(loaded->path), "unused-libcuda-stub")}),
+                                         Command::of({"sudo", "ldconfig"})},
+                            .remarks = {msg(
+                                "If a file in /etc/ld.so.conf.d names a stubs folder, remove that line first.")}})}};
+}
 
 void interpret(const Situation& situation, const Symptom& symptom, Finding& finding) {
     if (symptom.id != "stub-driver" && situation.saw("stub-path") == nullptr) finding.odds = 0;
@@ -27,6 +48,7 @@ Cause stub_driver_loaded() {
                        "driver. Here it is found at run time, before the real one."),
         .signs = msg("\"CUDA driver is a stub library\", or error 34 from cuInit."),
         .cure = msg("Take the stubs folder off the library path, and delete links to it."),
+        .detect = detect,
         .interpret = interpret,
     };
 }

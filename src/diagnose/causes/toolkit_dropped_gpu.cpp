@@ -1,8 +1,29 @@
+#include "diagnose/building.h"
 #include "diagnose/context.h"
 #include "diagnose/toolkit_advice.h"
 
 namespace cuwhy::diagnose::causes {
 namespace {
+
+Findings detect(const Situation& situation) {
+    const Toolkit* toolkit = building_toolkit(situation);
+    for (const auto target : toolkit == nullptr ? std::vector<Capability>{} : building_targets(situation)) {
+        const auto* architecture = situation.catalog.architecture(target);
+        if (architecture == nullptr || !architecture->last_toolkit || *toolkit->version <= *architecture->last_toolkit)
+            continue;
+        const Version last = *architecture->last_toolkit;
+        Finding finding{
+            .summary = msg("this CUDA compiler no longer knows {architecture}", {{"architecture", target.sm()}}),
+            .evidence = targets_source(situation),
+            .explanation = {msg("CUDA {last} was the last that did.", {{"last", last.text()}})},
+            .fix = is_visible(situation, target)
+                       ? get_toolkit(situation, std::min(last, situation.build.cuda.value_or(last)))
+                       : set_arch_list(situation)};
+        finding.evidence.push_back(toolkit_evidence(*toolkit));
+        return {finding};
+    }
+    return {};
+}
 
 void interpret(const Situation& situation, const Symptom& symptom, Finding& finding) {
     const auto refused = refused_architecture(situation, symptom);
@@ -41,6 +62,7 @@ Cause toolkit_dropped_gpu() {
                        "sm_75. Old build files still list them."),
         .signs = msg("\"Unsupported gpu architecture 'compute_35'\"."),
         .cure = msg("Take the architecture out of the flags. If your GPU needs it, use an older toolkit."),
+        .detect = detect,
         .interpret = interpret,
     };
 }

@@ -1,8 +1,33 @@
+#include "diagnose/building.h"
 #include "diagnose/context.h"
+#include "diagnose/evidence.h"
 #include "diagnose/toolkit_advice.h"
 
 namespace cuwhy::diagnose::causes {
 namespace {
+
+Findings detect(const Situation& situation) {
+    const Toolkit* toolkit = building_toolkit(situation);
+    const auto& ours = situation.build.cuda;
+    if (toolkit == nullptr || situation.torch == nullptr || !ours || toolkit->version->starts_with(ours->series()))
+        return {};
+    Finding finding{.summary = msg("the toolkit is CUDA {toolkit}, and PyTorch was built with CUDA {torch}",
+                                   {{"toolkit", toolkit->version->text()}, {"torch", ours->text()}}),
+                    .evidence = {toolkit_evidence(*toolkit), package_evidence(*situation.torch)},
+                    .explanation = {msg("PyTorch refuses to compile an extension with another major release.")},
+                    .fix = get_toolkit(situation, ours)};
+    if ((*toolkit->version)[0] == (*ours)[0]) {
+        return {{.severity = Severity::note,
+                 .summary = finding.summary,
+                 .explanation = {msg("PyTorch only warns of that, and most extensions work. A few, such as apex, "
+                                     "demand the same release.")}}};
+    }
+    // One of the same major release that is here already will do.
+    const Toolkit* near = toolkit_of_release(situation.facts, ours->first(1));
+    if (toolkit_of_release(situation.facts, *ours) == nullptr && near != nullptr && near->has_nvcc)
+        finding.fix = select_toolkit(situation.facts, *near);
+    return {finding};
+}
 
 void interpret(const Situation& situation, const Symptom& symptom, Finding& finding) {
     const auto ours = Version::parse_plain(symptom.value("torch_cuda"));
@@ -30,6 +55,7 @@ Cause toolkit_mismatch_for_build() {
         .signs =
             msg("\"The detected CUDA version (12.2) mismatches the version that was used to compile PyTorch (11.3)\"."),
         .cure = msg("Point CUDA_HOME at a toolkit of PyTorch's version, or install a PyTorch for the toolkit's."),
+        .detect = detect,
         .interpret = interpret,
     };
 }

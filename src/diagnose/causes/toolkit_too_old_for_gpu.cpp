@@ -1,10 +1,36 @@
 #include "base/text.h"
+#include "diagnose/building.h"
 #include "diagnose/context.h"
 #include "diagnose/evidence.h"
 #include "diagnose/toolkit_advice.h"
 
 namespace cuwhy::diagnose::causes {
 namespace {
+
+Findings detect(const Situation& situation) {
+    const Toolkit* toolkit = building_toolkit(situation);
+    for (const auto target : toolkit == nullptr ? std::vector<Capability>{} : building_targets(situation)) {
+        const auto* architecture = situation.catalog.architecture(target);
+        if (architecture == nullptr || !architecture->first_toolkit ||
+            !toolkit->version->surely_below(*architecture->first_toolkit))
+            continue;
+        const Version first = *architecture->first_toolkit;
+        Finding finding{
+            .summary = msg("this CUDA compiler is too old to know {architecture}", {{"architecture", target.sm()}}),
+            .evidence = targets_source(situation),
+            .explanation = {msg("It needs CUDA {first} or newer.", {{"first", first.text()}})},
+            .fix = set_arch_list(situation)};
+        finding.evidence.push_back(toolkit_evidence(*toolkit));
+        const Toolkit* newer = toolkit_of_release(situation.facts, situation.build.cuda.value_or(first).first(1));
+        if (is_visible(situation, target)) {
+            finding.fix = newer != nullptr && newer->has_nvcc && *newer->version >= first
+                              ? select_toolkit(situation.facts, *newer)
+                              : get_toolkit(situation, std::max(first, situation.build.cuda.value_or(first)));
+        }
+        return {finding};
+    }
+    return {};
+}
 
 void interpret(const Situation& situation, const Symptom& symptom, Finding& finding) {
     const auto refused = refused_architecture(situation, symptom);
@@ -53,6 +79,7 @@ Cause toolkit_too_old_for_gpu() {
         .signs = msg("\"Unsupported gpu architecture 'compute_89'\", or \"invalid value for --gpu-architecture\"."),
         .cure =
             msg("Use a newer toolkit. When the compiler is the one inside PyTorch, install a build for a newer CUDA."),
+        .detect = detect,
         .interpret = interpret,
     };
 }

@@ -7,21 +7,29 @@ namespace {
 
 Findings detect(const Situation& situation) {
     if (!situation.gpus_differ()) return {};
-    const JudgedGpu& bad = *std::ranges::find_if(situation.gpus, &JudgedGpu::lacks_code);
+    const JudgedGpu& bad = *std::ranges::find_if(situation.gpus, &JudgedGpu::is_unusable);
     const bool is_default = &bad == &situation.gpus.front();
-    Finding finding{
-        .severity = is_default && bad.verdict.fit == catalog::Fit::no ? Severity::error : Severity::warning,
-        .certainty = bad.gpu.ordinal ? Certainty::proven : Certainty::likely,
-        .subject = "torch",
-        .summary = msg("this PyTorch cannot use one of your GPUs, the {gpu}", {{"gpu", gpu_name(bad.gpu)}})};
+    const bool opens_all = situation.views(Framework::tensorflow) || situation.views(Framework::jax);
+    const bool surely_fails = bad.gpu.probe.failed() || bad.verdict.fit == catalog::Fit::no;
+    const std::vector<Argument> names{{"gpu", gpu_name(bad.gpu)}, framework_name(situation)};
+    Finding finding{.severity = (is_default || opens_all) && surely_fails ? Severity::error : Severity::warning,
+                    .certainty = bad.gpu.ordinal ? Certainty::proven : Certainty::likely,
+                    .subject = situation.framework == nullptr ? "" : situation.framework->name,
+                    .summary = bad.lacks_code() ? msg("this {framework} cannot use one of your GPUs, the {gpu}", names)
+                                                : msg("no kernel runs on one of your GPUs, the {gpu}", names)};
     for (const auto& judged : situation.gpus) {
         finding.evidence.push_back(gpu_evidence(situation, judged.gpu));
-        finding.evidence.push_back({{}, judged.lacks_code() ? msg("cannot be used") : msg("can be used"), ""});
+        finding.evidence.push_back({{}, judged.is_unusable() ? msg("cannot be used") : msg("can be used"), ""});
+        if (judged.gpu.probe.failed()) finding.evidence.push_back(call_evidence(judged.gpu.probe, "libcuda.so.1"));
     }
-    append(finding.evidence, {package_evidence(*situation.torch), targets_evidence(situation)});
-    finding.explanation = {is_default
-                               ? msg("It is CUDA's device 0, so programs take it unless they are told otherwise.")
-                               : msg("Programs that use only device 0 work. Those that use every GPU fail.")};
+    if (bad.lacks_code()) finding.evidence.push_back(package_evidence(*situation.framework));
+    if (bad.lacks_code() && !situation.build.targets.empty()) finding.evidence.push_back(targets_evidence(situation));
+    finding.explanation = {msg("Programs that use only device 0 work. Those that use every GPU fail.")};
+    if (is_default)
+        finding.explanation = {msg("It is CUDA's device 0, so programs take it unless they are told otherwise.")};
+    if (opens_all)
+        finding.explanation = {
+            msg("{framework} opens every GPU that it can see, so this one can stop it from using the others.", names)};
     return {finding};
 }
 
@@ -58,6 +66,7 @@ Cause unusable_gpu_visible() {
                      {"gpu-too-old", 0},
                      {"bad-ordinal", 0},
                      {"gpu-in-use", 0}},
+        .is_per_framework = true,
         .title = msg("one GPU of several cannot be used"),
         .meaning = msg("The framework has code for some of the GPUs and not for others. A program that touches one of "
                        "the others fails."),

@@ -33,10 +33,12 @@ std::string file_like(const Host& host, const std::string& folder, std::string_v
     return "";
 }
 
-std::vector<std::string> wheel_copies(const Inventory& inventory, std::string_view part, int cuda_major, std::string_view start) {
+std::vector<std::string> wheel_copies(const Inventory& inventory, std::string_view part, int cuda_major,
+                                      std::string_view start) {
     std::vector<std::string> copies;
     for (const auto& entry : inventory.search_path.entries()) {
-        for (const auto& folder : {path::join("nvidia", part), "nvidia/cu" + std::to_string(cuda_major), std::string(part)}) {
+        for (const auto& folder :
+             {path::join("nvidia", part), "nvidia/cu" + std::to_string(cuda_major), std::string(part)}) {
             if (includes(entry.names, before(folder, "/")))
                 append(copies, inventory.host->entries(path::join(entry.folder, folder + "/lib"), start));
         }
@@ -63,7 +65,8 @@ LoadStep cudnn_core_step(const Version& least, Need need) {
 }
 
 std::optional<Version> least_cudnn(const std::vector<Requirement>& requirements) {
-    const auto found = std::ranges::find_if(requirements, [](const Requirement& one) { return one.name.starts_with("nvidia-cudnn-cu"); });
+    const auto found = std::ranges::find_if(
+        requirements, [](const Requirement& one) { return one.name.starts_with("nvidia-cudnn-cu"); });
     return found == requirements.end() ? std::nullopt : found->range.floor();
 }
 
@@ -74,7 +77,8 @@ Fact<Version> installed_cudnn(const Inventory& inventory, const Version& cuda) {
 }
 
 bool has_xla_tools(const Inventory& inventory) {
-    return std::ranges::any_of(inventory.distributions, [](const Distribution& one) { return one.name.starts_with("nvidia-cuda-nvcc"); });
+    return std::ranges::any_of(inventory.distributions,
+                               [](const Distribution& one) { return one.name.starts_with("nvidia-cuda-nvcc"); });
 }
 
 }  // namespace cuwhy::gather

@@ -14,10 +14,12 @@ Package package_of(const Inventory& inventory, Framework framework, const Search
                    const Distribution& record);
 
 /// The first file of a folder with this start and this ending; empty when there is none.
-std::string file_like(const Host& host, const std::string& folder, std::string_view start, std::string_view ending = ".so");
+std::string file_like(const Host& host, const std::string& folder, std::string_view start,
+                      std::string_view ending = ".so");
 
 /// The wheels' copies of a library, in the order in which the frameworks look: nvidia/PART/lib, then nvidia/cu13/lib.
-std::vector<std::string> wheel_copies(const Inventory& inventory, std::string_view part, int cuda_major, std::string_view start);
+std::vector<std::string> wheel_copies(const Inventory& inventory, std::string_view part, int cuda_major,
+                                      std::string_view start);
 
 /// `libcufft.so.11` for cufft and CUDA 12; empty where the catalog does not say.
 std::string library_name(const catalog::Catalog& catalog, const std::string& part, const Version& cuda);

@@ -14,7 +14,8 @@ std::optional<Version> cuda_of_name(std::string_view name) {
 /// From release 14 on, it looks among the wheels, then asks the loader, then tries the toolkit.
 LoadStep search_step(const Inventory& inventory, const std::string& part, const std::string& name, int major) {
     const Host& host = *inventory.host;
-    LoadStep step{.choices = wheel_copies(inventory, part == "nvrtc" ? "cuda_nvrtc" : part, major, name), .need = Need::nothing};
+    LoadStep step{.choices = wheel_copies(inventory, part == "nvrtc" ? "cuda_nvrtc" : part, major, name),
+                  .need = Need::nothing};
     if (const auto prefix = host.variable("CONDA_PREFIX")) step.choices.push_back(path::join(*prefix, "lib/" + name));
     step.choices.push_back(name);
     for (const auto* variable : {"CUDA_HOME", "CUDA_PATH"}) {
@@ -52,12 +53,15 @@ std::vector<LoadStep> loads(const Inventory& inventory, const catalog::Catalog& 
 std::optional<FoundFramework> read_cupy(const Inventory& inventory, const catalog::Catalog& catalog) {
     const auto module = inventory.search_path.find("cupy");
     auto records = module ? records_of(inventory, *module, {"cupy"}) : std::vector<const Distribution*>{};
-    std::erase_if(records, [](const auto* one) { return one->name != "cupy" && !one->name.starts_with("cupy-cuda") && !one->name.starts_with("cupy-rocm"); });
+    std::erase_if(records, [](const auto* one) {
+        return one->name != "cupy" && !one->name.starts_with("cupy-cuda") && !one->name.starts_with("cupy-rocm");
+    });
     if (records.empty()) return std::nullopt;
     // Of several in one folder, this file is from the one that came last.
     const auto wheel = inventory.host->text_of(path::join(module->folder, ".data/_wheel.json"));
     const auto built_for = Version::parse_leading(trim(after(wheel, "\"cuda\""), " :\""));
-    std::ranges::stable_partition(records, [&](const auto* one) { return built_for && cuda_of_name(one->name) == built_for; });
+    std::ranges::stable_partition(records,
+                                  [&](const auto* one) { return built_for && cuda_of_name(one->name) == built_for; });
 
     const Distribution& record = *records.front();
     FoundFramework found{package_of(inventory, Framework::cupy, *module, record)};
@@ -65,7 +69,8 @@ std::optional<FoundFramework> read_cupy(const Inventory& inventory, const catalo
     cupy.backend = {record.name.starts_with("cupy-rocm") ? Backend::rocm : Backend::cuda, record.folder};
     if (cupy.backend.is(Backend::rocm)) return found;
     cupy.cuda = Fact<Version>::if_known(cuda_of_name(record.name), record.folder);
-    if (!requirements_of(*inventory.host, record, "ctk").empty()) cupy.with_libraries = record.name + "[ctk]==" + record.version;
+    if (!requirements_of(*inventory.host, record, "ctk").empty())
+        cupy.with_libraries = record.name + "[ctk]==" + record.version;
     found.steps = loads(inventory, catalog, cupy);
     return found;
 }

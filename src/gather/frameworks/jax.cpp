@@ -8,7 +8,8 @@ namespace {
 const Distribution* plugin_of(const Inventory& inventory, std::string_view prefix) {
     const Distribution* newest = nullptr;
     for (const auto& record : inventory.distributions) {
-        if (record.name.starts_with(prefix) && record.name.ends_with("-plugin") && (newest == nullptr || record.name > newest->name))
+        if (record.name.starts_with(prefix) && record.name.ends_with("-plugin") &&
+            (newest == nullptr || record.name > newest->name))
             newest = &record;
     }
     return newest;
@@ -36,7 +37,8 @@ std::vector<LoadStep> loads(const Inventory& inventory, const catalog::Catalog& 
     steps.push_back({.choices = {checker}, .need = Need::gpu});
     const auto least = least_cudnn(requirements_of(*inventory.host, plugin, "with-cuda"));
     std::vector<std::string> names{"libcupti.so." + major};
-    for (const auto* part : {"cudart", "cublas", "cufft", "cusolver", "cusparse"}) names.push_back(library_name(catalog, part, cuda));
+    for (const auto* part : {"cudart", "cublas", "cufft", "cusolver", "cusparse"})
+        names.push_back(library_name(catalog, part, cuda));
     if (least) names.push_back("libcudnn.so." + least->first(1).text());
     for (const auto& name : names) {
         if (!name.empty()) steps.push_back({.choices = {name}, .need = Need::gpu, .caller = checker});
@@ -58,7 +60,8 @@ std::optional<FoundFramework> read_jax(const Inventory& inventory, const catalog
     jax.has_xla_tools = has_xla_tools(inventory);
     const Distribution* plugin = plugin_of(inventory, "jax-cuda");
     // Until 0.4.30, CUDA could be inside jaxlib: 0.4.13+cuda12.cudnn89.
-    const auto major = Version::parse_leading(plugin != nullptr ? after(plugin->name, "cuda") : after(before(jax.version.value_or().local(), "."), "cuda"));
+    const auto major = Version::parse_leading(
+        plugin != nullptr ? after(plugin->name, "cuda") : after(before(jax.version.value_or().local(), "."), "cuda"));
     const auto source = (plugin != nullptr ? plugin : record)->folder;
     const CondaRecord* conda = inventory.conda_record("jaxlib");
     if (major) {

@@ -32,12 +32,17 @@ std::optional<FoundFramework> read_onnxruntime(const Inventory& inventory, const
         runtime.backend = {Backend::cpu, binding};
         return found;
     }
-    const auto needed = read_binary(host, provider, [&](ByteSource& source) { return Fact(binary::Elf(source).needed(), provider); });
+    const auto needed =
+        read_binary(host, provider, [&](ByteSource& source) { return Fact(binary::Elf(source).needed(), provider); });
     runtime.backend = {gpu == records.end() && needed.is_absent() ? Backend::cpu : Backend::cuda, record.folder};
     if (needed.is_unknown()) found.unread.push_back({runtime.name + ".libraries", needed.why()});
     if (!needed) return found;
     runtime.cuda = cuda_of_runtime(*needed, provider);
-    if (!requirements_of(host, record, "cuda").empty()) runtime.with_libraries = record.name + "[cuda,cudnn]==" + record.version;
+    // It chooses among its kernels, so only "none fits" counts against it.
+    const auto targets = targets_in_any_part(read_runnable_code(host, provider).value_or());
+    if (!targets.empty()) runtime.targets = {targets, provider};
+    if (!requirements_of(host, record, "cuda").empty())
+        runtime.with_libraries = record.name + "[cuda,cudnn]==" + record.version;
     found.steps = {{.choices = {path::join(folder, "libonnxruntime_providers_shared.so")}, .need = Need::nothing},
                    {.choices = {provider}, .need = Need::gpu}};
     return found;

@@ -10,8 +10,10 @@ namespace {
 /// Several can be installed over each other. Until 2.1, only the one named -gpu had CUDA, so that is the one meant.
 const Distribution* main_record(const Inventory& inventory, const SearchPath::Module& module, bool has_cuda) {
     const auto records = records_of(inventory, module, {"tensorflow", "tf-nightly"});
-    const auto order = has_cuda ? std::array{"tensorflow-gpu", "tensorflow", "tf-nightly", "tensorflow-aarch64", "tensorflow-cpu", "tensorflow-rocm"}
-                                : std::array{"tensorflow-rocm", "tensorflow-cpu", "tensorflow-aarch64", "tensorflow", "tf-nightly", "tensorflow-gpu"};
+    const auto order = has_cuda ? std::array{"tensorflow-gpu",     "tensorflow",     "tf-nightly",
+                                             "tensorflow-aarch64", "tensorflow-cpu", "tensorflow-rocm"}
+                                : std::array{"tensorflow-rocm", "tensorflow-cpu", "tensorflow-aarch64",
+                                             "tensorflow",      "tf-nightly",     "tensorflow-gpu"};
     for (const char* name : order) {
         const auto found = std::ranges::find(records, name, &Distribution::name);
         if (found != records.end()) return *found;
@@ -91,7 +93,8 @@ private:
         if (stated(info, "is_cuda_build") == "False") build.backend.fill_from({Backend::cpu, source});
         if (build.backend) return;
         // The oldest releases say nothing, but are linked to the runtime.
-        const auto needed = read_binary(*host_, core_, [&](ByteSource& file) { return Fact(binary::Elf(file).needed(), core_); });
+        const auto needed =
+            read_binary(*host_, core_, [&](ByteSource& file) { return Fact(binary::Elf(file).needed(), core_); });
         build.cuda = cuda_of_runtime(needed.value_or(), core_);
         if (needed && info.empty()) build.backend = {build.cuda ? Backend::cuda : Backend::cpu, core_};
         if (needed.is_unknown()) build.backend = Fact<Backend>::unknown(needed.why());
@@ -105,7 +108,8 @@ private:
                                    ((part == "cusolver" || part == "cusparse") && version < Version{1, 14});
             const auto name = is_unused ? "" : library_name(*catalog_, part, *package.cuda);
             if (!name.empty()) names.push_back(name);
-            if (!name.empty() && part == "cublas" && version >= Version{2, 4}) names.push_back(replace_all(name, "cublas", "cublasLt"));
+            if (!name.empty() && part == "cublas" && version >= Version{2, 4})
+                names.push_back(replace_all(name, "cublas", "cublasLt"));
         }
         if (cudnn_) names.push_back("libcudnn.so." + cudnn_->first(1).text());
         return names;
@@ -126,11 +130,13 @@ private:
         const Need need = *package.version >= Version{1, 14} ? Need::gpu : Need::work;
         for (const auto& name : opened_names(package)) {
             for (const auto& caller : callers)
-                steps.push_back({.choices = {name}, .need = &caller == &callers.back() ? need : Need::nothing, .caller = caller});
+                steps.push_back(
+                    {.choices = {name}, .need = &caller == &callers.back() ? need : Need::nothing, .caller = caller});
         }
         if (least) steps.push_back(cudnn_core_step(*least, Need::part));
         if (*package.version < Version{2} && *package.cuda < Version{11})
-            steps.push_back({.choices = {"libcupti.so." + package.cuda->text()}, .need = Need::part, .caller = callers.back()});
+            steps.push_back(
+                {.choices = {"libcupti.so." + package.cuda->text()}, .need = Need::part, .caller = callers.back()});
         return steps;
     }
 

@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "binary/elf.h"
 #include "gather/files/code.h"
+#include "gather/frameworks/common.h"
 #include "gather/frameworks/torch_loads.h"
 
 namespace cuwhy::gather {
@@ -51,6 +52,9 @@ public:
         const auto needed = libraries_needed();
         torch.targets = read_targets();
         torch.cudnn = read_cudnn(torch);
+        if (torch.installer != Installer::conda && imported_.record != nullptr &&
+            least_cudnn(requirements_of(*host_, *imported_.record)))
+            torch.with_libraries = "torch==" + torch.recorded_version;
         const auto cublas =
             std::ranges::find_if(needed, [](const auto& name) { return name.starts_with("libcublas.so"); });
         if (const auto path = cublas == needed.end() ? std::nullopt : locate_cublas(*cublas)) {

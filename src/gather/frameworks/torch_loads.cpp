@@ -19,9 +19,10 @@ std::vector<LoadStep> preloads(const Inventory& inventory, const Inventory::Impo
         if (pattern == pieces.end() || pattern == pieces.begin()) continue;
         // One form is cuda_libs["cufile"] = "libcufile.so.*[0-9]".
         const auto part = *std::prev(pattern, *std::prev(pattern) == "]" && pattern - pieces.begin() > 1 ? 2 : 1);
-        steps.push_back({.choices = wheel_copies(inventory, part, torch.package.cuda.value_or()[0], before(*pattern, "*")),
-                         .need = Need::nothing,
-                         .is_fallback = !always && !contains(line, "_preload_cuda_deps(")});
+        steps.push_back(
+            {.choices = wheel_copies(inventory, part, torch.package.cuda.value_or()[0], before(*pattern, "*")),
+             .need = Need::nothing,
+             .is_fallback = !always && !contains(line, "_preload_cuda_deps(")});
     }
     return steps;
 }
@@ -30,7 +31,8 @@ std::vector<LoadStep> preloads(const Inventory& inventory, const Inventory::Impo
 std::optional<LoadStep> cudnn_step(const Host& host, const Inventory::Imported& torch) {
     const auto macros = host.text_of(path::join(torch.folder, "include/caffe2/core/macros.h"));
     const auto stated = Version::parse_leading(trim(after(macros, "{\"CUDNN_VERSION\","), " \""));
-    const auto pinned = stated || torch.record == nullptr ? std::nullopt : least_cudnn(requirements_of(host, *torch.record));
+    const auto pinned =
+        stated || torch.record == nullptr ? std::nullopt : least_cudnn(requirements_of(host, *torch.record));
     const auto least = stated ? stated : pinned;
     if (!least || (*least)[0] < 8) return std::nullopt;
     return cudnn_core_step(*least, stated ? Need::work : Need::part);

@@ -103,18 +103,23 @@ std::vector<std::string> HostFiles::compare(Opened& user, const std::string& nam
     auto lacks = (*user.library)->versions_needed(name);
     if (!lacks.empty() && !provider.versions) provider.versions = (*provider.library)->versions_defined();
     // The loader only warns of a library that has no versions at all.
-    std::erase_if(lacks, [&](const auto& version) { return provider.versions->empty() || includes(*provider.versions, version); });
+    std::erase_if(lacks, [&](const auto& version) {
+        return provider.versions->empty() || includes(*provider.versions, version);
+    });
     const auto part = cuda_part_of(name);
     if (!lacks.empty() || part.empty()) return lacks;
 
     if (!user.cuda_imports)
-        user.cuda_imports = (*user.library)->imports([](std::string_view library) { return !cuda_part_of(library).empty(); });
+        user.cuda_imports =
+            (*user.library)->imports([](std::string_view library) { return !cuda_part_of(library).empty(); });
     // NCCL has no versions, but its name is on every symbol.
-    const auto unversioned = part == "nccl" ? (*user.library)->imports([](std::string_view library) { return library.empty(); })
-                                            : std::vector<binary::DynamicElf::Import>{};
+    const auto unversioned = part == "nccl"
+                                 ? (*user.library)->imports([](std::string_view library) { return library.empty(); })
+                                 : std::vector<binary::DynamicElf::Import>{};
     for (const auto& symbol : part == "nccl" ? unversioned : *user.cuda_imports) {
         const bool is_its_own = part == "nccl" ? symbol.name.starts_with("nccl") : symbol.library == name;
-        if (is_its_own && lacks.size() < kMostNamed && !(*provider.library)->defines(symbol.name)) lacks.push_back(symbol.name);
+        if (is_its_own && lacks.size() < kMostNamed && !(*provider.library)->defines(symbol.name))
+            lacks.push_back(symbol.name);
     }
     return lacks;
 }

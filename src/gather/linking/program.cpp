@@ -15,7 +15,8 @@ bool is_executable(const Host& host, const std::string& path, const Facts& facts
         const auto refuse = [&](Message why) { return Fact<bool>::unknown(trouble_with(path, std::move(why))); };
         if (file.read_up_to({0, 2}) == "#!") return refuse(msg("it is a script. Name the program that it starts"));
         if (binary::format_of(file) != binary::Format::elf) return refuse(msg("it is not a Linux program or library"));
-        const bool is_arm = binary::DynamicElf::machine_of(file) && binary::Elf(file).machine() == binary::Elf::Machine::aarch64;
+        const bool is_arm =
+            binary::DynamicElf::machine_of(file) && binary::Elf(file).machine() == binary::Elf::Machine::aarch64;
         if (!binary::DynamicElf::machine_of(file) || (facts.system.arch && is_arm != facts.system.arch.is("aarch64")))
             return refuse(msg("it is made for another kind of processor"));
         return {binary::DynamicElf(file).is_program(), path};
@@ -28,7 +29,8 @@ bool is_executable(const Host& host, const std::string& path, const Facts& facts
 }  // namespace
 
 void plan_program(const Host& host, const std::string& name, Facts& facts) {
-    const auto on_path = contains(name, "/") || host.exists(host.absolute(name)) ? std::vector<std::string>{} : host.programs(name);
+    const auto on_path =
+        contains(name, "/") || host.exists(host.absolute(name)) ? std::vector<std::string>{} : host.programs(name);
     const auto path = on_path.empty() ? path::join(host.working_folder(), name) : on_path.front();
     LoadPlan plan{.package = path::filename(path), .judges_all = true};
     if (is_executable(host, path, facts)) {
@@ -51,7 +53,8 @@ void read_program(const Host& host, Facts& facts) {
     loader::RecordedFiles recorded(facts.linking);
     for (const auto& load : loader::follow(plan, facts.linking.setup, facts.variables, recorded)) {
         const auto name = path::filename(load.name);
-        const bool is_nvidias = !cuda_part_of(name).empty() || name.starts_with("libcuda.so") || name.starts_with("libnvidia-");
+        const bool is_nvidias =
+            !cuda_part_of(name).empty() || name.starts_with("libcuda.so") || name.starts_with("libnvidia-");
         if (is_nvidias) package.backend.fill_from({Backend::cuda, load.asker});
         package.cuda.fill_from(cuda_of_runtime({name}, load.asker));
         if (!is_nvidias && load.result == loader::Load::Result::loaded) files.push_back(load.trail.back().path);
@@ -66,7 +69,8 @@ void read_program(const Host& host, Facts& facts) {
         const auto code = read_runnable_code(host, file);
         if (code.is_unknown()) package.targets = Fact<CodeSet>::unknown(code.why());
         for (const auto& target : targets_in_any_part(code.value_or())) add_once(targets, target);
-        if (!targets.empty()) package.backend = {Backend::cuda, package.targets.source().empty() ? file : package.targets.source()};
+        if (!targets.empty())
+            package.backend = {Backend::cuda, package.targets.source().empty() ? file : package.targets.source()};
         if (!targets.empty() && package.targets.why().empty()) package.targets = {targets, package.backend.source()};
     }
     if (package.targets) std::ranges::sort(*package.targets);

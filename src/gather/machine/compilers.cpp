@@ -39,8 +39,9 @@ std::optional<HostCompiler> compiler_at(const Host& host, const std::string& pat
 /// PyTorch hands $CC to nvcc as -ccbin, and the last such flag counts.
 std::string name_asked_for(const Host& host) {
     const auto cc = host.variable("CC").value_or("");
-    const auto flags = host.variable("NVCC_PREPEND_FLAGS").value_or("") + (words(cc).empty() ? "" : " -ccbin " + std::string(words(cc).back())) +
-                       " " + host.variable("NVCC_APPEND_FLAGS").value_or("");
+    const auto flags = host.variable("NVCC_PREPEND_FLAGS").value_or("") +
+                       (words(cc).empty() ? "" : " -ccbin " + std::string(words(cc).back())) + " " +
+                       host.variable("NVCC_APPEND_FLAGS").value_or("");
     const auto parts = words(flags, " =");
     auto name = host.variable("NVCC_CCBIN").value_or("");
     for (size_t index = 1; index < parts.size(); ++index) {
@@ -61,7 +62,8 @@ BuildTools read_build_tools(const Host& host, const Facts& facts) {
 
     BuildTools tools{.compiler = Fact<HostCompiler>::absent()};
     for (const auto& place : places) {
-        if (auto compiler = tools.compiler ? std::nullopt : compiler_at(host, place)) tools.compiler = {*compiler, place};
+        if (auto compiler = tools.compiler ? std::nullopt : compiler_at(host, place))
+            tools.compiler = {*compiler, place};
     }
     constexpr int kOldest = 5;
     constexpr int kNewest = 20;

@@ -43,7 +43,8 @@ void describe_slices(const Conversation& nvml, NvmlDevice device) {
         const auto result = nvml.call<NvmlSlice>({"nvmlDeviceGetMigDeviceHandleByIndex"}, device, index, &slice);
         if (result == kNvmlNotFound) continue;
         Text text{};
-        if (result != kSuccess || !nvml.succeeds<NvmlText>({"nvmlDeviceGetUUID"}, slice, text.data(), kTextSize)) return;
+        if (result != kSuccess || !nvml.succeeds<NvmlText>({"nvmlDeviceGetUUID"}, slice, text.data(), kTextSize))
+            return;
         uuids.emplace_back(text.data());
     }
     nvml.say("slices", join(uuids, " "));
@@ -60,8 +61,9 @@ void describe_use(const Conversation& nvml, NvmlDevice device) {
     }
     // Given no room, it tells how much it needs.
     unsigned processes = 0;
-    const auto result = nvml.call<NvmlProcesses>(
-        {"nvmlDeviceGetComputeRunningProcesses_v3", "nvmlDeviceGetComputeRunningProcesses"}, device, &processes, nullptr);
+    const auto result =
+        nvml.call<NvmlProcesses>({"nvmlDeviceGetComputeRunningProcesses_v3", "nvmlDeviceGetComputeRunningProcesses"},
+                                 device, &processes, nullptr);
     if (result == kSuccess || result == kNvmlNoRoom) nvml.say("processes", std::to_string(processes));
     describe_slices(nvml, device);
 }

@@ -27,7 +27,8 @@ Fact<std::vector<DeviceNode>> read_nodes(const Host& host) {
         const auto access = host.access(path);
         nodes.push_back({.path = path});
         if (access) nodes.back().may_open = {access->may_read_and_write, path};
-        if (access && !access->may_read_and_write && access->group) nodes.back().group = group_named(host, *access->group);
+        if (access && !access->may_read_and_write && access->group)
+            nodes.back().group = group_named(host, *access->group);
     }
     return nodes.empty() ? Fact<std::vector<DeviceNode>>::absent() : Fact(std::move(nodes), "/dev");
 }

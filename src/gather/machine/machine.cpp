@@ -1,18 +1,37 @@
 #include "gather/machine/machine.h"
 
+#include "gather/linking/linking.h"
+#include "gather/linking/program.h"
+#include "gather/machine/compilers.h"
 #include "gather/machine/gpus.h"
 #include "gather/machine/system.h"
 #include "gather/machine/toolkits.h"
 #include "gather/python/environment.h"
-#include "gather/linking/linking.h"
-#include "gather/linking/program.h"
-#include "gather/machine/compilers.h"
 
 namespace cuwhy::gather {
 namespace {
 
-constexpr std::array kVariables{"CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER", "CUDA_MPS_PIPE_DIRECTORY", "NVIDIA_VISIBLE_DEVICES", "NVIDIA_DRIVER_CAPABILITIES",
- "SLURM_JOB_ID", "SLURM_JOB_GPUS", "SLURM_STEP_GPUS", "SLURM_GPUS_ON_NODE", "PYTHONPATH", "PATH", "LD_LIBRARY_PATH", "LD_PRELOAD", "CUDA_HOME", "CUDA_PATH", "TORCH_CUDA_ARCH_LIST", "XLA_FLAGS", "NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS"};
+constexpr std::array kVariables{"CUDA_VISIBLE_DEVICES",
+                                "CUDA_DEVICE_ORDER",
+                                "CUDA_MPS_PIPE_DIRECTORY",
+                                "NVIDIA_VISIBLE_DEVICES",
+                                "NVIDIA_DRIVER_CAPABILITIES",
+                                "SLURM_JOB_ID",
+                                "SLURM_JOB_GPUS",
+                                "SLURM_STEP_GPUS",
+                                "SLURM_GPUS_ON_NODE",
+                                "PYTHONPATH",
+                                "USER",
+                                "HOME",
+                                "PATH",
+                                "LD_LIBRARY_PATH",
+                                "LD_PRELOAD",
+                                "CUDA_HOME",
+                                "CUDA_PATH",
+                                "TORCH_CUDA_ARCH_LIST",
+                                "XLA_FLAGS",
+                                "NVCC_PREPEND_FLAGS",
+                                "NVCC_APPEND_FLAGS"};
 
 }  // namespace
 
@@ -25,9 +44,11 @@ Facts read_machine(const Host& host, const catalog::Catalog& catalog, const Mach
     for (const auto* name : kVariables) {
         if (auto value = host.variable(name)) facts.variables.emplace(name, std::move(*value));
     }
+    // The service that shares a GPU between processes is used without the variable too.
+    if (host.exists("/tmp/nvidia-mps/control")) facts.variables.emplace("CUDA_MPS_PIPE_DIRECTORY", "/tmp/nvidia-mps");
     if (request.program) {
         plan_program(host, *request.program, facts);
-    } else {
+    } else if (request.want_python) {
         read_python_environment(host, catalog, request.python, facts);
     }
     facts.toolkits = read_toolkits(host, facts.python);

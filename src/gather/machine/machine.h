@@ -11,6 +11,7 @@ struct MachineRequest {
     PythonChoice python;
     /// Examined in the place of a Python.
     std::optional<std::string> program;
+    bool want_python = true;
     bool want_gpus = true;
     bool want_build_tools = false;
     Clock::duration driver_timeout = std::chrono::seconds(20);

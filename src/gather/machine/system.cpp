@@ -39,9 +39,9 @@ System read_system(const Host& host) {
     }
     system.container = host.exists("/.dockerenv") || host.exists("/run/.containerenv") ||
                        host.exists("/.singularity.d") || host.variable("KUBERNETES_SERVICE_HOST");
-    system.jetson =
-        host.exists("/etc/nv_tegra_release") || lower(host.text_of("/sys/devices/soc0/family")).starts_with("tegra") ||
-        contains(host.read("/proc/device-tree/compatible").value_or(), "nvidia,tegra");
+    system.jetson = host.exists("/etc/nv_tegra_release") ||
+                    lower(host.text_of("/sys/devices/soc0/family")).starts_with("tegra") ||
+                    contains(host.read("/proc/device-tree/compatible").value_or(), "nvidia,tegra");
     system.slurm = host.variable("SLURM_JOB_ID") || !host.programs("sbatch").empty();
     return system;
 }

@@ -21,7 +21,8 @@ std::optional<int> macro(std::string_view header, const std::string& name) {
 /// conda keeps what belongs to one processor apart, and links only some of it to the usual place.
 std::string part_of(const Host& host, const std::string& root, const std::string& name) {
     for (const auto& target : host.entries(path::join(root, "targets"))) {
-        if (!host.exists(path::join(root, name)) && host.exists(path::join(target, name))) return path::join(target, name);
+        if (!host.exists(path::join(root, name)) && host.exists(path::join(target, name)))
+            return path::join(target, name);
     }
     return path::join(root, name);
 }
@@ -108,8 +109,8 @@ Toolkit read_toolkit(const Host& host, const std::string& root) {
                     .origin = origin_of(host, root),
                     .has_nvcc = host.exists(path::join(root, "bin/nvcc"))};
     if (toolkit.version) *toolkit.version = toolkit.version->series();
-    toolkit.has_libdevice =
-        host.is_folder(part_of(host, root, "nvvm/libdevice")) || host.is_folder(path::join(root, "lib/cuda/nvvm/libdevice"));
+    toolkit.has_libdevice = host.is_folder(part_of(host, root, "nvvm/libdevice")) ||
+                            host.is_folder(path::join(root, "lib/cuda/nvvm/libdevice"));
     toolkit.library_folders = library_folders(host, toolkit);
     toolkit.shares_folders = root == "/usr" || root == "/usr/local" || host.exists(path::join(root, "bin/python"));
     read_compiler_limits(host, toolkit);

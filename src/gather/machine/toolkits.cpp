@@ -67,7 +67,8 @@ void follow_variables(const Host& host, ToolkitFinder& finder) {
         if (Toolkit* toolkit = finder.around(entry)) toolkit->path_entries.push_back(entry);
     }
     const auto home = host.variable("CUDA_HOME").value_or("");
-    if (Toolkit* toolkit = finder.at(home.empty() ? host.variable("CUDA_PATH").value_or("") : home)) toolkit->is_home = true;
+    if (Toolkit* toolkit = finder.at(home.empty() ? host.variable("CUDA_PATH").value_or("") : home))
+        toolkit->is_home = true;
     finder.at(host.variable("CUDA_PATH").value_or(""));
     for (const auto& entry : entries_of(host, "LD_LIBRARY_PATH")) {
         // compat is a part of the driver, wherever it lies.
@@ -109,7 +110,8 @@ std::vector<Toolkit> read_toolkits(const Host& host, const Fact<Python>& python)
     for (const auto& folder : entries_of(host, "MODULEPATH")) {
         for (const std::string name : {"cuda", "CUDA", "cudatoolkit"}) {
             for (const auto& file : host.entries(path::join(folder, name))) {
-                if (!path::filename(file).starts_with('.')) finder.in_module_file(file, name + "/" + path::filename(file));
+                if (!path::filename(file).starts_with('.'))
+                    finder.in_module_file(file, name + "/" + path::filename(file));
             }
         }
     }

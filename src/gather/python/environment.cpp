@@ -1,10 +1,10 @@
 #include "gather/python/environment.h"
 
 #include "base/text.h"
+#include "gather/frameworks/readers.h"
 #include "gather/python/extensions.h"
 #include "gather/python/neighbours.h"
 #include "gather/python/project.h"
-#include "gather/frameworks/readers.h"
 
 namespace cuwhy::gather {
 namespace {
@@ -56,8 +56,9 @@ void read_packages(const Inventory& inventory, const catalog::Catalog& catalog, 
         auto found = read(inventory, catalog);
         if (!found) continue;
         if (!found->steps.empty()) {
-            facts.linking.plans.push_back(
-                {found->package.name, inventory.host->real_path(executable).value_or(executable), std::move(found->steps)});
+            facts.linking.plans.push_back({found->package.name,
+                                           inventory.host->real_path(executable).value_or(executable),
+                                           std::move(found->steps)});
         }
         append(facts.unread, std::move(found->unread));
         packages.push_back(std::move(found->package));
@@ -75,7 +76,8 @@ void read_packages(const Inventory& inventory, const catalog::Catalog& catalog, 
 
 }  // namespace
 
-void read_python_environment(const Host& host, const catalog::Catalog& catalog, const PythonChoice& choice, Facts& facts) {
+void read_python_environment(const Host& host, const catalog::Catalog& catalog, const PythonChoice& choice,
+                             Facts& facts) {
     facts.uv_on_path = !host.programs("uv").empty();
     const auto executable = find_interpreter(host, choice);
     if (executable) {

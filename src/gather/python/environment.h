@@ -1,12 +1,13 @@
 #pragma once
 
+#include "catalog/catalog.h"
 #include "gather/python/interpreter.h"
 #include "model/facts.h"
-#include "catalog/catalog.h"
 
 namespace cuwhy::gather {
 
 /// Fills in the interpreter, its packages and its neighbours.
-void read_python_environment(const Host& host, const catalog::Catalog& catalog, const PythonChoice& choice, Facts& facts);
+void read_python_environment(const Host& host, const catalog::Catalog& catalog, const PythonChoice& choice,
+                             Facts& facts);
 
 }  // namespace cuwhy::gather

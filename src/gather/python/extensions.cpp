@@ -23,8 +23,8 @@ std::vector<std::string> libraries_of(const Inventory& inventory, const Distribu
     for (auto& file : listed_libraries(host, distribution)) found.push_back(std::move(file.path));
     if (!found.empty()) return found;
     // What was built in place from source is in no RECORD.
-    const bool built_in_place =
-        contains(host.text_of(distribution.file("RECORD")), "__editable__") || contains(host.text_of(distribution.file("SOURCES.txt")), ".cu\n");
+    const bool built_in_place = contains(host.text_of(distribution.file("RECORD")), "__editable__") ||
+                                contains(host.text_of(distribution.file("SOURCES.txt")), ".cu\n");
     if (!built_in_place) return found;
     const auto top_level = host.text_of(distribution.file("top_level.txt"));
     for (const auto name : words(top_level)) {
@@ -111,7 +111,8 @@ std::vector<Package> read_extensions(const Inventory& inventory) {
         if (comes_with_torch || is_torch_companion(name) || inventory.distribution(name) != &distribution) continue;
         if (auto package = read_other(inventory, distribution)) packages.push_back(std::move(*package));
     }
-    if (const auto torch = inventory.search_path.find("torch")) find_unresolved(*inventory.host, torch->folder, packages);
+    if (const auto torch = inventory.search_path.find("torch"))
+        find_unresolved(*inventory.host, torch->folder, packages);
     return packages;
 }
 

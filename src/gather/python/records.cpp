@@ -34,7 +34,9 @@ std::vector<Requirement> requirements_of(const Host& host, const Distribution& d
         // The description follows an empty line.
         if (line.empty() || line == "\r") break;
         const auto its_extra = words(after(after(line, ";"), "extra"), " =\"'()\r");
-        if (!line.starts_with("Requires-Dist:") || (its_extra.empty() ? "" : normal_package_name(its_extra.front())) != extra) continue;
+        if (!line.starts_with("Requires-Dist:") ||
+            (its_extra.empty() ? "" : normal_package_name(its_extra.front())) != extra)
+            continue;
         const auto text = trim(before(after(line, ":"), ";"));
         const auto name = text.substr(0, text.find_first_of(" [(<>=!~@"));
         const auto conditions = contains(text, "]") ? after(text, "]") : text.substr(name.size());
@@ -55,7 +57,8 @@ std::vector<ListedFile> listed_libraries(const Host& host, const Distribution& d
     std::vector<ListedFile> files;
     for (const auto line : words(record, "\r\n")) {
         if (is_library_name(before(line, ",")))
-            files.push_back({path::join(distribution.entry, before(line, ",")), std::string(after(after(line, ","), ","))});
+            files.push_back(
+                {path::join(distribution.entry, before(line, ",")), std::string(after(after(line, ","), ","))});
     }
     return files;
 }

@@ -24,7 +24,8 @@ struct Requirement {
 };
 
 /// Its own; or, with `extra`, those that only that extra asks for.
-std::vector<Requirement> requirements_of(const Host& host, const Distribution& distribution, std::string_view extra = "");
+std::vector<Requirement> requirements_of(const Host& host, const Distribution& distribution,
+                                         std::string_view extra = "");
 
 /// A line of RECORD.
 struct ListedFile {

@@ -11,10 +11,12 @@ namespace {
 
 /// A name in one of PyTorch's namespaces, or of its C interface.
 bool is_torchs(std::string_view symbol) {
-    if (symbol.starts_with("aoti_torch_") || symbol.starts_with("torch_library_") || symbol.starts_with("torch_call_")) return true;
+    if (symbol.starts_with("aoti_torch_") || symbol.starts_with("torch_library_") || symbol.starts_with("torch_call_"))
+        return true;
     if (!symbol.starts_with("_ZN")) return false;
     const auto name = symbol.substr(symbol.starts_with("_ZNK") ? 4 : 3);
-    return name.starts_with("3c10") || name.starts_with("2at") || name.starts_with("5torch") || name.starts_with("6caffe2");
+    return name.starts_with("3c10") || name.starts_with("2at") || name.starts_with("5torch") ||
+           name.starts_with("6caffe2");
 }
 
 class Providers {
@@ -36,7 +38,8 @@ private:
     std::deque<OpenLibrary> libraries_;
 };
 
-std::vector<std::string> unresolved_in(const Host& host, const std::string& path, const Package& package, const Providers& torch) {
+std::vector<std::string> unresolved_in(const Host& host, const std::string& path, const Package& package,
+                                       const Providers& torch) {
     constexpr size_t kMostNamed = 5;
     const auto file = host.open(path);
     if (!file) return {};
@@ -50,7 +53,8 @@ std::vector<std::string> unresolved_in(const Host& host, const std::string& path
     }
     std::vector<std::string> symbols;
     for (auto& symbol : library->imports([](std::string_view from) { return from.empty(); })) {
-        if (symbols.size() < kMostNamed && is_torchs(symbol.name) && !torch.define(symbol.name) && !own.define(symbol.name))
+        if (symbols.size() < kMostNamed && is_torchs(symbol.name) && !torch.define(symbol.name) &&
+            !own.define(symbol.name))
             symbols.push_back(std::move(symbol.name));
     }
     return symbols;
@@ -70,7 +74,8 @@ void find_unresolved(const Host& host, const std::string& torch_folder, std::vec
         }
         for (auto& package : extensions) {
             for (const auto& library : package.libraries) {
-                auto symbols = library.code ? unresolved_in(host, library.path, package, torch) : std::vector<std::string>{};
+                auto symbols =
+                    library.code ? unresolved_in(host, library.path, package, torch) : std::vector<std::string>{};
                 if (!symbols.empty()) package.unresolved.push_back({library.path, std::move(symbols)});
             }
         }

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "base/child.h"
+#include "model/answers.h"
+
+/// Real work on a GPU. Each try has a child of its own, and a deadline.
+namespace cuwhy::act {
+
+/// Runs cuwhy's own kernel on every GPU that the driver listed, and records how each went.
+void probe_gpus(std::vector<Gpu>& gpus, Clock::duration timeout);
+
+struct FrameworkRun {
+    std::vector<Trial> trials;
+    bool passed = false;
+    bool timed_out = false;
+    /// All that it printed.
+    std::string output;
+};
+
+/// Has the interpreter import a framework, and compute with it on one GPU.
+FrameworkRun probe_framework(const std::string& python, const Package& framework, const Gpu& gpu,
+                             Clock::duration timeout);
+
+/// The files of probe/, by name. The build embeds them.
+std::map<std::string_view, std::string_view> probe_files();
+
+}  // namespace cuwhy::act

@@ -1,0 +1,76 @@
+#include "diagnose/building.h"
+
+#include "base/text.h"
+#include "diagnose/evidence.h"
+
+namespace cuwhy::diagnose {
+namespace {
+
+std::vector<Capability> visible_capabilities(const Situation& situation) {
+    std::vector<Capability> capabilities;
+    for (const auto& [gpu, verdict] : situation.gpus) {
+        if (gpu.capability) add_once(capabilities, *gpu.capability);
+    }
+    std::ranges::sort(capabilities);
+    return capabilities;
+}
+
+}  // namespace
+
+const Toolkit* building_toolkit(const Situation& situation) {
+    const Toolkit* toolkit = situation.facts.build_tools ? situation.facts.compiling_toolkit() : nullptr;
+    return toolkit != nullptr && toolkit->has_nvcc && toolkit->version ? toolkit : nullptr;
+}
+
+CodeSet listed_targets(const Facts& facts) {
+    const auto* list = facts.variable("TORCH_CUDA_ARCH_LIST");
+    CodeSet targets;
+    for (const auto entry : words(list == nullptr ? std::string_view{} : *list, "; ")) {
+        const auto capability = Capability::parse(leading_number(entry));
+        if (!capability) return {};
+        targets.push_back({.capability = *capability});
+        if (entry.ends_with("+PTX")) targets.push_back({Target::Kind::ptx, *capability});
+    }
+    return targets;
+}
+
+std::vector<Capability> building_targets(const Situation& situation) {
+    const auto* list = situation.facts.variable("TORCH_CUDA_ARCH_LIST");
+    if (list == nullptr || list->empty() || *list == "native") return visible_capabilities(situation);
+    std::vector<Capability> capabilities;
+    for (const auto& target : listed_targets(situation.facts)) add_once(capabilities, target.capability);
+    return capabilities;
+}
+
+std::string arch_list(const Situation& situation) {
+    std::vector<std::string> names;
+    for (const auto capability : visible_capabilities(situation)) names.push_back(capability.text());
+    return join(names, ";");
+}
+
+Fix set_arch_list(const Situation& situation) {
+    const auto list = arch_list(situation);
+    if (list.empty()) return {.summary = msg("list only the architectures of your GPUs in TORCH_CUDA_ARCH_LIST")};
+    return {.summary = msg("compile for your own GPUs only"),
+            .commands = {{Command::Kind::set, {"TORCH_CUDA_ARCH_LIST", list}}}};
+}
+
+bool is_visible(const Situation& situation, Capability capability) {
+    return includes(visible_capabilities(situation), capability);
+}
+
+Evidence toolkit_evidence(const Toolkit& toolkit) {
+    std::string chosen_by = toolkit.is_default ? "/usr/local/cuda" : "";
+    if (toolkit.on_path) chosen_by = "PATH";
+    if (toolkit.is_home) chosen_by = "CUDA_HOME";
+    return {msg("Toolkit"), verbatim(toolkit.version.value_or().text() + ", " + toolkit.path), chosen_by};
+}
+
+std::vector<Evidence> targets_source(const Situation& situation) {
+    auto lines = all_gpus_evidence(situation);
+    if (const auto* list = situation.facts.variable("TORCH_CUDA_ARCH_LIST"))
+        lines.push_back({msg("Variable"), verbatim("TORCH_CUDA_ARCH_LIST=\"" + *list + "\""), ""});
+    return lines;
+}
+
+}  // namespace cuwhy::diagnose

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "diagnose/cause.h"
+
+/// What the rules of `check --build` have in common.
+namespace cuwhy::diagnose {
+
+/// The toolkit whose nvcc would compile an extension. Null without `--build`, or when its version is not known.
+const Toolkit* building_toolkit(const Situation& situation);
+
+/// The architectures that a build would ask nvcc for: those of TORCH_CUDA_ARCH_LIST, else the visible GPUs'.
+std::vector<Capability> building_targets(const Situation& situation);
+/// The code that TORCH_CUDA_ARCH_LIST asks for. Empty when it is not set, or has names such as "Ampere".
+CodeSet listed_targets(const Facts& facts);
+/// The value of TORCH_CUDA_ARCH_LIST for the visible GPUs.
+std::string arch_list(const Situation& situation);
+Fix set_arch_list(const Situation& situation);
+
+/// Whether this is a visible GPU's own architecture.
+bool is_visible(const Situation& situation, Capability capability);
+
+Evidence toolkit_evidence(const Toolkit& toolkit);
+/// Where a target comes from: the variable, or a GPU.
+std::vector<Evidence> targets_source(const Situation& situation);
+
+}  // namespace cuwhy::diagnose

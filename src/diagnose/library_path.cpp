@@ -1,0 +1,120 @@
+#include "diagnose/library_path.h"
+
+#include "base/path.h"
+#include "base/text.h"
+#include "diagnose/build_findings.h"
+
+namespace cuwhy::diagnose {
+namespace {
+
+Message how_it_shows(const Situation& situation, Need need) {
+    const std::vector<Argument> names{framework_name(situation)};
+    if (need == Need::start)
+        return situation.views(Framework::program) ? msg("{framework} does not start.", names)
+                                                   : msg("Importing {framework} fails.", names);
+    if (need == Need::gpu) return how_fallback_shows(situation);
+    return need == Need::work ? msg("{framework} starts, and fails when it first needs this on the GPU.", names)
+                              : msg("Only the operations that need this fail.");
+}
+
+}  // namespace
+
+std::vector<loader::Repair> repairs_for(const Situation& situation) {
+    if (situation.plan == nullptr) return {};
+    loader::RecordedFiles files(situation.facts.linking);
+    return loader::repairs(*situation.plan, situation.facts.linking, situation.facts.variables, files);
+}
+
+bool is_enough(const loader::Repair& repair) {
+    return std::ranges::all_of(repair.failures, [](const loader::Load& load) { return load.need >= Need::part; });
+}
+
+std::vector<Evidence> trail_evidence(const Situation& situation, const loader::Load& load) {
+    constexpr size_t kMostNamed = 4;
+    const Package& package = *situation.framework;
+    std::vector<Evidence> lines;
+    if (!load.asker.empty())
+        lines.push_back({msg("Wanted"),
+                         msg("{library}, by {file}", {{"library", path::filename(load.name)},
+                                                      {"file", within(package, path::normal(load.asker))}}),
+                         ""});
+    const auto end = load.trail.end() - (load.was_found() ? 1 : 0);
+    for (auto place = load.trail.begin(); place != end;) {
+        const Via via = place->via;
+        std::vector<std::string> folders;
+        for (; place != end && place->via == via; ++place)
+            add_once(folders, within(package, path::normal(path::parent(place->path))));
+        const auto more = static_cast<long long>(folders.size()) - static_cast<long long>(kMostNamed);
+        folders.resize(std::min(folders.size(), kMostNamed));
+        const auto list = join(folders, ", ");
+        lines.push_back(
+            {msg("Not in"),
+             more > 0 ? msg("{folders} and {count} more", {{"folders", list}, {"count", more}}) : verbatim(list),
+             name_of(via)});
+    }
+    if (load.was_found())
+        lines.push_back({msg("Found"), verbatim(within(package, path::normal(end->path))), name_of(end->via)});
+    return lines;
+}
+
+Finding load_finding(const Situation& situation, const std::vector<loader::Load>& failures) {
+    const loader::Load& worst = *std::ranges::min_element(failures, {}, &loader::Load::need);
+    Finding finding{.severity = worst.need >= Need::part ? Severity::warning : Severity::error,
+                    .subject = situation.framework->name,
+                    .evidence = {package_evidence(*situation.framework)},
+                    .explanation = {how_it_shows(situation, worst.need)},
+                    .stands_alone = worst.need == Need::start};
+    append(finding.evidence, trail_evidence(situation, worst));
+    if (!situation.facts.linking.variables_known) {
+        finding.severity = Severity::warning;
+        finding.certainty = Certainty::possible;
+        finding.explanation.push_back(msg("That is without LD_LIBRARY_PATH, which this system may set when it runs."));
+    }
+    return finding;
+}
+
+Fix take_off_path(const Facts& facts, const std::vector<std::string>& entries) {
+    const auto changed = loader::without(facts.variables, entries);
+    Fix fix;
+    std::vector<std::string> names;
+    for (const std::string name : {"LD_LIBRARY_PATH", "LD_PRELOAD"}) {
+        const auto* old = facts.variable(name);
+        const auto now = changed.find(name);
+        if (old == nullptr || (now != changed.end() && now->second == *old)) continue;
+        names.push_back(name);
+        fix.commands.push_back(now == changed.end() ? Command{Command::Kind::unset, {name}}
+                                                    : Command{Command::Kind::set, {name, now->second}});
+    }
+    if (names.empty()) names = {"/etc/ld.so.preload"};
+    auto shown = entries;
+    std::ranges::replace(shown, std::string(), std::string("\"\""));
+    fix.summary =
+        msg("take {entries} off {variable}", {{"entries", join(shown, ", ")}, {"variable", join(names, ", ")}});
+    if (!fix.commands.empty())
+        fix.remarks = {
+            msg("This lasts until the shell is closed. To keep it, change the line in your start-up file (such as "
+                "~/.bashrc), or unload the module that adds it.")};
+    return fix;
+}
+
+Fix put_on_path(Message summary, const std::vector<std::string>& folders) {
+    return {.summary = std::move(summary),
+            .commands = {{Command::Kind::prepend, {"LD_LIBRARY_PATH", join(folders, ":")}}},
+            .remarks = {msg("This lasts until the shell is closed. To keep it, add it to your start-up file.")}};
+}
+
+const DriverLibrary* loaded_driver_library(const Situation& situation) {
+    const auto& libraries = situation.facts.driver.libraries;
+    return libraries && libraries->front().via != Via::path ? &libraries->front() : nullptr;
+}
+
+Evidence driver_library_evidence(const DriverLibrary& library) {
+    return {verbatim("libcuda"), verbatim(library.real_path), name_of(library.via)};
+}
+
+std::optional<Fix> pass_over(const Situation& situation, const DriverLibrary& library) {
+    if (library.via != Via::library_path && library.via != Via::preload) return std::nullopt;
+    return take_off_path(situation.facts, {library.entry});
+}
+
+}  // namespace cuwhy::diagnose

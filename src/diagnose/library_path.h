@@ -1,0 +1,28 @@
+#pragma once
+
+#include "diagnose/cause.h"
+#include "loader/repairs.h"
+
+/// What the rules about the loader have in common.
+namespace cuwhy::diagnose {
+
+/// The changes of the library path that would help the framework in view.
+std::vector<loader::Repair> repairs_for(const Situation& situation);
+/// What still fails after it matters only to some operations.
+bool is_enough(const loader::Repair& repair);
+
+/// Who asked, and every folder that was tried, in order.
+std::vector<Evidence> trail_evidence(const Situation& situation, const loader::Load& load);
+/// With the weight of the worst of these failures, and how it shows.
+Finding load_finding(const Situation& situation, const std::vector<loader::Load>& failures);
+
+Fix take_off_path(const Facts& facts, const std::vector<std::string>& entries);
+Fix put_on_path(Message summary, const std::vector<std::string>& folders);
+
+/// The libcuda.so.1 that programs get; null when none was found.
+const DriverLibrary* loaded_driver_library(const Situation& situation);
+Evidence driver_library_evidence(const DriverLibrary& library);
+/// How to stop the loader from taking it. Nothing when no variable leads to it.
+std::optional<Fix> pass_over(const Situation& situation, const DriverLibrary& library);
+
+}  // namespace cuwhy::diagnose

@@ -1,0 +1,32 @@
+#include "remedy/confirm.h"
+
+#include "base/text.h"
+#include "diagnose/cause.h"
+
+namespace cuwhy::remedy {
+
+void add_confirmation(Finding& finding, const Situation& situation) {
+    using diagnose::Stage;
+    const Facts& facts = situation.facts;
+    const Stage stage = diagnose::find_cause(finding.cause)->stage;
+    // A bug in the program is confirmed by the program, and without a GPU there is nothing to probe.
+    if (!finding.fix || finding.severity == Severity::note || stage >= Stage::program || stage == Stage::platform ||
+        (finding.cause == "no-gpu" && !facts.system.slurm))
+        return;
+    auto command = Command::of({"cuwhy", "probe"});
+    if (stage == Stage::compiling || finding.subject == "TORCH_CUDA_ARCH_LIST") {
+        command.words = {"cuwhy", "check", "--build"};
+    } else if (situation.views(Framework::program) && situation.plan != nullptr && stage > Stage::devices) {
+        const LoadPlan& plan = *situation.plan;
+        command.words = {"cuwhy", "check", "--program",
+                         plan.program.empty() ? plan.steps.front().choices.front() : plan.program};
+    } else if (stage > Stage::devices || finding.cause == "unusable-gpu-visible") {
+        command.words.emplace_back("--framework");
+    }
+    if (command.words.size() > 2 && facts.python && facts.python.source().starts_with("--") &&
+        !facts.python->executable.empty())
+        append(command.words, {"--python", facts.python->executable});
+    if (!finding.fix->confirm) finding.fix->confirm = command;
+}
+
+}  // namespace cuwhy::remedy

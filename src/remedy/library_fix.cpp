@@ -1,0 +1,154 @@
+#include "remedy/library_fix.h"
+
+#include "base/path.h"
+#include "base/text.h"
+#include "diagnose/evidence.h"
+#include "diagnose/library_names.h"
+#include "diagnose/library_path.h"
+#include "remedy/framework_fix.h"
+
+namespace cuwhy::remedy {
+namespace {
+
+using loader::Load;
+using loader::Repair;
+
+/// With its CUDA and cuDNN, as far as the names of these files tell.
+struct Wanted {
+    std::optional<Version> cuda;
+    std::string cudnn;
+    bool only_cudnn = true;
+    std::vector<std::string> other_files;
+};
+
+Wanted wanted_by(const std::vector<Load>& failures, const Situation& situation) {
+    Wanted wanted{.cuda = situation.build.cuda};
+    for (const auto& load : failures) {
+        const auto library = diagnose::identify(path::filename(load.name));
+        if (library.part.empty()) add_once(wanted.other_files, path::filename(load.name));
+        if (library.part == "cudnn") wanted.cudnn = load.least ? load.least->text() : library.soname;
+        wanted.only_cudnn = wanted.only_cudnn && (library.part == "cudnn" || load.need >= Need::part);
+        if (!wanted.cuda) wanted.cuda = diagnose::cuda_that_has(library, situation.catalog);
+    }
+    return wanted;
+}
+
+Message get_cudnn(const Wanted& wanted) {
+    return msg(
+        "cuDNN {cudnn} is a separate download, from https://developer.nvidia.com/cudnn-archive. Put its libraries "
+        "beside the toolkit's.",
+        {{"cudnn", wanted.cudnn}});
+}
+
+Fix change_path(const Repair& repair, const Situation& situation) {
+    if (!repair.dropped.empty()) return diagnose::take_off_path(situation.facts, repair.dropped);
+    if (repair.added.toolkit.empty())
+        return diagnose::put_on_path(msg("put this environment's own CUDA libraries on the library path"),
+                                     repair.added.folders);
+    auto fix = diagnose::put_on_path(
+        msg("put the libraries of {folder} on the library path", {{"folder", repair.added.toolkit}}),
+        repair.added.folders);
+    fix.commands.insert(fix.commands.begin(), {Command::Kind::set, {"CUDA_HOME", repair.added.toolkit}});
+    if (diagnose::is_enough(repair)) return fix;
+    std::vector<std::string> files;
+    for (const auto& load : repair.failures) add_once(files, path::filename(load.name));
+    fix.remarks.push_back(msg("That leaves {files}.", {{"files", join(files, ", ")}}));
+    if (const auto wanted = wanted_by(repair.failures, situation); !wanted.cudnn.empty())
+        fix.remarks.push_back(get_cudnn(wanted));
+    return fix;
+}
+
+/// Wheels that are still listed as installed, but whose files the framework would miss or be misled by.
+std::optional<Fix> mend_wheels(const Situation& situation, const Preferences& preferences) {
+    const auto is_used = [&](const std::string& file) {
+        return std::ranges::any_of(situation.loads,
+                                   [&](const Load& load) { return path::filename(load.name) == path::filename(file); });
+    };
+    const auto other_cuda = [&](const Package& wheel) {
+        const auto& cuda = situation.framework->cuda;
+        return cuda && contains(wheel.name, "-cu1") && !wheel.name.ends_with("-cu" + cuda->first(1).text());
+    };
+    std::vector<std::string> arguments;
+    for (const auto& wheel : *situation.facts.packages) {
+        if (!other_cuda(wheel) && std::ranges::any_of(wheel.spoiled_files, is_used))
+            arguments.push_back(wheel.name + "==" + wheel.recorded_version);
+    }
+    if (arguments.empty()) return std::nullopt;
+    const auto summary =
+        msg("install {wheels} again, whose files are gone or changed", {{"wheels", join(arguments, ", ")}});
+    arguments.insert(arguments.begin(), {"install", "--force-reinstall", "--no-deps"});
+    return Fix{.summary = summary,
+               .commands = {installer_command(situation, preferences, arguments)},
+               .remarks = {what_an_install_changes(situation)}};
+}
+
+Fix install_wheels(const Situation& situation, const Preferences& preferences) {
+    const Package& framework = *situation.framework;
+    Fix fix{.summary = msg("install the CUDA libraries that this {framework} was made for",
+                           {diagnose::framework_name(situation)}),
+            .commands = {installer_command(situation, preferences, {"install", framework.with_libraries})},
+            .remarks = {what_an_install_changes(situation)}};
+    const Package* torch = situation.facts.package("torch");
+    if (torch != nullptr && torch != &framework && !torch->with_libraries.empty())
+        fix.remarks.push_back(
+            msg("It can replace libraries that PyTorch uses. A separate environment for each is safer."));
+    if (situation.views(Framework::onnxruntime))
+        fix.remarks.push_back(msg("In the program, call onnxruntime.preload_dlls() first."));
+    return fix;
+}
+
+Fix get_libraries(const Situation& situation) {
+    const Wanted wanted = wanted_by(situation.failed_loads, situation);
+    if (!wanted.other_files.empty())
+        return {
+            .summary = msg(
+                "install {files} in the version that the program was built with, or put its folder on LD_LIBRARY_PATH",
+                {{"files", join(wanted.other_files, ", ")}})};
+    const auto cuda = !wanted.cuda ? "X.Y" : wanted.cuda->first((*wanted.cuda)[0] >= 12 ? 1 : 2).text();
+    const std::vector<Argument> names{{"cuda", cuda}, {"cudnn", wanted.cudnn}};
+    Fix fix{.summary = wanted.only_cudnn && !wanted.cudnn.empty()
+                           ? msg("install cuDNN {cudnn} for CUDA {cuda}", names)
+                           : msg("install the libraries of CUDA {cuda}, and put them on the library path", names)};
+    // conda-forge has them from 9.2 on.
+    if (wanted.cuda >= Version{9, 2}) {
+        const auto libraries = wanted.cuda >= Version{12} ? "cuda-libraries cuda-cupti cuda-version=" + cuda
+                                                          : "cudatoolkit=" + (cuda == "11" ? "11.8" : cuda);
+        fix.remarks.push_back(
+            msg("Without an administrator: conda create --prefix ~/cuda-{cuda} -c conda-forge {packages}",
+                {{"cuda", cuda},
+                 {"packages",
+                  libraries + (wanted.cudnn.empty() ? "" : " cudnn=" + std::string(before(wanted.cudnn, ".")))}}));
+    }
+    if (!wanted.only_cudnn)
+        fix.remarks.push_back(
+            msg("NVIDIA's own toolkits are at https://developer.nvidia.com/cuda-toolkit-archive. Leave out the driver "
+                "that the installer offers."));
+    if (!wanted.cudnn.empty()) fix.remarks.push_back(get_cudnn(wanted));
+    fix.remarks.push_back(msg(
+        "Then run cuwhy again: it gives the lines for the library path. Never link another version to these names."));
+    return fix;
+}
+
+}  // namespace
+
+Fix library_fix(const Situation& situation, const Preferences& preferences) {
+    const Package& framework = *situation.framework;
+    auto repairs = diagnose::repairs_for(situation);
+    std::ranges::stable_sort(
+        repairs, {}, [](const Repair& repair) { return diagnose::is_enough(repair) ? 0 : repair.failures.size(); });
+    const bool cures = !repairs.empty() && diagnose::is_enough(repairs.front());
+    if (!repairs.empty() && (!repairs.front().dropped.empty() || (cures && repairs.front().added.toolkit.empty())))
+        return change_path(repairs.front(), situation);
+    if (const auto fix = mend_wheels(situation, preferences)) return *fix;
+    // An environment that has its libraries as wheels should not come to depend on a toolkit.
+    const bool uses_wheels = std::ranges::any_of(
+        *situation.facts.packages, [](const Package& package) { return package.name.starts_with("nvidia-cu"); });
+    if (!framework.with_libraries.empty() && (uses_wheels || !cures)) return install_wheels(situation, preferences);
+    if (!repairs.empty()) return change_path(repairs.front(), situation);
+    if (framework.installer == Installer::conda)
+        return {.summary = msg("install {framework} again with conda, with all that it depends on",
+                               {diagnose::framework_name(situation)})};
+    return get_libraries(situation);
+}
+
+}  // namespace cuwhy::remedy

@@ -1,0 +1,126 @@
+"""How GPUs are shared and chosen, and which libcuda is loaded, against a fake driver."""
+
+import pytest
+from support.shell import GTX_1060, RTX_3090
+from support.standins import CU126, CU130, torch
+from support.tools import write
+
+A100 = "NVIDIA A100-SXM4-40GB|8|0|2b|20b0"
+
+
+@pytest.fixture
+def shell(shell):
+    shell.add_driver("580.65.06", 13000, RTX_3090)
+    return shell
+
+
+@pytest.mark.parametrize(
+    ("use", "problems"),
+    [
+        ("3 1 0 -1", ["gpu-busy"]),
+        ("3 0 0 -1", []),
+        ("0 4 0 -1", []),
+        ("2 0 0 -1", ["gpu-busy"]),
+        ("0 1 8000 -1", ["out-of-memory"]),
+        ("0 1 6000 -1", []),
+    ],
+)
+def test_a_gpu_that_others_hold(shell, use, problems):
+    shell.env["FAKE_USE_2b"] = use
+    assert shell.json().problems == problems
+
+
+@pytest.mark.parametrize("use", ["3 1 0 -1", "0 1 8000 -1"])
+def test_a_free_gpu_is_the_fix(shell, use):
+    shell.add_driver("580.65.06", 13000, RTX_3090, GTX_1060)
+    shell.env["FAKE_USE_2b"] = use
+    shell.follow(shell.json().fix)
+    assert shell.env["CUDA_VISIBLE_DEVICES"].startswith("GPU-0a")
+    assert shell.json().problems == []
+
+
+def test_under_mps_an_exclusive_gpu_is_shared(shell):
+    shell.env |= {"FAKE_USE_2b": "3 1 0 -1", "CUDA_MPS_PIPE_DIRECTORY": "/run/mps"}
+    assert shell.json().problems == []
+
+
+def test_mig(shell):
+    shell.add_driver("580.65.06", 13000, A100)
+    shell.env |= {"FAKE_USE_2b": "0 0 0 0", "FAKE_FAULT": "cuInit:100"}
+    assert shell.json().problems == ["mig-without-instance"]
+    shell.env |= {"FAKE_USE_2b": "0 0 0 1", "FAKE_FAULT": "cuInit:100,slice:4"}
+    assert shell.json().problems == ["driver-call-failed"]
+    shell.env |= {"FAKE_FAULT": ""}
+    assert shell.json().problems == []
+    shell.env["CUDA_VISIBLE_DEVICES"] = "MIG-gone"
+    assert shell.json().problems == ["gpu-hidden"]
+
+
+def test_quotes_in_the_value(shell):
+    shell.env["CUDA_VISIBLE_DEVICES"] = '"0"'
+    report = shell.json()
+    assert report.problems == ["gpu-hidden"]
+    assert report.fix["set"] == {"CUDA_VISIBLE_DEVICES": "0"}
+
+
+def test_an_invalid_entry_ends_the_list(shell):
+    shell.add_driver("580.65.06", 13000, RTX_3090, GTX_1060)
+    shell.env["CUDA_VISIBLE_DEVICES"] = "0,7,1"
+    report = shell.json()
+    assert report.problems == []
+    assert '"7,1"' in report.finding("gpu-hidden")["summary"]
+    shell.env["CUDA_VISIBLE_DEVICES"] = "1,0,"
+    assert "gpu-hidden" not in shell.json().notes
+
+
+def test_an_order_that_the_driver_refuses(shell):
+    shell.env |= {"CUDA_DEVICE_ORDER": "PCI_BUS", "FAKE_FAULT": "cuInit:101"}
+    report = shell.json()
+    assert report.problems == ["gpu-hidden"]
+    assert report.fix["set"] == {"CUDA_DEVICE_ORDER": "PCI_BUS_ID"}
+
+
+def test_a_build_for_all_gpus_is_the_alternative_to_hiding_one(shell):
+    shell.add_driver("580.65.06", 13000, RTX_3090, GTX_1060)
+    torch("2.9.0+cu130", CU130).unpack(shell.activate())
+    finding = shell.json().finding("unusable-gpu-visible")
+    assert finding["severity"] == "warning"
+    assert finding["fix"]["set"]["CUDA_VISIBLE_DEVICES"].startswith("GPU-2b")
+    assert finding["alternative"]["install"][0] == {"package": "torch", "version": "2.9.0", "variant": "cu126"}
+    torch("2.9.0+cu126", CU126).unpack(shell.activate("other"))
+    assert shell.json().problems == []
+
+
+def copy_of_driver(shell, path):
+    real = write(shell.home / path, (shell.home / "driver/libcuda.so.1").read_bytes())
+    (real.parent / "libcuda.so.1").symlink_to(real.name)
+    shell.put_on_library_path(real.parent)
+
+
+@pytest.mark.parametrize(
+    ("path", "code", "cause"),
+    [
+        ("cuda/lib64/stubs/libcuda.so", 34, "stub-driver-loaded"),
+        ("cuda/compat/libcuda.so.595.45.04", 804, "forward-compat-unsupported"),
+    ],
+)
+def test_a_wrong_libcuda_is_taken_off_the_path(shell, path, code, cause):
+    before = shell.env["LD_LIBRARY_PATH"]
+    copy_of_driver(shell, path)
+    shell.env["FAKE_FAULT"] = f"cuInit:{code}"
+    report = shell.json()
+    assert report.problems == [cause]
+    assert report.fix["set"] == {"LD_LIBRARY_PATH": before}
+
+
+def test_a_compat_copy_that_works_and_a_stub_that_is_not_loaded_are_quiet(shell):
+    copy_of_driver(shell, "cuda/compat/libcuda.so.595.45.04")
+    shell.put_on_library_path(write(shell.home / "cuda/lib64/stubs/libcuda.so").parent)
+    assert shell.json().problems == []
+
+
+def test_a_refusal_of_nvml_counts_only_when_cuda_fails_too(shell):
+    shell.env["FAKE_FAULT"] = "nvmlInit:18"
+    assert shell.json().problems == []
+    shell.env["FAKE_FAULT"] = "nvmlInit:18,cuInit:100"
+    assert "driver-version-mismatch" in shell.json().problems
