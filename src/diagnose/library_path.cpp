@@ -3,9 +3,30 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "diagnose/build_findings.h"
+#include <span>
 
 namespace cuwhy::diagnose {
 namespace {
+
+/// Build tools leave many folders in a search path that never existed here. In a variable, such a one may be a typo.
+Message folders_tried(const Situation& situation, std::span<const loader::Place> places) {
+    constexpr size_t kMostNamed = 4;
+    if (places.front().via == Via::system) return msg("the system's folders and their cache");
+    const auto& absent = situation.facts.linking.absent_folders;
+    std::vector<std::string> folders;
+    for (const auto& place : places) {
+        const auto known = absent.find(path::parent(place.path));
+        const bool is_absent = known != absent.end() && known->second;
+        const auto folder = within(*situation.framework, path::normal(path::parent(place.path)));
+        if (!is_absent && !place.path.empty()) add_once(folders, folder);
+        if (is_absent && place.via == Via::library_path) add_once(folders, render(msg("{folder} (no such folder)", {{"folder", folder}})));
+    }
+    if (folders.empty()) return {};
+    if (folders.size() <= kMostNamed) return verbatim(join(folders, ", "));
+    const auto more = std::to_string(folders.size() - kMostNamed);
+    folders.resize(kMostNamed);
+    return msg("{folders} and {count} more", {{"folders", join(folders, ", ")}, {"count", more}});
+}
 
 Message how_it_shows(const Situation& situation, Need need) {
     const std::vector<Argument> names{framework_name(situation)};
@@ -30,7 +51,6 @@ bool is_enough(const loader::Repair& repair) {
 }
 
 std::vector<Evidence> trail_evidence(const Situation& situation, const loader::Load& load) {
-    constexpr size_t kMostNamed = 4;
     const Package& package = *situation.framework;
     std::vector<Evidence> lines;
     if (!load.asker.empty())
@@ -39,18 +59,10 @@ std::vector<Evidence> trail_evidence(const Situation& situation, const loader::L
                                                       {"file", within(package, path::normal(load.asker))}}),
                          ""});
     const auto end = load.trail.end() - (load.was_found() ? 1 : 0);
-    for (auto place = load.trail.begin(); place != end;) {
-        const Via via = place->via;
-        std::vector<std::string> folders;
-        for (; place != end && place->via == via; ++place)
-            add_once(folders, within(package, path::normal(path::parent(place->path))));
-        const auto more = static_cast<long long>(folders.size()) - static_cast<long long>(kMostNamed);
-        folders.resize(std::min(folders.size(), kMostNamed));
-        const auto list = join(folders, ", ");
-        lines.push_back(
-            {msg("Not in"),
-             more > 0 ? msg("{folders} and {count} more", {{"folders", list}, {"count", more}}) : verbatim(list),
-             name_of(via)});
+    for (auto first = load.trail.begin(); first != end;) {
+        const auto last = std::find_if(first, end, [&](const loader::Place& place) { return place.via != first->via; });
+        if (auto tried = folders_tried(situation, {first, last}); !tried.empty()) lines.push_back({msg("Not in"), std::move(tried), name_of(first->via)});
+        first = last;
     }
     if (load.was_found())
         lines.push_back({msg("Found"), verbatim(within(package, path::normal(end->path))), name_of(end->via)});

@@ -91,8 +91,10 @@ std::vector<CudaVersion> cuda_versions(const Situation& situation) {
                         .detail = situation.facts.driver.version.value_or().text()});
     }
     for (const auto& toolkit : situation.facts.toolkits) {
-        // Libraries that conda or pip has installed are the framework's own.
-        if (toolkit.version && (toolkit.has_nvcc || toolkit.origin != Toolkit::Origin::conda))
+        // `env` lists the others: those of other environments, and libraries that are the framework's own.
+        const bool is_chosen = toolkit.on_path || toolkit.is_home || toolkit.path == situation.facts.python.value_or().prefix;
+        const bool is_apart = toolkit.origin == Toolkit::Origin::conda || toolkit.origin == Toolkit::Origin::module;
+        if (toolkit.version && (!is_apart || (is_chosen && toolkit.has_nvcc) || !toolkit.library_path_entries.empty()))
             rows.push_back(
                 {CudaVersion::Of::toolkit, *toolkit.version, toolkit.cudnn.value(), toolkit.path, toolkit.on_path});
     }

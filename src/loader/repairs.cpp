@@ -39,14 +39,14 @@ public:
         return repair;
     }
 
-    /// Of the wheels' many folders, only those that something comes from.
+    /// Of the wheels' many folders, only those that give what was not found there before.
     void keep_used_folders(Repair& repair) const {
         const auto before = loads(*plan_, {.dropped = repair.dropped});
         const auto after = loads(*plan_, repair);
         const auto is_new = [&](const Load& load) {
-            return std::ranges::none_of(before,
-                                        [&](const Load& old) { return old.name == load.name && old.was_found(); }) ||
-                   std::ranges::any_of(before, [&](const Load& old) { return old.name == load.name && old.failed(); });
+            return std::ranges::none_of(before, [&](const Load& old) {
+                return old.was_found() && path::normal(old.trail.back().path) == path::normal(load.trail.back().path);
+            });
         };
         std::erase_if(repair.added.folders, [&](const std::string& folder) {
             return std::ranges::none_of(after, [&](const Load& load) {

@@ -92,6 +92,8 @@ struct Linking {
     // What was read, so that the loader can be followed again under other variables. What is not here is absent.
     std::map<std::string, Fact<SharedObject>, std::less<>> files;
     std::map<std::string, Fact<std::vector<std::string>>, std::less<>> cache;
+    /// Whether each folder that was tried is absent.
+    std::map<std::string, bool, std::less<>> absent_folders;
     /// For a user and a provider, by their real paths: the symbols and versions that the second lacks.
     std::map<std::pair<std::string, std::string>, std::vector<std::string>> lacks;
 };

@@ -1,5 +1,6 @@
 #include "base/text.h"
 #include "report/text_parts.h"
+#include "base/unicode.h"
 
 namespace cuwhy::report {
 namespace {
@@ -28,8 +29,13 @@ void write_fix(Page& page, const Fix& fix, const Message& lead, std::vector<cons
     page.headline(Tone::good, render(lead), fix.summary);
     write_fix_body(page, fix);
     if (!fix.confirm) return;
-    page.paragraph(msg("Then confirm it:"));
-    page.commands({*fix.confirm});
+    const auto line = "  " + render(msg("Then confirm it: {command}", {{"command", command_line(*fix.confirm, page.style().shell)}}));
+    if (display_width(line) <= page.style().width) {
+        page.line(line);
+    } else {
+        page.paragraph(msg("Then confirm it:"));
+        page.commands({*fix.confirm});
+    }
 }
 
 void write_note(Page& page, const Finding& note) {

@@ -4,6 +4,7 @@
 
 #include "loader/repairs.h"
 #include "resolve/devices.h"
+#include "base/text.h"
 
 namespace cuwhy::resolve {
 namespace {
@@ -142,7 +143,12 @@ void Situation::add_symptoms() {
     // Programs can do without NVML.
     if (!driver_works()) add_refusal(symptoms, facts.driver.nvml, "nvml", catalog);
     if (gpus_differ()) return;
-    for (const auto& judged : gpus) add_refusal(symptoms, judged.gpu.probe, "driver", catalog);
+    std::vector<Symptom> refusals;
+    for (const auto& judged : gpus) add_refusal(refusals, judged.gpu.probe, "driver", catalog);
+    // The other codes would blame the program or its build, and the probe's kernel is sound.
+    constexpr std::array kOfTheMachine{"gpu-in-use", "out-of-memory", "hardware-fault", "unknown-at-start", "not-ready", "driver-mismatch", "not-licensed", "not-supported"};
+    std::erase_if(refusals, [&](const Symptom& symptom) { return !includes(kOfTheMachine, symptom.id); });
+    append(symptoms, refusals);
 }
 
 std::vector<Situation> Situation::other_views() const {

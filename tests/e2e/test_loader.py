@@ -11,7 +11,7 @@ from support.shell import RTX_3090
 from support.standins import fatbin, library, soname_stub
 from support.tools import compiled, write
 
-NAMES = [f"lib{letter}.so.1" for letter in "abcdef"]
+NAMES = [f"lib{letter}.so.1" for letter in "pqrstu"]
 FOLDERS = ["one", "two", "three", "deep/four", "bin"]
 
 
@@ -58,7 +58,10 @@ class Layout:
     def variables(self):
         variables = {"LD_LIBRARY_PATH": self.search_path(4)} if self.random.random() < 0.8 else {}
         if self.random.random() < 0.2:
-            variables["LD_PRELOAD"] = self.random.choice(["", f"{self.root}/two/"]) + self.random.choice(NAMES)
+            # It is loaded into cuwhy too, and so may need nothing itself.
+            soname = self.random.choice(NAMES)
+            write(self.root / "two/libfirst.so", compiled("", "c++", "-shared", "-nostdlib", f"-Wl,-soname,{soname}"))
+            variables["LD_PRELOAD"] = self.random.choice(["", f"{self.root}/two/"]) + "libfirst.so"
         return variables
 
 

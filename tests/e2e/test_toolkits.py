@@ -50,6 +50,18 @@ def test_every_kind_is_listed_with_what_chooses_it(shell):
         assert [v for v, item in found.items() if item.get(key)] == [version]
 
 
+@pytest.mark.parametrize("kind", ["link", "script"])
+def test_a_folder_that_only_leads_to_an_nvcc_is_no_part_of_its_toolkit(shell, kind):
+    nvcc = toolkit(shell.home / "cuda-10.2", "10.2") / "bin/nvcc"
+    toolkit(shell.home / "cuda-11.3", "11.3")
+    if kind == "link":
+        (shell.bin / "nvcc").symlink_to(nvcc)
+    else:
+        executable(shell.bin / "nvcc", f'#!/bin/sh\nexec {nvcc} "$@"\n')
+    assert [(version, item.get("on_path")) for version, item in listed(shell).items()] == [("10.2", True), ("11.3", None)]
+    assert shell.json("env", "--cuda", "11.3")["selection"]["set"]["PATH"].endswith(str(shell.bin))
+
+
 def test_a_folder_with_some_other_version_file_is_no_toolkit(shell):
     write(shell.home / "tool/version.txt", "1.2")
     shell.put_on_library_path(write(shell.home / "tool/lib/libx.so").parent)
@@ -96,10 +108,10 @@ def build(shell, gpu="3090"):
 
 
 def test_a_build_that_would_work(builder):
-    report = builder.json("--build", "--gpu", "3090", "--gpu", "1080")
+    report = builder.json("--build", "--gpu", "3090", "--gpu", "T4")
     assert report["findings"] == []
     assert report["confirmed"]
-    assert report["torch_cuda_arch_list"] == "6.1;8.6"
+    assert report["torch_cuda_arch_list"] == "7.5;8.6"
 
 
 def test_another_major_release_is_an_error_only_for_a_build(builder):

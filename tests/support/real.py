@@ -12,6 +12,7 @@ NEWEST = "torch-2.16.0"
 FROM_PYPI = {
     "torch-1.6.0": ("3.6", ["torch==1.6.0", "torchvision==0.7.0"]),
     "torch-1.12.1": ("3.8", ["torch==1.12.1", "torchvision==0.13.1"]),
+    "torch-2.5.1": ("3.11", ["torch==2.5.1"]),
     "torch-2.7.1": ("3.11", ["torch==2.7.1", "torchvision==0.22.1", "torchaudio==2.7.1"]),
     NEWEST: ("3.12", ["torch==2.16.0", "torchvision==0.29.2"]),
 }
@@ -70,12 +71,29 @@ def environment(name: str) -> Path:
         return conda_environment(name, FROM_CONDA_FORGE[name])
     prefix = CACHE / name
     if not (prefix / ".complete").exists():
-        series, requirements = (FROM_PYPI | OTHERS)[name]
-        subprocess.run([python(series), "-m", "venv", "--clear", prefix], check=True)
-        install = ["pip", "install", "-q", "--python", str(prefix / "bin/python"), *requirements]
-        subprocess.run([UV, *install], check=True)
+        make(name, prefix)
         (prefix / ".complete").touch()
     return prefix
+
+
+def make(name: str, prefix: Path) -> Path:
+    """A new copy, which a test may break. uv links the files, so it takes little time or room."""
+    series, requirements = (FROM_PYPI | OTHERS)[name]
+    subprocess.run([python(series), "-m", "venv", "--clear", prefix], check=True)
+    uv_pip(prefix, "install", *requirements)
+    return prefix
+
+
+def uv_pip(prefix: Path, verb: str, *arguments: str) -> None:
+    subprocess.run([UV, "pip", verb, "-q", "--python", str(prefix / "bin/python"), *arguments], check=True)
+
+
+def wheel_folder(requirement: str, name: str = "lib") -> Path:
+    """A folder of one nvidia-* wheel, installed apart."""
+    target = CACHE / "wheels" / requirement
+    if not target.exists():
+        subprocess.run([UV, "pip", "install", "-q", "--no-deps", "--target", target, requirement], check=True)
+    return next(target.glob(f"nvidia/*/{name}"))
 
 
 def site_packages(name: str) -> Path:

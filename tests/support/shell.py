@@ -93,7 +93,7 @@ class Shell:
 
     def follow(self, fix):
         """Runs a fix's commands, and keeps the variables that they set."""
-        listing = self.paste("\n".join([*(f"{line} >&2" for line in fix["commands"]), "env -0"])).stdout
+        listing = self.paste("\n".join([*(f"{line} >&2" for line in fix["commands"]), "/usr/bin/env -0"])).stdout
         path = self.env["PATH"]
         self.env = dict(entry.split("=", 1) for entry in listing.split("\0") if entry)
         self.env["PATH"] = self.env["PATH"].removesuffix(":/usr/bin:/bin") or path

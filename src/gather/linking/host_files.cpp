@@ -42,7 +42,7 @@ HostFiles::HostFiles(const Host& host, std::string_view arch, Linking& record) :
 Fact<SharedObject> HostFiles::at(const std::string& path) {
     if (const auto known = record_->files.find(path); known != record_->files.end()) return known->second;
     // Like the loader, ask only once about a folder that is not there.
-    const auto [folder, is_new] = is_folder_absent_.try_emplace(path::parent(path));
+    const auto [folder, is_new] = record_->absent_folders.try_emplace(path::parent(path));
     if (is_new) folder->second = host_->kind(folder->first).is_absent();
     auto file = folder->second ? Fact<SharedObject>::absent() : read(path);
     if (!file.is_absent()) record_->files.emplace(path, file);

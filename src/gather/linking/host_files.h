@@ -33,7 +33,6 @@ private:
     std::optional<Fact<binary::LoaderCache>> cache_;
     /// By their real paths.
     std::map<std::string, Opened> opened_;
-    std::map<std::string, bool> is_folder_absent_;
 };
 
 }  // namespace cuwhy::gather

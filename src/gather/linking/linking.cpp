@@ -27,7 +27,7 @@ LoaderSetup read_setup(const Host& host, const System& system) {
 
 std::vector<SpareFolders> spare_folders(const Host& host, const Facts& facts) {
     std::vector<SpareFolders> spares(1);
-    for (const auto& entry : facts.python.value_or().search_path) {
+    for (const auto& entry : facts.python ? facts.python->search_path : std::vector<std::string>{}) {
         for (const auto& part : host.entries(path::join(entry, "nvidia"))) {
             if (host.is_folder(path::join(part, "lib"))) spares.front().folders.push_back(path::join(part, "lib"));
         }

@@ -35,6 +35,12 @@ Fact<Version> conda_version(const Host& host, const std::string& root, std::stri
     return {};
 }
 
+/// conda also has the libraries without the compiler.
+Fact<Version> conda_libraries(const Host& host, const std::string& root) {
+    auto version = conda_version(host, root, "cudatoolkit-");
+    return version ? version : conda_version(host, root, "cuda-cudart-");
+}
+
 Fact<Version> toolkit_version(const Host& host, const std::string& root) {
     if (auto version = version_after(host, path::join(root, "version.txt"), "CUDA Version ")) return version;
     const auto manifest_path = path::join(root, "version.json");
@@ -52,7 +58,7 @@ Fact<Version> toolkit_version(const Host& host, const std::string& root) {
         return {Version::from_cuda_number(*number), header};
     }
     if (auto version = version_after(host, path::join(root, "bin/nvcc"), ", release ")) return version;
-    if (auto version = conda_version(host, root, "cudatoolkit-")) return version;
+    if (auto version = conda_libraries(host, root)) return version;
     return Fact<Version>::unknown(trouble_with(root, msg("this toolkit does not state its version")));
 }
 
@@ -99,7 +105,7 @@ bool is_toolkit(const Host& host, const std::string& root) {
     // Other programs have files of those names too.
     const bool states_version = contains(host.start_of(path::join(root, "version.txt"), 64), "CUDA") ||
                                 contains(host.start_of(path::join(root, "version.json"), 256), "\"cuda\"");
-    return has("bin/nvcc") || states_version || conda_version(host, root, "cudatoolkit-");
+    return has("bin/nvcc") || states_version || conda_libraries(host, root);
 }
 
 Toolkit read_toolkit(const Host& host, const std::string& root) {

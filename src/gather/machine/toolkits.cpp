@@ -13,6 +13,17 @@ std::vector<std::string> entries_of(const Host& host, const char* variable) {
     return {entries.begin(), entries.end()};
 }
 
+/// A folder may have only a link to another toolkit's nvcc, or a script that starts it.
+std::string root_behind(const Host& host, const std::string& folder) {
+    auto nvcc = host.real_path(path::join(folder, "bin/nvcc")).value_or(folder);
+    // Debian's script leads to a bare compiler, whose other parts are in /usr.
+    const auto script = nvcc == "/usr/bin/nvcc" ? "" : host.start_of(nvcc, 1024);
+    for (const auto word : script.starts_with("#!") ? words(script, " \t\n\"'") : std::vector<std::string_view>{}) {
+        if (word.starts_with('/') && word.ends_with("/bin/nvcc")) nvcc = host.real_path(std::string(word)).value_or(nvcc);
+    }
+    return path::parent(path::parent(nvcc));
+}
+
 class ToolkitFinder {
 public:
     explicit ToolkitFinder(const Host& host) : host_(&host) {}
@@ -20,8 +31,7 @@ public:
     /// Null if there is none in this folder. It is good until the next call.
     Toolkit* at(const std::string& named) {
         if (named.empty()) return nullptr;
-        // A folder may have only a link to another toolkit's nvcc.
-        const auto root = path::parent(path::parent(host_->real_path(path::join(named, "bin/nvcc")).value_or(named)));
+        const auto root = root_behind(*host_, named);
         const auto known = std::ranges::find(toolkits, root, &Toolkit::path);
         if (known != toolkits.end()) return &*known;
         if (includes(refused_, root) || !is_toolkit(*host_, root)) {
@@ -37,7 +47,7 @@ public:
         auto folder = host_->real_path(entry).value_or("/");
         for (int depth = 0; depth <= kDeepest && folder != "/"; ++depth, folder = path::parent(folder)) {
             Toolkit* toolkit = at(folder);
-            if (toolkit != nullptr && (depth <= 1 || !toolkit->shares_folders)) return toolkit;
+            if (toolkit != nullptr && toolkit->path == folder && (depth <= 1 || !toolkit->shares_folders)) return toolkit;
         }
         return nullptr;
     }
@@ -80,7 +90,7 @@ void follow_variables(const Host& host, ToolkitFinder& finder) {
 std::vector<std::string> usual_places(const Host& host, const Fact<Python>& python) {
     std::vector<std::string> roots;
     if (python && python->kind == Python::Kind::conda) roots.push_back(python->prefix);
-    for (const auto& folder : python.value_or().search_path) {
+    for (const auto& folder : python ? python->search_path : std::vector<std::string>{}) {
         for (auto& root : host.entries(path::join(folder, "nvidia"), "cu1")) roots.push_back(std::move(root));
     }
     append(roots, host.entries("/usr/local", "cuda"));

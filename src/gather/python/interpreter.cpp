@@ -92,7 +92,7 @@ Fact<std::string> named_interpreter(const Host& host, const std::string& named) 
     if (*kind == FileKind::folder) return named_environment(host, named);
     auto executable = unwrap(host, program);
     if (!executable) throw InputError(executable.why());
-    return executable;
+    return {*executable, "--python"};
 }
 
 }  // namespace
