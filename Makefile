@@ -3,7 +3,7 @@ JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 TOOLS := build/tools/bin
 PYTEST := $(TOOLS)/pytest
 
-.PHONY: all run test test-sanitize test-real bench lint format clean
+.PHONY: all run test test-sanitize test-real test-gpu bench lint format clean
 
 all: build/.configured
 	+cmake --build build --parallel $(JOBS) --target cuwhy
@@ -27,6 +27,10 @@ test-sanitize: build/.configured $(PYTEST)
 test-real: all $(PYTEST)
 	scripts/install-dependencies bench
 	$(PYTEST) -q tests/real
+
+# With CUWHY=PATH, it takes that binary and builds nothing.
+test-gpu: $(if $(CUWHY),,all)
+	python3 tests/gpu/test_gpu.py
 
 bench: all $(PYTEST)
 	scripts/install-dependencies bench

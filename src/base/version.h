@@ -28,7 +28,10 @@ public:
     /// Zero where the version does not say.
     [[nodiscard]] int operator[](size_t index) const { return numbers_.at(index); }
     [[nodiscard]] size_t size() const { return size_; }
+    /// Filled up with zeros.
     [[nodiscard]] Version first(size_t count) const;
+    /// Not filled up.
+    [[nodiscard]] Version up_to(size_t count) const { return first(count < size_ ? count : size_); }
     /// The first two numbers.
     [[nodiscard]] Version series() const { return first(2); }
     [[nodiscard]] bool starts_with(const Version& prefix) const { return first(prefix.size()) == prefix; }

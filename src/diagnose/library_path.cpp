@@ -1,9 +1,10 @@
 #include "diagnose/library_path.h"
 
+#include <span>
+
 #include "base/path.h"
 #include "base/text.h"
 #include "diagnose/build_findings.h"
-#include <span>
 
 namespace cuwhy::diagnose {
 namespace {
@@ -19,7 +20,8 @@ Message folders_tried(const Situation& situation, std::span<const loader::Place>
         const bool is_absent = known != absent.end() && known->second;
         const auto folder = within(*situation.framework, path::normal(path::parent(place.path)));
         if (!is_absent && !place.path.empty()) add_once(folders, folder);
-        if (is_absent && place.via == Via::library_path) add_once(folders, render(msg("{folder} (no such folder)", {{"folder", folder}})));
+        if (is_absent && place.via == Via::library_path)
+            add_once(folders, render(msg("{folder} (no such folder)", {{"folder", folder}})));
     }
     if (folders.empty()) return {};
     if (folders.size() <= kMostNamed) return verbatim(join(folders, ", "));
@@ -61,7 +63,8 @@ std::vector<Evidence> trail_evidence(const Situation& situation, const loader::L
     const auto end = load.trail.end() - (load.was_found() ? 1 : 0);
     for (auto first = load.trail.begin(); first != end;) {
         const auto last = std::find_if(first, end, [&](const loader::Place& place) { return place.via != first->via; });
-        if (auto tried = folders_tried(situation, {first, last}); !tried.empty()) lines.push_back({msg("Not in"), std::move(tried), name_of(first->via)});
+        if (auto tried = folders_tried(situation, {first, last}); !tried.empty())
+            lines.push_back({msg("Not in"), std::move(tried), name_of(first->via)});
         first = last;
     }
     if (load.was_found())

@@ -92,7 +92,8 @@ std::vector<CudaVersion> cuda_versions(const Situation& situation) {
     }
     for (const auto& toolkit : situation.facts.toolkits) {
         // `env` lists the others: those of other environments, and libraries that are the framework's own.
-        const bool is_chosen = toolkit.on_path || toolkit.is_home || toolkit.path == situation.facts.python.value_or().prefix;
+        const bool is_chosen =
+            toolkit.on_path || toolkit.is_home || toolkit.path == situation.facts.python.value_or().prefix;
         const bool is_apart = toolkit.origin == Toolkit::Origin::conda || toolkit.origin == Toolkit::Origin::module;
         if (toolkit.version && (!is_apart || (is_chosen && toolkit.has_nvcc) || !toolkit.library_path_entries.empty()))
             rows.push_back(

@@ -54,7 +54,7 @@ const Toolkit* toolkit_of_release(const Facts& facts, const Version& cuda) {
     };
     const Toolkit* best = nullptr;
     for (const auto& toolkit : facts.toolkits) {
-        if (toolkit.path.empty() || !toolkit.version || !toolkit.version->starts_with(cuda.series())) continue;
+        if (toolkit.path.empty() || !toolkit.version || !toolkit.version->starts_with(cuda.up_to(2))) continue;
         if (best == nullptr || merit(toolkit) > merit(*best)) best = &toolkit;
     }
     return best;
@@ -87,7 +87,7 @@ Fix get_toolkit(const Situation& situation, const std::optional<Version>& cuda) 
     const Toolkit* there = cuda ? toolkit_of_release(facts, *cuda) : nullptr;
     if (there != nullptr && there->has_nvcc && there != facts.compiling_toolkit()) return select_toolkit(facts, *there);
     if (cuda && facts.variable("HOME") != nullptr && !facts.system.os.is(Os::windows))
-        return toolkit_at_home(facts, cuda->series());
+        return toolkit_at_home(facts, cuda->up_to(2));
     const std::vector<Argument> names{{"cuda", cuda.value_or(Version{}).text()}};
     Fix fix{.summary = cuda ? msg("install the CUDA {cuda} Toolkit, and point CUDA_HOME at it", names)
                             : msg("install the CUDA Toolkit of the same version as your framework's CUDA, and point "

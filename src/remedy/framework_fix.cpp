@@ -43,7 +43,7 @@ std::vector<Change> replacements(const Situation& situation) {
         if (last_cudnn && last_cudnn->series() < build.cudnn) continue;
         const bool is_same = package.version && build.has(*package.version) && !package.version->is_prerelease();
         changes.push_back({.replacement = Replacement{&build, package.name,
-                                                      is_same ? *package.version : build.last.first(3), last_cudnn}});
+                                                      is_same ? *package.version : build.last.up_to(3), last_cudnn}});
     }
     // Wheels for two CUDA releases overwrite each other, so the one that is here already is kept if it can be.
     const Package* torch = situation.facts.package("torch");

@@ -1,6 +1,6 @@
 #include "base/text.h"
-#include "report/text_parts.h"
 #include "base/unicode.h"
+#include "report/text_parts.h"
 
 namespace cuwhy::report {
 namespace {
@@ -29,7 +29,8 @@ void write_fix(Page& page, const Fix& fix, const Message& lead, std::vector<cons
     page.headline(Tone::good, render(lead), fix.summary);
     write_fix_body(page, fix);
     if (!fix.confirm) return;
-    const auto line = "  " + render(msg("Then confirm it: {command}", {{"command", command_line(*fix.confirm, page.style().shell)}}));
+    const auto line =
+        "  " + render(msg("Then confirm it: {command}", {{"command", command_line(*fix.confirm, page.style().shell)}}));
     if (display_width(line) <= page.style().width) {
         page.line(line);
     } else {

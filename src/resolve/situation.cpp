@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "base/text.h"
 #include "loader/repairs.h"
 #include "resolve/devices.h"
-#include "base/text.h"
 
 namespace cuwhy::resolve {
 namespace {
@@ -146,7 +146,8 @@ void Situation::add_symptoms() {
     std::vector<Symptom> refusals;
     for (const auto& judged : gpus) add_refusal(refusals, judged.gpu.probe, "driver", catalog);
     // The other codes would blame the program or its build, and the probe's kernel is sound.
-    constexpr std::array kOfTheMachine{"gpu-in-use", "out-of-memory", "hardware-fault", "unknown-at-start", "not-ready", "driver-mismatch", "not-licensed", "not-supported"};
+    constexpr std::array kOfTheMachine{"gpu-in-use", "out-of-memory",   "hardware-fault", "unknown-at-start",
+                                       "not-ready",  "driver-mismatch", "not-licensed",   "not-supported"};
     std::erase_if(refusals, [&](const Symptom& symptom) { return !includes(kOfTheMachine, symptom.id); });
     append(symptoms, refusals);
 }

@@ -29,7 +29,12 @@ KEYS = {
     "driver-branches": lambda row: int(row["branch"]),
     "cudnn": lambda row: (numbers(row["first_version"]), int(row["cuda_major"])),
     "pytorch-builds": lambda row: (numbers(row["version"]), numbers(row["variant"]), row["variant"], row["platform"]),
-    "framework-builds": lambda row: (row["framework"], numbers(row["first_version"]), numbers(row["cuda"]), row["package"]),
+    "framework-builds": lambda row: (
+        row["framework"],
+        numbers(row["first_version"]),
+        numbers(row["cuda"]),
+        row["package"],
+    ),
     "pytorch-companions": lambda row: (numbers(row["torch"]), row["variant"]),
 }
 

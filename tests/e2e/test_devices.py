@@ -1,6 +1,7 @@
 """How GPUs are shared and chosen, and which libcuda is loaded, against a fake driver."""
 
 import pytest
+
 from support.shell import GTX_1060, RTX_3090
 from support.standins import CU126, CU130, torch
 from support.tools import write

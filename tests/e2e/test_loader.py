@@ -6,6 +6,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+
 from support.linking import program, really_loaded, rpath, runpath, shared
 from support.shell import RTX_3090
 from support.standins import fatbin, library, soname_stub
@@ -99,7 +100,7 @@ def test_the_systems_own_libraries_are_found_through_the_cache(shell):
 
 
 def test_a_missing_library_comes_with_its_trail_and_a_toolkit_that_has_it_is_the_fix(shell):
-    executable = program(shell.home / "app/run", needs=["libcudart.so.9.0"], flags=runpath("$ORIGIN/lib"))
+    executable = program(shell.home / "app/run", needs=["libcudart.so.9.0"], flags=runpath("$ORIGIN"))
     report = check(shell, executable)
     assert report.problems == ["library-missing"]
     assert [line.get("source") for line in report["findings"][0]["evidence"]][-2:] == ["RUNPATH", "ld.so"]

@@ -3,6 +3,7 @@
 import subprocess
 
 import pytest
+
 from support.shell import GTX_1060, RTX_3090
 from support.standins import CU126, torch
 from support.tools import ROOT, need, write

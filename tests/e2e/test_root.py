@@ -4,9 +4,7 @@ import pytest
 
 from support import standins
 from support.tools import write
-
-PROPRIETARY = "NVRM version: NVIDIA UNIX x86_64 Kernel Module  550.127.08  Tue Oct 1 2024\nGCC version: 12.2.0\n"
-OPEN = "NVRM version: NVIDIA UNIX Open Kernel Module for aarch64  580.142  Release Build  (a@b)\nGCC version: 1.1\n"
+from support.trees import OPEN, PROPRIETARY, add_device
 
 
 @pytest.fixture
@@ -18,17 +16,6 @@ def tree(tmp_path):
     write(root / "usr/lib/python3.11/os.py")
     write(root / "usr/lib/python3.11/site.py", "dist-packages")
     return root
-
-
-def add_device(tree, address, vendor, device, kind="0x030000", driver=None):
-    folder = tree / "sys/devices/pci0" / address
-    for name, value in {"vendor": vendor, "device": device, "class": kind}.items():
-        write(folder / name, value + "\n")
-    (tree / "sys/bus/pci/devices").mkdir(parents=True, exist_ok=True)
-    (tree / "sys/bus/pci/devices" / address).symlink_to(f"../../../devices/pci0/{address}")
-    if driver:
-        (folder / "driver").symlink_to(f"../../bus/pci/drivers/{driver}")
-    write(tree / "proc/uptime")
 
 
 def test_gpu_is_known_without_any_driver(shell, tree):

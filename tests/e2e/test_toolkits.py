@@ -1,6 +1,7 @@
 """`env` and `check --build`."""
 
 import pytest
+
 from support.shell import SERIES
 from support.standins import CU126, torch
 from support.tools import CUWHY, need, write
@@ -58,7 +59,10 @@ def test_a_folder_that_only_leads_to_an_nvcc_is_no_part_of_its_toolkit(shell, ki
         (shell.bin / "nvcc").symlink_to(nvcc)
     else:
         executable(shell.bin / "nvcc", f'#!/bin/sh\nexec {nvcc} "$@"\n')
-    assert [(version, item.get("on_path")) for version, item in listed(shell).items()] == [("10.2", True), ("11.3", None)]
+    assert [(version, item.get("on_path")) for version, item in listed(shell).items()] == [
+        ("10.2", True),
+        ("11.3", None),
+    ]
     assert shell.json("env", "--cuda", "11.3")["selection"]["set"]["PATH"].endswith(str(shell.bin))
 
 
@@ -86,6 +90,12 @@ def test_a_folder_with_a_python_keeps_its_place_on_path(shell):
     toolkit(shell.home / "cuda-11.3", "11.3")
     shell.put_on_path(conda / "bin")
     assert f"{conda}/bin" in shell.json("env", "--cuda", "11.3")["selection"]["set"]["PATH"]
+
+
+def test_a_major_release_means_its_newest(shell):
+    for version in ("10.1", "10.2", "11.0"):
+        toolkit(shell.home / f"cuda-{version}", version)
+    assert shell.json("env", "--cuda", "10")["selection"]["set"]["CUDA_HOME"].endswith("cuda-10.2")
 
 
 def test_for_a_toolkit_that_is_not_here_eval_gets_nothing(shell):

@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 import pytest
+
 from support import real
 from support.linking import really_loaded, shared
 from support.shell import RTX_3090

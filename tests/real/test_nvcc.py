@@ -1,6 +1,7 @@
 """Three real releases of nvcc, the real libcuda without a GPU, and the toolkit's stub."""
 
 import pytest
+
 from support import real
 from support.shell import RTX_3090
 from support.tools import CUWHY, ROOT, write
@@ -42,8 +43,9 @@ def test_verdicts_on_host_compilers(shell, toolkit):
 def test_verdicts_on_the_framework_equal_torchs_own(shell, toolkit, name):
     prefix = real.environment(name)
     real.uv_pip(prefix, "install", "setuptools")
-    code = "from torch.utils import cpp_extension as c; c.CUDA_HOME = %r; c._check_cuda_version('g++', c.TorchVersion('12'))"
-    done = shell.run(prefix / "bin/python", "-B", "-c", code % str(toolkit), check=False)
+    code = f"from torch.utils import cpp_extension as c; c.CUDA_HOME = {str(toolkit)!r}\n"
+    code += "c._check_cuda_version('g++', c.TorchVersion('12'))"
+    done = shell.run(prefix / "bin/python", "-B", "-c", code, check=False)
     assert done.returncode == 0 or "mismatches" in done.stderr, done.stderr
     problems = shell.json("--build", "--gpu", "3090", "--env", prefix).problems
     assert problems == (["toolkit-mismatch-for-build"] if done.returncode else [])

@@ -9,7 +9,7 @@ namespace {
 Findings detect(const Situation& situation) {
     const Toolkit* toolkit = building_toolkit(situation);
     const auto& ours = situation.build.cuda;
-    if (toolkit == nullptr || situation.torch == nullptr || !ours || toolkit->version->starts_with(ours->series()))
+    if (toolkit == nullptr || situation.torch == nullptr || !ours || toolkit->version->starts_with(ours->up_to(2)))
         return {};
     Finding finding{.summary = msg("the toolkit is CUDA {toolkit}, and PyTorch was built with CUDA {torch}",
                                    {{"toolkit", toolkit->version->text()}, {"torch", ours->text()}}),

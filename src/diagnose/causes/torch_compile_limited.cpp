@@ -24,7 +24,8 @@ Message limit_on(const Situation& situation, const Gpu& gpu) {
 }
 
 Findings detect(const Situation& situation) {
-    if (situation.torch == nullptr || !situation.build.cuda || situation.torch->version.value_or() < Version{2}) return {};
+    if (situation.torch == nullptr || !situation.build.cuda || situation.torch->version.value_or() < Version{2})
+        return {};
     for (const auto& [gpu, verdict] : situation.gpus) {
         const auto limit = verdict.fit == catalog::Fit::native ? limit_on(situation, gpu) : Message{};
         if (!limit.empty())

@@ -50,7 +50,7 @@ std::string library_name(const catalog::Catalog& catalog, const std::string& par
     std::string number;
     for (const auto& release : catalog.cuda_releases) {
         const auto own = release.sonames.find(part);
-        const bool fits = release.version.starts_with(cuda.series()) && own != release.sonames.end();
+        const bool fits = release.version.starts_with(cuda.up_to(2)) && own != release.sonames.end();
         if (fits && Version::parse_plain(own->second)) number = own->second;
     }
     return number.empty() ? "" : "lib" + part + ".so." + number;
@@ -73,7 +73,7 @@ std::optional<Version> least_cudnn(const std::vector<Requirement>& requirements)
 Fact<Version> installed_cudnn(const Inventory& inventory, const Version& cuda) {
     const auto* wheel = inventory.distribution("nvidia-cudnn-cu" + cuda.first(1).text());
     const auto version = wheel == nullptr ? std::nullopt : Version::parse_leading(wheel->version);
-    return version ? Fact(version->first(std::min<size_t>(version->size(), 3)), wheel->folder) : Fact<Version>{};
+    return version ? Fact(version->up_to(3), wheel->folder) : Fact<Version>{};
 }
 
 bool has_xla_tools(const Inventory& inventory) {

@@ -39,8 +39,10 @@ std::vector<LoadStep> loads(const Inventory& inventory, const catalog::Catalog& 
         Need need = part == "nvrtc" ? Need::work : Need::part;
         if (version < Version{13} && part != "cufft") need = Need::start;
         const auto name = cupy.cuda ? library_name(catalog, part, *cupy.cuda) : "";
-        if (!name.empty() && version >= Version{14}) steps.push_back(search_step(inventory, part, name, (*cupy.cuda)[0]));
-        if (!name.empty() && version >= Version{13} && part == "nvrtc") steps.push_back({.choices = {name}, .need = need});
+        if (!name.empty() && version >= Version{14})
+            steps.push_back(search_step(inventory, part, name, (*cupy.cuda)[0]));
+        if (!name.empty() && version >= Version{13} && part == "nvrtc")
+            steps.push_back({.choices = {name}, .need = need});
         add_module(part == "cufft" ? "cupy/cuda" : "cupy_backends/cuda/libs", part, need);
     }
     return steps;

@@ -126,7 +126,7 @@ private:
     [[nodiscard]] Fact<Version> read_cudnn(const Package& torch) const {
         const auto known = [](std::string_view text, const std::string& source) {
             const auto version = Version::parse_leading(text);
-            return version ? Fact(version->first(std::min<size_t>(version->size(), 3)), source) : Fact<Version>{};
+            return version ? Fact(version->up_to(3), source) : Fact<Version>{};
         };
         if (contains(torch.conda_build, "cudnn")) return known(after(torch.conda_build, "cudnn"), "conda-meta");
         if (torch.installer == Installer::conda) {

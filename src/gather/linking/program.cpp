@@ -70,7 +70,8 @@ void read_program(const Host& host, Facts& facts) {
         if (code.is_unknown()) package.targets = Fact<CodeSet>::unknown(code.why());
         for (const auto& target : targets_in_any_part(code.value_or())) add_once(targets, target);
         if (!targets.empty())
-            package.backend = {Backend::cuda, package.targets.source().empty() ? path::normal(file) : package.targets.source()};
+            package.backend = {Backend::cuda,
+                               package.targets.source().empty() ? path::normal(file) : package.targets.source()};
         if (!targets.empty() && package.targets.why().empty()) package.targets = {targets, package.backend.source()};
     }
     if (package.targets) std::ranges::sort(*package.targets);

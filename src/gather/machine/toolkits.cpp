@@ -19,7 +19,8 @@ std::string root_behind(const Host& host, const std::string& folder) {
     // Debian's script leads to a bare compiler, whose other parts are in /usr.
     const auto script = nvcc == "/usr/bin/nvcc" ? "" : host.start_of(nvcc, 1024);
     for (const auto word : script.starts_with("#!") ? words(script, " \t\n\"'") : std::vector<std::string_view>{}) {
-        if (word.starts_with('/') && word.ends_with("/bin/nvcc")) nvcc = host.real_path(std::string(word)).value_or(nvcc);
+        if (word.starts_with('/') && word.ends_with("/bin/nvcc"))
+            nvcc = host.real_path(std::string(word)).value_or(nvcc);
     }
     return path::parent(path::parent(nvcc));
 }
@@ -47,7 +48,8 @@ public:
         auto folder = host_->real_path(entry).value_or("/");
         for (int depth = 0; depth <= kDeepest && folder != "/"; ++depth, folder = path::parent(folder)) {
             Toolkit* toolkit = at(folder);
-            if (toolkit != nullptr && toolkit->path == folder && (depth <= 1 || !toolkit->shares_folders)) return toolkit;
+            if (toolkit != nullptr && toolkit->path == folder && (depth <= 1 || !toolkit->shares_folders))
+                return toolkit;
         }
         return nullptr;
     }
