@@ -38,6 +38,8 @@ def assert_maps_agree(shell, prefix, use):
     done = python(shell, prefix, use + "\nprint(open('/proc/self/maps').read())")
     assert done.returncode == 0, done.stderr
     mapped = {Path(line.split()[-1]) for line in done.stdout.splitlines() if ".so" in line}
+    # cuDNN 8 opens this only for real work.
+    predicted.pop("libcudnn_ops_infer.so.8", None)
     assert len(predicted) >= 6
     assert {Path(path).resolve() for path in predicted.values() if path} <= mapped
     missing = {name for name, path in predicted.items() if not path}
@@ -125,8 +127,14 @@ def test_a_framework_that_loads_its_own_nvjitlink_first_is_quiet(shell):
 
 
 def test_an_older_cudnn_on_the_path(shell):
+    shell.put_on_library_path(real.wheel_folder("nvidia-cudnn-cu12==9.1.0.70"))
+    assert_cured(shell, real.environment("torch-2.7.1"), "library-shadowed", USES["torch"], "version incompatibility")
+
+
+def test_a_cudnn_that_takes_its_own_parts_first_is_quiet(shell):
     shell.put_on_library_path(real.wheel_folder("nvidia-cudnn-cu13==9.12.0.46"))
-    assert_cured(shell, real.environment(real.NEWEST), "library-shadowed", USES["torch"], "cuDNN version incompatib")
+    assert shell.json("--env", real.environment(real.NEWEST)).problems == []
+    assert_maps_agree(shell, real.environment(real.NEWEST), USES["torch"])
 
 
 def test_a_torchvision_for_another_torch(shell, torch):

@@ -58,7 +58,7 @@ Findings detect(const Situation& situation) {
                           {framework_name(situation), {"library", path::filename(worst.name)}});
     finding.evidence.push_back({{}, what_is_wrong(worst), ""});
     // A pin is no proof of what the framework checks.
-    if (worst.need == Need::part) finding.certainty = std::max(finding.certainty, Certainty::likely);
+    if (worst.least) finding.certainty = std::max(finding.certainty, Certainty::likely);
     return {finding};
 }
 

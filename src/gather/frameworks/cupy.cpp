@@ -34,6 +34,12 @@ std::vector<LoadStep> loads(const Inventory& inventory, const catalog::Catalog& 
     add_module("cupy_backends/cuda/api", "runtime", Need::start);
     if (steps.empty()) return steps;
     const Version version = cupy.version.value_or();
+    if (version >= Version{14} && cupy.cuda) {
+        // It looks for what the others depend on first.
+        const auto major = cupy.cuda->first(1).text();
+        steps.push_back(search_step(inventory, "cublas", "libcublasLt.so." + major, (*cupy.cuda)[0]));
+        steps.push_back(search_step(inventory, "nvjitlink", "libnvJitLink.so." + major, (*cupy.cuda)[0]));
+    }
     for (const std::string part : {"nvrtc", "cublas", "cufft", "curand", "cusparse", "cusolver"}) {
         // Every kernel is compiled by NVRTC. Before release 13, the import loads the others too.
         Need need = part == "nvrtc" ? Need::work : Need::part;

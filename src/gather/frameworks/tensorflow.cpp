@@ -133,7 +133,7 @@ private:
                 steps.push_back(
                     {.choices = {name}, .need = &caller == &callers.back() ? need : Need::nothing, .caller = caller});
         }
-        if (least) steps.push_back(cudnn_core_step(*least, Need::part));
+        if (least) steps.push_back(cudnn_core_step(*least, Need::work));
         if (*package.version < Version{2} && *package.cuda < Version{11})
             steps.push_back(
                 {.choices = {"libcupti.so." + package.cuda->text()}, .need = Need::part, .caller = callers.back()});

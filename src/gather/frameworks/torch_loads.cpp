@@ -27,7 +27,7 @@ std::vector<LoadStep> preloads(const Inventory& inventory, const Inventory::Impo
     return steps;
 }
 
-/// PyTorch refuses a cuDNN older than the one that it was compiled with. Its pin is only a hint of that.
+/// PyTorch refuses a cuDNN older than the one that it was compiled with. Older releases tell that only by their pin.
 std::optional<LoadStep> cudnn_step(const Host& host, const Inventory::Imported& torch) {
     const auto macros = host.text_of(path::join(torch.folder, "include/caffe2/core/macros.h"));
     const auto stated = Version::parse_leading(trim(after(macros, "{\"CUDNN_VERSION\","), " \""));
@@ -35,7 +35,7 @@ std::optional<LoadStep> cudnn_step(const Host& host, const Inventory::Imported& 
         stated || torch.record == nullptr ? std::nullopt : least_cudnn(requirements_of(host, *torch.record));
     const auto least = stated ? stated : pinned;
     if (!least || (*least)[0] < 8) return std::nullopt;
-    return cudnn_core_step(*least, stated ? Need::work : Need::part);
+    return cudnn_core_step(*least, Need::work);
 }
 
 }  // namespace
