@@ -5,6 +5,8 @@ import itertools
 import re
 
 import pytest
+from packaging.specifiers import SpecifierSet
+from packaging.version import Version
 
 from support.tools import ROOT
 
@@ -36,7 +38,9 @@ KEYS = {
         row["package"],
     ),
     "pytorch-companions": lambda row: (numbers(row["torch"]), row["variant"]),
+    "addon-builds": lambda row: (row["package"], Version(row["version"]), row["platform"], numbers(row["cuda"])),
 }
+PLATFORMS = {"linux-x86_64", "linux-aarch64", "windows-x86_64"}
 
 
 @pytest.mark.parametrize("name", KEYS)
@@ -68,3 +72,27 @@ def test_cross_references():
 def test_a_pci_id_has_one_capability():
     pairs = {(row["pci_device_id"], row["compute_capability"]) for row in table("gpus") if row["pci_device_id"] != "-"}
     assert len(pairs) == len(dict(pairs))
+
+
+def test_a_frameworks_releases_are_within_their_row_and_in_no_other():
+    seen = set()
+    for row in table("framework-builds"):
+        assert row["numpy_limit"] in ("-", "numpy<2"), row
+        if row["releases"] == "-":
+            continue
+        assert set(row["platforms"].split(",")) <= PLATFORMS and row["python"] != "?", row
+        first, last = numbers(row["first_version"]), numbers(row["last_version"])
+        for release in row["releases"].split(","):
+            assert first <= numbers(release) and numbers(release)[: len(last)] <= last, row
+            key = (row["package"], release, row["extra"] if row["framework"] == "jax" else "")
+            assert key not in seen, row
+            seen.add(key)
+
+
+def test_an_addon_names_a_known_cuda_gpu_and_torch():
+    releases, capabilities = column("cuda-releases", "cuda"), column("architectures", "compute_capability")
+    for row in table("addon-builds"):
+        assert row["platform"] in PLATFORMS and row["where"] in ("pypi", "source", "feed"), row
+        assert row["cuda"] in releases or f"{row['cuda']}.0" in releases, row
+        assert row["min_cc"] in capabilities, row
+        assert row["torch"] == "-" or any(SpecifierSet(row["torch"]).filter(column("pytorch-builds", "version"))), row
