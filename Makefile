@@ -3,7 +3,7 @@ JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 TOOLS := build/tools/bin
 PYTEST := $(TOOLS)/pytest
 
-.PHONY: all run test test-sanitize test-real test-gpu bench lint format clean
+.PHONY: all run test test-sanitize test-real test-gpu bench catalog lint format clean
 
 all: build/.configured
 	+cmake --build build --parallel $(JOBS) --target cuwhy
@@ -35,6 +35,10 @@ test-gpu: $(if $(CUWHY),,all)
 bench: all $(PYTEST)
 	scripts/install-dependencies bench
 	PYTHONPATH=tests $(TOOLS)/python bench/bench.py
+
+# Shows how the indexes differ from data/. ARGS=--write keeps the result; see docs/catalog.md.
+catalog: all $(PYTEST)
+	$(TOOLS)/python -m tools.catalog $(ARGS)
 
 lint: build/.configured $(PYTEST)
 	scripts/lint

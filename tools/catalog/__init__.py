@@ -1,0 +1,1 @@
+"""Rebuilds the frameworks' tables of data/ from package indexes and wheels. See docs/catalog.md."""
