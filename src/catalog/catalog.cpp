@@ -40,6 +40,7 @@ Catalog::Catalog(const std::vector<TableFile>& overrides) {
     torch_builds = load<TorchBuild>(files);
     torch_companions = load<TorchCompanions>(files);
     framework_builds = load<FrameworkBuild>(files);
+    addon_builds = load<AddonBuild>(files);
     error_codes = load<ErrorCode>(files);
     signatures = load<Signature>(files);
 }

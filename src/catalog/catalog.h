@@ -40,6 +40,7 @@ public:
     std::vector<TorchBuild> torch_builds;
     std::vector<TorchCompanions> torch_companions;
     std::vector<FrameworkBuild> framework_builds;
+    std::vector<AddonBuild> addon_builds;
     std::vector<ErrorCode> error_codes;
     std::vector<Signature> signatures;
 };

@@ -40,6 +40,17 @@ std::optional<std::vector<Version>> python_versions(std::string_view text) {
     return versions;
 }
 
+std::optional<std::vector<Version>> version_list(std::string_view text) {
+    std::vector<Version> versions;
+    for (const auto word : words(text, ", ")) {
+        const auto version = Version::parse(word);
+        if (!version) return std::nullopt;
+        versions.push_back(*version);
+    }
+    std::ranges::stable_sort(versions);
+    return versions;
+}
+
 std::optional<TorchBuild::Status> status_of(std::string_view text) {
     if (text == "stable") return TorchBuild::Status::stable;
     if (text == "experimental") return TorchBuild::Status::experimental;
@@ -179,6 +190,31 @@ FrameworkBuild FrameworkBuild::read(const Row& row) {
                          .ptx_fails_from = row.optional("ptx_fails_from", Capability::parse),
                          .extra = row.optional("extra", plain_name).value_or("")};
     append(build.targets, row.optional("ptx", parse_targets).value_or(CodeSet{}));
+    build.releases = row.optional("releases", version_list).value_or(std::vector<Version>{});
+    for (const auto platform : row.list("platforms")) build.platforms.emplace_back(platform);
+    if (build.platforms.empty()) build.platforms = {"linux-x86_64"};
+    build.least_glibc = row.optional("min_glibc", Version::parse_plain);
+    build.needs_numpy_1 = row.text("numpy_limit") == "numpy<2";
+    return build;
+}
+
+AddonBuild AddonBuild::read(const Row& row) {
+    AddonBuild build{.package = row.required("package", plain_name),
+                     .version = row.required("version", Version::parse),
+                     .platform = row.required_text("platform"),
+                     .pythons = row.optional("python", python_versions).value_or(std::vector<Version>{}),
+                     .least_glibc = row.optional("min_glibc", Version::parse_plain),
+                     .torch = row.optional("torch", VersionRange::parse),
+                     .cuda = row.required("cuda", Version::parse_plain),
+                     .floor = row.optional("min_cc", Capability::parse),
+                     .targets = row.optional("cubins", parse_targets).value_or(CodeSet{})};
+    append(build.targets, row.optional("ptx", parse_targets).value_or(CodeSet{}));
+    for (const auto name : row.list("companions")) {
+        if (!is_torch_companion(name)) row.reject("companions");
+        build.companions.emplace_back(name);
+    }
+    if (row.text("where") == "source") build.where = Where::source;
+    if (row.text("where") == "feed") build.where = Where::feed;
     return build;
 }
 

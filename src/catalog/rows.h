@@ -163,6 +163,34 @@ struct FrameworkBuild {
     std::optional<Capability> ptx_fails_from;
     /// The extra that brings its CUDA libraries from PyPI; empty where there is none.
     std::string extra;
+    /// Those that PyPI has, oldest first.
+    std::vector<Version> releases;
+    std::vector<std::string> platforms;
+    std::optional<Version> least_glibc;
+    bool needs_numpy_1 = false;
+};
+
+/// One release of a package that goes with PyTorch, such as vLLM; or of llama-cpp-python, which goes alone.
+struct AddonBuild {
+    static constexpr std::string_view kFile = "addon-builds.tsv";
+    static AddonBuild read(const Row& row);
+    [[nodiscard]] auto key() const { return std::tuple(package, version, version.text(), platform, cuda); }
+
+    enum class Where : uint8_t { pypi, source, feed };
+
+    std::string package;
+    Version version;
+    std::string platform;
+    /// Empty where they are not known.
+    std::vector<Version> pythons;
+    std::optional<Version> least_glibc;
+    std::optional<VersionRange> torch;
+    std::vector<std::string> companions;
+    /// A major release alone stands for all its minors.
+    Version cuda;
+    std::optional<Capability> floor;
+    CodeSet targets;
+    Where where = Where::pypi;
 };
 
 struct ErrorCode {

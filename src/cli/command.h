@@ -45,6 +45,8 @@ CommandSpec run_command();
 CommandSpec probe_command();
 CommandSpec env_command();
 CommandSpec pick_command();
+CommandSpec lint_command();
+CommandSpec fix_command();
 CommandSpec scan_command();
 CommandSpec doc_command();
 

@@ -9,7 +9,8 @@ namespace {
 
 int run(std::vector<std::string> arguments) {
     const std::vector<CommandSpec> commands{check_command(), explain_command(), run_command(),  probe_command(),
-                                            env_command(),   pick_command(),    scan_command(), doc_command()};
+                                            env_command(),   pick_command(),    lint_command(), fix_command(),
+                                            scan_command(),  doc_command()};
     auto invocation = parse_command_line(commands, std::move(arguments));
     if (invocation.command != nullptr) return invocation.command->run(Session(std::move(invocation.options)));
     print(Stream::out, invocation.text);

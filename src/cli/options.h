@@ -17,6 +17,9 @@ struct Options {
 
     std::optional<std::string> installer;
     std::optional<std::string> torch_index;
+    std::optional<std::string> pypi_index;
+    std::optional<std::string> llama_cpp_index;
+    std::optional<std::string> conda_channel;
     std::optional<std::string> shell;
 
     std::string format = "text";
@@ -29,6 +32,10 @@ struct Options {
 
     std::optional<std::string> program;
     std::optional<std::string> cuda;
+    std::optional<std::string> form;
+    bool yes = false;
+    bool dry_run = false;
+    bool undo = false;
     bool build = false;
     bool framework = false;
     bool all = false;

@@ -70,6 +70,9 @@ void add_report_flags(CLI::App& app, const std::vector<Flags>& wanted, Options& 
             ->check(one_of({"pip", "uv", "conda", "poetry"}));
         commands.value("--torch-index", "URL", options.torch_index,
                        msg("a mirror of PyTorch's (or CUWHY_TORCH_INDEX)"));
+        commands.value("--pypi-index", "URL", options.pypi_index, msg("a mirror of PyPI (or CUWHY_PYPI_INDEX)"));
+        commands.value("--llama-cpp-index", "URL", options.llama_cpp_index, msg("a mirror of llama-cpp-python's"));
+        commands.value("--conda-channel", "URL", options.conda_channel, msg("a mirror of conda-forge"));
     }
     FlagList report(app, msg("The report"));
     report.value("--format", "NAME", options.format, msg("text or json"))->check(one_of({"text", "json"}));

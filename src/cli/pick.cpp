@@ -1,5 +1,6 @@
 #include "remedy/pick.h"
 
+#include "base/text.h"
 #include "cli/command.h"
 
 namespace cuwhy::cli {
@@ -22,15 +23,30 @@ void forget_other_environment(const Facts& supposed, const Facts& here, Facts& f
     facts.uv_on_path = false;
 }
 
+remedy::Preferences::Form form_named(const std::string& name) {
+    using Form = remedy::Preferences::Form;
+    const auto kind = lower(before(name, "."));
+    if (kind == "requirements") return Form::requirements;
+    if (kind == "pyproject") return Form::pyproject;
+    if (kind == "dockerfile") return Form::dockerfile;
+    throw InputError(msg("--as: \"{text}\" is not one of: requirements, pyproject, dockerfile", {{"text", name}}));
+}
+
 int run(const Session& session) {
     std::vector<remedy::Request> requests;
-    for (const auto& text : session.options().arguments) requests.push_back(remedy::Request::parse(text));
+    for (const auto& text : session.options().arguments)
+        requests.push_back(remedy::Request::parse(text, session.catalog()));
     if (requests.empty()) throw InputError(msg("name what to install: cuwhy pick torch"));
+
+    auto preferences = session.preferences();
+    if (const auto& form = session.options().form) preferences.form = form_named(*form);
+    // conda's builds cannot go into these files.
+    if (session.options().form) preferences.installer = Installer::pip;
 
     const Facts here = session.read_machine();
     Facts facts = merge(session.supposed(), here);
     forget_other_environment(session.supposed(), here, facts);
-    auto [answer, findings] = remedy::pick(requests, {facts, session.catalog()}, session.preferences());
+    auto [answer, findings] = remedy::pick(requests, {facts, session.catalog()}, preferences);
     const int status = answer.pick ? kNoError : kErrorFound;
     return std::max(status, session.deliver({findings, facts, answer}));
 }
@@ -40,12 +56,14 @@ int run(const Session& session) {
 CommandSpec pick_command() {
     return {.name = "pick",
             .purpose = msg("Which build should I install, and with which command?"),
-            .examples = {"cuwhy pick torch torchvision", "cuwhy pick torch==2.4.1 --all",
+            .examples = {"cuwhy pick torch torchvision", "cuwhy pick torch vllm flash-attn",
+                         "cuwhy pick jax --as requirements", "cuwhy pick torch==2.4.1 --all",
                          "cuwhy pick torch --gpu \"GTX 1060\" --os windows --python-version 3.12"},
             .flags = {Flags::environment, Flags::platform, Flags::gpu, Flags::root, Flags::installing, Flags::ignoring},
             .switches = {{"--all", &Options::all, msg("show every build, and why it fits or not")}},
+            .settings = {{"--as", "FILE", &Options::form, msg("lines for a requirements, pyproject or dockerfile")}},
             .argument_name = "PACKAGE",
-            .argument_help = msg("torch, torchvision or torchaudio, with ==VERSION"),
+            .argument_help = msg("such as torch, jax, vllm or \"tensorflow<2.19\""),
             .run = run};
 }
 

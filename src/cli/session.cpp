@@ -26,8 +26,8 @@ std::string checked_index(const std::string& address) {
         address.starts_with("https://") || address.starts_with("http://") || address.starts_with("file://");
     const auto is_plain = [](char c) { return is_alphanumeric(c) || contains("-._~:/@%+=[]", {&c, 1}); };
     if (!has_scheme || !std::ranges::all_of(address, is_plain) || trim(after(address, "://"), "/").empty()) {
-        throw InputError(msg("the PyTorch index \"{address}\" is not an address like https://mirror.example/whl",
-                             {{"address", address}}));
+        throw InputError(
+            msg("the index \"{address}\" is not an address like https://mirror.example/whl", {{"address", address}}));
     }
     return address.substr(0, address.find_last_not_of('/') + 1);
 }
@@ -72,8 +72,13 @@ Session::Session(Options typed)
     if (options_.python.executable && options_.python.environment)
         throw InputError(msg("give --python or --env, not both"));
     if (options_.installer) preferences_.installer = installer_named(*options_.installer);
-    if (const auto index = flag_or_variable(options_.torch_index, *live_, "CUWHY_TORCH_INDEX"))
-        preferences_.torch_index = checked_index(*index);
+    const auto take_address = [&](const std::optional<std::string>& flag, const char* variable, std::string& address) {
+        if (const auto given = flag_or_variable(flag, *live_, variable)) address = checked_index(*given);
+    };
+    take_address(options_.torch_index, "CUWHY_TORCH_INDEX", preferences_.torch_index);
+    take_address(options_.pypi_index, "CUWHY_PYPI_INDEX", preferences_.pypi_index);
+    take_address(options_.llama_cpp_index, "CUWHY_LLAMA_CPP_INDEX", preferences_.llama_cpp_index);
+    take_address(options_.conda_channel, "CUWHY_CONDA_CHANNEL", preferences_.conda_channel);
     for (const auto& id : options_.ignored) require_known_cause(id);
     const bool timeout_is_sound = options_.timeout > 0 && options_.timeout <= kLongestTimeout;
     if (!timeout_is_sound) throw InputError(msg("--timeout must be more than 0 and at most 3600 seconds"));
@@ -106,6 +111,10 @@ report::Style Session::style_for(const report::Report& report, Stream stream) co
             .color = options_.color == "always" || (options_.color == "auto" && terminal_wants_color),
             .verbose = options_.verbose,
             .all_candidates = options_.all};
+}
+
+void Session::show(const report::Report& report) const {
+    print(Stream::error, report::as_text(report, style_for(report, Stream::error)));
 }
 
 int Session::deliver(report::Report report, Stream stream) const {

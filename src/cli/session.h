@@ -32,6 +32,9 @@ public:
     /// Leaves out what is ignored, writes the report, and returns the exit status.
     [[nodiscard]] int deliver(report::Report report, Stream stream = Stream::out) const;
 
+    /// As text on standard error, whatever the flags say of the report.
+    void show(const report::Report& report) const;
+
 private:
     [[nodiscard]] report::Style style_for(const report::Report& report, Stream stream) const;
 

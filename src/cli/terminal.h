@@ -18,6 +18,11 @@ void print(Stream stream, std::string_view text);
 /// Hands on a file, or standard input for "-", piece by piece. At a terminal it first says what to do.
 void read_input(const std::string& path, const std::function<void(std::string_view)>& take);
 
+/// Whether there is someone to ask.
+bool can_ask();
+/// Asks on standard error. Anything but a yes is a no.
+bool agrees_to(const std::string& question);
+
 /// The file is replaced whole, or not at all.
 void write_file(const std::string& path, std::string_view text);
 

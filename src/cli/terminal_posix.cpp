@@ -9,6 +9,7 @@
 
 #include "base/error.h"
 #include "base/path.h"
+#include "base/text.h"
 #include "base/unicode.h"
 #include "cli/terminal.h"
 
@@ -50,6 +51,16 @@ void read_input(const std::string& path, const std::function<void(std::string_vi
         if (count < 0 && errno != EINTR) throw refuse();
         if (count > 0) take({block.data(), static_cast<size_t>(count)});
     }
+}
+
+bool can_ask() { return isatty(STDIN_FILENO) != 0 && isatty(STDERR_FILENO) != 0; }
+
+bool agrees_to(const std::string& question) {
+    print(Stream::error, question + " [y/N] ");
+    std::array<char, 256> answer{};
+    const auto count = read(STDIN_FILENO, answer.data(), answer.size());
+    const auto word = lower(trim({answer.data(), static_cast<size_t>(std::max<ssize_t>(count, 0))}));
+    return word == "y" || word == "yes";
 }
 
 void write_file(const std::string& path, std::string_view text) {

@@ -11,12 +11,9 @@ Message gpu_name(const Gpu& gpu) {
 }
 
 std::string product_name(std::string_view package) {
-    if (package == "torch") return "PyTorch";
-    if (package == "jax") return "JAX";
-    if (includes(std::array{"tensorflow", "tensorflow-gpu", "tensorflow-cpu", "tf-nightly"}, package))
-        return "TensorFlow";
-    if (package == "cupy" || package.starts_with("cupy-cuda")) return "CuPy";
-    return package == "onnxruntime" || package == "onnxruntime-gpu" ? "ONNX Runtime" : std::string(package);
+    const auto framework = static_cast<size_t>(framework_of(package));
+    return framework == 0 ? std::string(package)
+                          : std::array{"", "PyTorch", "TensorFlow", "JAX", "CuPy", "ONNX Runtime"}.at(framework);
 }
 
 Argument framework_name(const Situation& situation) {

@@ -42,6 +42,28 @@ struct Install {
     bool operator==(const Install&) const = default;
 };
 
+/// A line of a project's file, counted from 1.
+struct Location {
+    std::string file;
+    int line = 0;
+
+    auto operator<=>(const Location&) const = default;
+};
+
+/// What a line should read.
+struct Edit {
+    Location place;
+    std::vector<std::string> lines;
+
+    bool operator==(const Edit&) const = default;
+};
+
+/// Lines for a file of this name.
+struct Snippet {
+    std::string file;
+    std::vector<std::string> lines;
+};
+
 struct Fix {
     Message summary;
     std::vector<Install> install;
@@ -50,6 +72,8 @@ struct Fix {
     std::vector<Message> remarks;
     /// The command that shows whether it has worked.
     std::optional<Command> confirm;
+    std::vector<Edit> edits;
+    std::optional<Snippet> snippet;
 };
 
 struct Evidence {
@@ -71,6 +95,8 @@ struct Finding {
     /// Short paragraphs: how the failure shows, and which clues to leave alone.
     std::vector<Message> explanation;
     std::optional<Fix> fix;
+    /// From `lint`.
+    std::optional<Location> location;
     /// A way that costs more, and keeps more.
     std::optional<Fix> alternative;
     /// It would be there without the causes that usually explain it: an import fails with or without a GPU.

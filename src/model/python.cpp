@@ -26,6 +26,15 @@ std::string_view name_of(Framework framework) {
         static_cast<size_t>(framework));
 }
 
+Framework framework_of(std::string_view package) {
+    if (package == "torch") return Framework::torch;
+    if (package == "jax") return Framework::jax;
+    if (includes(std::array{"tensorflow", "tensorflow-gpu", "tensorflow-cpu", "tf-nightly"}, package))
+        return Framework::tensorflow;
+    if (package == "cupy" || package.starts_with("cupy-cuda")) return Framework::cupy;
+    return package == "onnxruntime" || package == "onnxruntime-gpu" ? Framework::onnxruntime : Framework::none;
+}
+
 std::string normal_package_name(std::string_view name) {
     std::vector<std::string> parts;
     for (const auto part : words(name, "-_.")) parts.push_back(lower(part));

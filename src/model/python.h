@@ -116,6 +116,9 @@ std::optional<Version> cuda_of_variant(std::string_view variant);
 /// A package's name as installers compare it (PEP 503).
 std::string normal_package_name(std::string_view name);
 
+/// The framework that a distribution is a build of: `tensorflow-gpu`, `cupy-cuda12x`.
+Framework framework_of(std::string_view package);
+
 /// torchvision and torchaudio, which are released with PyTorch and replaced with it.
 bool is_torch_companion(std::string_view name);
 

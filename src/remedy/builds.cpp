@@ -67,6 +67,12 @@ Needs Needs::with_python(const Version& version) const {
     return changed;
 }
 
+Needs Needs::with_companions(const std::vector<std::string>& more) const {
+    Needs changed = *this;
+    for (const auto& name : more) add_once(changed.companions_, name);
+    return changed;
+}
+
 Needs Needs::with_newest_driver() const {
     Needs changed = *this;
     const auto* branch = catalog_->branch_of({newest_branch()});
@@ -109,13 +115,14 @@ std::vector<const TorchBuild*> Needs::builds(Shelf shelf) const {
     return builds;
 }
 
-std::optional<Objection> Needs::hardware_objection(const TorchBuild& build) const {
+std::optional<Objection> Needs::hardware_objection(const catalog::Build& build, bool ptx_will_do) const {
     std::optional<Objection> about_driver;
     for (const auto& gpu : gpus_) {
-        const auto verdict = catalog::compatibility(*catalog_, catalog::Build::of(build), *gpu.capability, driver_);
-        if (verdict.fit == catalog::Fit::native) continue;
+        const auto verdict = catalog::compatibility(*catalog_, build, *gpu.capability, driver_);
+        if (verdict.fit == catalog::Fit::native || (ptx_will_do && verdict.fit == catalog::Fit::through_ptx)) continue;
         const std::vector<Argument> names{{"architecture", gpu.capability->sm()}};
-        const bool has_cubin = verdict.image && verdict.image->kind == Target::Kind::cubin;
+        const bool has_cubin =
+            verdict.image ? ptx_will_do || verdict.image->kind == Target::Kind::cubin : build.targets.empty();
         const auto obstacle = verdict.problems.empty() ? Obstacle::gap : verdict.problems.front().obstacle;
         if (verdict.image && !has_cubin)
             return Objection{"gpu-newer-than-build", msg("only PTX code for {architecture}", names)};
@@ -133,16 +140,26 @@ std::optional<Objection> Needs::hardware_objection(const TorchBuild& build) cons
     return about_driver;
 }
 
+Objection Needs::wrong_python() const {
+    const auto name = python_.value_or(Version{}).series().text() + (free_threaded_ ? "t" : "");
+    return {"wheel-not-for-python", msg("not made for Python {python}", {{"python", name}})};
+}
+
+std::optional<Objection> Needs::objection_to(const catalog::Build& build, const std::vector<Version>& pythons,
+                                             const std::optional<Version>& least_glibc) const {
+    if (auto objection = hardware_objection(build, true)) return objection;
+    if (python_ && !pythons.empty() && (free_threaded_ || !includes(pythons, python_->series()))) return wrong_python();
+    if (glibc_ && glibc_ < least_glibc)
+        return Objection{"wheel-not-for-python", msg("needs glibc {least}", {{"least", least_glibc->text()}})};
+    return std::nullopt;
+}
+
 std::optional<Objection> Needs::system_objection(const TorchBuild& build) const {
     const auto* row = catalog_->companions_of(build.version, build.variant);
     if (python_) {
         const bool companions_stop =
             row != nullptr && row->last_python && !companions_.empty() && python_->series() > *row->last_python;
-        if (!build.serves_python(*python_, free_threaded_) || companions_stop) {
-            return Objection{"wheel-not-for-python",
-                             msg("not made for Python {python}",
-                                 {{"python", python_->series().text() + (free_threaded_ ? "t" : "")}})};
-        }
+        if (!build.serves_python(*python_, free_threaded_) || companions_stop) return wrong_python();
     }
     if (glibc_ && build.least_glibc && *glibc_ < *build.least_glibc) {
         return Objection{"wheel-not-for-python", msg("needs glibc {least}", {{"least", build.least_glibc->text()}})};
@@ -155,7 +172,7 @@ std::optional<Objection> Needs::system_objection(const TorchBuild& build) const 
 }
 
 std::optional<Objection> Needs::objection_to(const TorchBuild& build) const {
-    auto objection = hardware_objection(build);
+    auto objection = hardware_objection(catalog::Build::of(build), false);
     return objection ? objection : system_objection(build);
 }
 

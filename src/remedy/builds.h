@@ -15,7 +15,7 @@ struct Objection {
     Message reason;
 };
 
-/// What a machine asks of a build of PyTorch.
+/// What a machine asks of a build.
 class Needs {
 public:
     /// With no usable driver, it assumes the newest branch that has the GPUs.
@@ -27,21 +27,31 @@ public:
 
     /// Why this build is out. Only one with machine code for every GPU is ever recommended.
     [[nodiscard]] std::optional<Objection> objection_to(const catalog::TorchBuild& build) const;
+    /// The same for another package. Those have few kernels of their own, so PTX will do.
+    [[nodiscard]] std::optional<Objection> objection_to(const catalog::Build& build,
+                                                        const std::vector<Version>& pythons,
+                                                        const std::optional<Version>& least_glibc) const;
     [[nodiscard]] Order order(const catalog::TorchBuild& build) const;
 
     /// The same needs, after a change.
     [[nodiscard]] Needs with_python(const Version& version) const;
     [[nodiscard]] Needs with_newest_driver() const;
+    [[nodiscard]] Needs with_companions(const std::vector<std::string>& more) const;
     /// The newest Python that this build and its companions were made for.
     [[nodiscard]] Version newest_python_for(const catalog::TorchBuild& build) const;
 
     [[nodiscard]] catalog::DriverRange driver_range(const std::optional<Version>& cuda) const;
     [[nodiscard]] int newest_branch() const;
     [[nodiscard]] bool driver_is_assumed() const { return driver_is_assumed_; }
+    [[nodiscard]] const catalog::Catalog& catalog() const { return *catalog_; }
+    [[nodiscard]] const std::string& platform() const { return platform_; }
+    [[nodiscard]] const std::optional<Version>& python() const { return python_; }
+    [[nodiscard]] const std::optional<Version>& driver_cuda() const { return driver_.cuda; }
     [[nodiscard]] const std::vector<Gpu>& gpus() const { return gpus_; }
 
 private:
-    [[nodiscard]] std::optional<Objection> hardware_objection(const catalog::TorchBuild& build) const;
+    [[nodiscard]] std::optional<Objection> hardware_objection(const catalog::Build& build, bool ptx_will_do) const;
+    [[nodiscard]] Objection wrong_python() const;
     [[nodiscard]] std::optional<Objection> system_objection(const catalog::TorchBuild& build) const;
 
     const catalog::Catalog* catalog_;

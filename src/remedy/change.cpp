@@ -28,10 +28,12 @@ void replace(const Replacement& replacement, Facts& facts) {
     const std::string source(catalog::FrameworkBuild::kFile);
     const auto& build = *replacement.build;
     forget_files_of(replacement.old, facts);
+    if (!facts.packages) facts.packages = {{}, ""};
     std::erase_if(*facts.packages, [&](const Package& package) {
         return build.framework == Framework::jax && package.name.starts_with("jax-cuda");
     });
-    *std::ranges::find(*facts.packages, replacement.old, &Package::name) = {
+    const auto old = std::ranges::find(*facts.packages, replacement.old, &Package::name);
+    (old == facts.packages->end() ? facts.packages->emplace_back() : *old) = {
         .name = build.package,
         .framework = build.framework,
         .version = {replacement.version, source},
@@ -75,7 +77,7 @@ Facts apply(const Change& change, Facts facts) {
         facts.packages = {{}, ""};
     }
     if (change.replacement) replace(*change.replacement, facts);
-    if (change.order) install(*change.order, facts);
+    if (change.order && change.order->build != nullptr) install(*change.order, facts);
     // What was printed belongs to the state before; only the facts can speak for the one after.
     facts.symptoms.clear();
     facts.hearsay = false;

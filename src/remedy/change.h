@@ -11,15 +11,38 @@ using resolve::Situation;
 struct Preferences {
     static constexpr std::string_view kOfficialIndex = "https://download.pytorch.org/whl";
 
+    static constexpr std::string_view kLlamaCppIndex = "https://abetlen.github.io/llama-cpp-python/whl";
+
+    /// Lines for a file, in the place of commands.
+    enum class Form : uint8_t { commands, requirements, pyproject, dockerfile };
+
     std::optional<Installer> installer;
+    Form form = Form::commands;
     std::string torch_index{kOfficialIndex};
+    std::string llama_cpp_index{kLlamaCppIndex};
+    /// Empty for the installer's own.
+    std::string pypi_index;
+    std::string conda_channel;
 };
 
-/// A build of PyTorch with the companions that go with it.
+/// A package that does not come from PyTorch's index.
+struct Extra {
+    Install install;
+    /// `jax[cuda12]==0.6.2`
+    std::string requirement;
+    /// The index that has it, when that is not PyPI.
+    std::string feed;
+    /// It is compiled against the PyTorch that is installed.
+    bool from_source = false;
+};
+
+/// A build of PyTorch with the companions that go with it, and whatever else was picked.
 struct Order {
+    /// Null when there are only extras.
     const catalog::TorchBuild* build = nullptr;
     /// torch comes first.
     std::vector<Install> packages;
+    std::vector<Extra> extras;
 };
 
 /// A release of another framework, in the place of the installed one.

@@ -100,6 +100,10 @@ Message describe(const catalog::DriverRange& range) {
     return range.least ? msg("from {least} to branch {last}", ends) : msg("up to branch {last}", ends);
 }
 
+Message needs_driver(const catalog::DriverRange& range) {
+    return msg("It needs an NVIDIA driver: {range}.", {{"range", describe(range)}});
+}
+
 Fix driver_fix(const catalog::DriverRange& range, const Situation& situation) {
     const Facts& facts = situation.facts;
     // For a new install, only the best end of the range is of interest.

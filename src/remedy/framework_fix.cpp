@@ -3,71 +3,47 @@
 #include "base/text.h"
 #include "diagnose/build_findings.h"
 #include "diagnose/context.h"
+#include "remedy/install_fix.h"
+#include "remedy/offers.h"
 
 namespace cuwhy::remedy {
 namespace {
 
 using catalog::FrameworkBuild;
 
-/// pip would take the newest cuDNN, which may have dropped an old GPU. Nothing where the newest will do.
-std::optional<Version> last_cudnn_for(const FrameworkBuild& build, const Situation& situation) {
-    const Gpu* gpu = diagnose::known_gpu(situation);
-    if (gpu == nullptr || !build.cudnn) return std::nullopt;
-    std::optional<Version> last;
-    for (const auto& line : situation.catalog.cudnn_lines) {
-        if (line.cuda_major != build.cuda[0] || line.first[0] != (*build.cudnn)[0]) continue;
-        if (line.floor > *gpu->capability) return last.value_or(line.first);
-        last = line.last;
-    }
-    return std::nullopt;
-}
-
 std::string requirement(const Replacement& replacement) {
     const FrameworkBuild& build = *replacement.build;
     const auto extra = build.extra.empty() ? "" : "[" + build.extra + "]";
-    return build.package + extra + "==" + replacement.version.text() + (replacement.version.size() < 3 ? ".*" : "");
+    return build.package + extra + "==" + replacement.version.text();
 }
 
 }  // namespace
 
-std::vector<Change> replacements(const Situation& situation) {
+std::vector<Change> replacements(const Situation& situation, const Needs& needs) {
     const Package& package = *situation.framework;
-    const auto python = situation.facts.python_version();
     std::vector<Change> changes;
-    if (situation.platform() != "linux-x86_64" || !python || situation.facts.python->free_threaded) return changes;
-    for (const auto& build : situation.catalog.framework_builds) {
+    if (situation.views(Framework::program)) return changes;
+    for (const auto& offer : offers_for({.package = std::string(name_of(package.framework))}, needs)) {
         // Without its extra, a build would need a toolkit of its own too. CuPy always has.
-        const bool is_whole = !build.extra.empty() || build.framework == Framework::cupy;
-        if (build.framework != package.framework || !is_whole || !includes(build.pythons, python->series())) continue;
-        const auto last_cudnn = last_cudnn_for(build, situation);
-        if (last_cudnn && last_cudnn->series() < build.cudnn) continue;
-        const bool is_same = package.version && build.has(*package.version) && !package.version->is_prerelease();
-        changes.push_back({.replacement = Replacement{&build, package.name,
-                                                      is_same ? *package.version : build.last.up_to(3), last_cudnn}});
+        const bool is_whole = !offer.framework->extra.empty() || package.framework == Framework::cupy;
+        if (is_whole && !objection_to(offer, needs))
+            changes.push_back({.replacement = Replacement{offer.framework, package.name, offer.version,
+                                                          last_cudnn_for(*offer.framework, needs)}});
     }
     // Wheels for two CUDA releases overwrite each other, so the one that is here already is kept if it can be.
     const Package* torch = situation.facts.package("torch");
     const int cuda_here = (torch != nullptr && torch->cuda ? torch->cuda : package.cuda).value_or({12})[0];
     std::ranges::stable_sort(changes, std::greater{}, [&](const Change& change) {
         const Replacement& one = *change.replacement;
-        return std::tuple(one.version == package.version.value(),
-                          one.build->targets_confirmed || one.build->framework == Framework::onnxruntime, one.version,
-                          one.build->cuda[0] == cuda_here);
+        return std::tuple(one.version == package.version.value(), one.version, one.build->cuda[0] == cuda_here);
     });
     return changes;
 }
 
-Command installer_command(const Situation& situation, const Preferences& preferences,
-                          std::vector<std::string> arguments) {
-    const Python python = situation.facts.python.value_or();
-    if (preferences.installer == Installer::uv || (!python.has_pip && preferences.installer != Installer::pip)) {
-        arguments.insert(arguments.begin() + 1, {"--python", python.executable});
-        arguments.insert(arguments.begin(), {"uv", "pip"});
-        return Command::of(std::move(arguments));
-    }
-    if (arguments.front() == "uninstall") arguments.insert(arguments.begin() + 1, "--yes");
-    arguments.insert(arguments.begin(), {python.executable, "-m", "pip"});
-    return Command::of(std::move(arguments));
+Command install_command(const Situation& situation, const Preferences& preferences, const Words& arguments) {
+    const Destination to = destination_for(situation, preferences);
+    if (to.installer == Installer::uv) return run({"uv", "pip", "install", "--python", to.python}, arguments);
+    return run({to.python, "-m", "pip", "install"}, to.user_site ? Words{"--user"} : Words{}, arguments);
 }
 
 Message what_an_install_changes(const Situation& situation) {
@@ -89,21 +65,10 @@ Fix replacement_fix(const Replacement& replacement, const Situation& situation, 
                        {diagnose::framework_name(situation), {"version", replacement.version.text()}, {"cuda", major}}),
         .install = {{build.package, replacement.version.text(), build.extra}},
         .remarks = {what_an_install_changes(situation)}};
-    // Each of these shares its files with the new one, so it must go first.
-    std::vector<std::string> removals{"uninstall"};
-    if (!old.overwritten_by.empty()) removals.push_back(old.overwritten_by);
-    if (old.name != build.package || !old.overwritten_by.empty()) removals.push_back(old.name);
-    for (const auto& other : *situation.facts.packages) {
-        if (build.framework == Framework::jax && other.name.starts_with("jax-cuda") &&
-            !other.name.starts_with("jax-cuda" + major))
-            removals.push_back(other.name);
-    }
-    if (removals.size() > 1) fix.commands.push_back(installer_command(situation, preferences, removals));
-    fix.commands.push_back(installer_command(situation, preferences, {"install", requirement(replacement)}));
-    if (replacement.last_cudnn) {
-        const Version& last = *replacement.last_cudnn;
-        fix.commands.back().words.push_back("nvidia-cudnn-cu" + major + "<" + Version{last[0], last[1] + 1}.text());
-    }
+    Words requirements{requirement(replacement)};
+    if (replacement.last_cudnn) requirements.push_back(cudnn_pin(build, *replacement.last_cudnn).requirement);
+    fix.commands = replacing_commands(requirements, rivals_of(build.package, build.cuda[0], situation.facts),
+                                      destination_for(situation, preferences));
     if (build.extra.empty())
         fix.remarks.push_back(msg("It takes its libraries from a CUDA {cuda} Toolkit.", {{"cuda", major}}));
     if (build.framework == Framework::onnxruntime)

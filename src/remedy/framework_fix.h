@@ -1,21 +1,22 @@
 #pragma once
 
+#include "remedy/builds.h"
 #include "remedy/change.h"
 
 /// Installs for TensorFlow, JAX, CuPy and ONNX Runtime.
 namespace cuwhy::remedy {
 
 /// The releases that pip could put in the place of the framework in view: its own version first, then the newest.
-std::vector<Change> replacements(const Situation& situation);
+std::vector<Change> replacements(const Situation& situation, const Needs& needs);
 
 Fix replacement_fix(const Replacement& replacement, const Situation& situation, const Preferences& preferences);
 
 /// When no release fits.
 Fix no_replacement(const Situation& situation);
 
-/// `install` or `uninstall`, by pip or uv, in the examined environment.
-Command installer_command(const Situation& situation, const Preferences& preferences,
-                          std::vector<std::string> arguments);
+/// By pip or uv, in the examined environment.
+Command install_command(const Situation& situation, const Preferences& preferences,
+                        const std::vector<std::string>& arguments);
 /// What an install changes, and what would undo it.
 Message what_an_install_changes(const Situation& situation);
 

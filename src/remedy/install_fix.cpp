@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "remedy/builds.h"
+#include "remedy/extras.h"
 #include "remedy/installers.h"
 
 namespace cuwhy::remedy {
@@ -15,7 +16,7 @@ Installer wheel_installer(const Situation& situation, const Preferences& prefere
     if (python.project && python.project->tool != Project::Tool::pixi) {
         return python.project->tool == Project::Tool::uv ? Installer::uv : Installer::poetry;
     }
-    const Package* torch = situation.torch;
+    const Package* torch = situation.framework;
     // uv cannot install into the user site.
     if (torch != nullptr && torch->site == Site::user) return Installer::pip;
     if (!python.has_pip) return python.made_by_uv || situation.facts.uv_on_path ? Installer::uv : Installer::pip;
@@ -43,7 +44,7 @@ void leave_python_path(const Situation& situation, Fix& fix) {
             {{"folder", torch->folder}}));
 }
 
-void add_wheel_commands(const Order& order, const Situation& situation, const Preferences& preferences, Fix& fix) {
+void add_torch_commands(const Order& order, const Situation& situation, const Preferences& preferences, Fix& fix) {
     Python python = situation.facts.python.value_or();
     if (python.executable.empty()) python.executable = "python";
     const Installer installer = wheel_installer(situation, preferences, python);
@@ -73,6 +74,31 @@ void add_wheel_commands(const Order& order, const Situation& situation, const Pr
         const bool user_site = situation.torch != nullptr && situation.torch->site == Site::user;
         append(fix.commands, pip_commands(plan, python.executable, user_site, removals));
     }
+}
+
+void add_extra_commands(const Order& order, const Situation& situation, const Preferences& preferences, Fix& fix) {
+    const Destination destination = destination_for(situation, preferences);
+    auto commands = extra_commands(order, situation, destination);
+    for (const auto& extra : order.extras) add_once(fix.install, extra.install);
+    const bool lacks_pip =
+        destination.installer == Installer::pip && situation.facts.python && !situation.facts.python->has_pip;
+    if (order.build == nullptr && lacks_pip) fix.commands.push_back(run({destination.python, "-m", "ensurepip"}));
+    // When all comes from PyPI, one command lets the installer see all of it at once.
+    const auto is_plain = [](const Command& command) {
+        return includes(command.words, "install") && std::ranges::all_of(command.words, [](const std::string& word) {
+                   return !word.starts_with("--") || word == "--python" || word == "--user";
+               });
+    };
+    if (order.build != nullptr && !commands.empty() && is_plain(commands.front()) && is_plain(fix.commands.back())) {
+        for (const auto& word : commands.front().words) add_once(fix.commands.back().words, word);
+        commands.erase(commands.begin());
+    }
+    append(fix.commands, std::move(commands));
+}
+
+void add_wheel_commands(const Order& order, const Situation& situation, const Preferences& preferences, Fix& fix) {
+    if (order.build != nullptr) add_torch_commands(order, situation, preferences, fix);
+    add_extra_commands(order, situation, preferences, fix);
 }
 
 /// Returns the interpreter that the commands will have made.
@@ -112,8 +138,10 @@ Fix into_new_environment(const Order& order, const Version& version, const Situa
     Facts empty = situation.facts;
     empty.python = {create_environment(version, situation, preferences, fix), ""};
     empty.packages = {{}, ""};
+    Preferences plain = preferences;
+    plain.installer.reset();
     fix.confirm = run({"cuwhy", "probe", "--framework", "--python", empty.python->executable});
-    add_wheel_commands(order, Situation(empty, situation.catalog), {.torch_index = preferences.torch_index}, fix);
+    add_wheel_commands(order, Situation(empty, situation.catalog), plain, fix);
     return fix;
 }
 
@@ -135,7 +163,8 @@ Message what_it_changes(const Situation& situation, const Python& python) {
 }
 
 void warn_of_extensions(const Order& order, const Situation& situation, Fix& fix) {
-    if (situation.torch == nullptr || is_installed(order.packages.front(), order, situation)) return;
+    if (situation.torch == nullptr || order.build == nullptr || is_installed(order.packages.front(), order, situation))
+        return;
     std::vector<std::string> names;
     for (const auto& package : *situation.facts.packages) {
         if (package.extends_torch && !is_torch_companion(package.name)) names.push_back(package.name);
@@ -149,6 +178,17 @@ void warn_of_extensions(const Order& order, const Situation& situation, Fix& fix
 }
 
 }  // namespace
+
+Destination destination_for(const Situation& situation, const Preferences& preferences) {
+    const Python python = situation.facts.python.value_or();
+    Destination destination{.installer = wheel_installer(situation, preferences, python),
+                            .python = python.executable.empty() ? "python" : python.executable,
+                            .user_site = situation.framework != nullptr && situation.framework->site == Site::user};
+    const auto owner = destination.installer == Installer::uv ? Project::Tool::uv : Project::Tool::poetry;
+    if (python.project && destination.installer != Installer::pip && python.project->tool == owner)
+        destination.project = python.project->folder;
+    return destination;
+}
 
 Fix install_fix(const Order& order, const std::optional<Version>& new_python, const Situation& situation,
                 const Preferences& preferences) {
@@ -171,18 +211,22 @@ Fix install_fix(const Order& order, const std::optional<Version>& new_python, co
         return fix;
     }
     fix.remarks.push_back(what_it_changes(situation, python));
-    leave_python_path(situation, fix);
+    if (order.build != nullptr) leave_python_path(situation, fix);
     const Shelf shelf = shelves_for(situation, preferences).front();
-    if (order.build->on_conda_forge || (shelf == Shelf::pytorch_channel && order.build->on_pytorch_channel)) {
+    if (order.build != nullptr &&
+        (order.build->on_conda_forge || (shelf == Shelf::pytorch_channel && order.build->on_pytorch_channel))) {
         // conda-forge hides its CUDA builds from a machine where it sees no driver.
         if (order.build->on_conda_forge && !situation.driver_works()) {
             fix.commands.push_back(
                 {Command::Kind::set, {"CONDA_OVERRIDE_CUDA", order.build->cuda.value_or(Version{}).text()}});
         }
         append(fix.commands, conda_commands(order, situation));
+        add_extra_commands(order, situation, preferences, fix);
     } else {
         add_wheel_commands(order, situation, preferences, fix);
     }
+    if (preferences.installer == Installer::conda && !order.extras.empty())
+        fix.remarks.push_back(msg("cuwhy knows conda's builds only of PyTorch, so the rest comes from pip."));
     warn_of_extensions(order, situation, fix);
     return fix;
 }

@@ -1,8 +1,12 @@
 #pragma once
 
 #include "remedy/change.h"
+#include "remedy/extras.h"
 
 namespace cuwhy::remedy {
+
+/// The tool that manages the examined environment, or the one that the user named, for wheels.
+Destination destination_for(const Situation& situation, const Preferences& preferences);
 
 /// The commands that carry out an order in the examined environment, by the tool that manages it, or in a new
 /// environment with `new_python`. The summary is left to the caller.

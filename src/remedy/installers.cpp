@@ -6,8 +6,6 @@
 namespace cuwhy::remedy {
 namespace {
 
-constexpr const char* kDownloadFolder = "cuwhy-wheels";
-
 Words address_options(const WheelPlan& plan) {
     if (!plan.index_url.empty()) return {"--index-url", plan.index_url};
     return plan.link_page.empty() ? Words{} : Words{"--find-links", plan.link_page};

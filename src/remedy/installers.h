@@ -9,6 +9,9 @@ namespace cuwhy::remedy {
 using Commands = std::vector<Command>;
 using Words = std::vector<std::string>;
 
+/// Made in the working folder, and removed by the last command.
+constexpr const char* kDownloadFolder = "cuwhy-wheels";
+
 Command run(Words first, const Words& second = {}, const Words& third = {});
 
 /// `removals` take away what pip itself cannot replace.

@@ -70,15 +70,15 @@ std::optional<Fix> mend_wheels(const Situation& situation, const Preferences& pr
     };
     std::vector<std::string> arguments;
     for (const auto& wheel : *situation.facts.packages) {
-        if (!other_cuda(wheel) && std::ranges::any_of(wheel.spoiled_files, is_used))
+        if (wheel.version && !other_cuda(wheel) && std::ranges::any_of(wheel.spoiled_files, is_used))
             arguments.push_back(wheel.name + "==" + wheel.recorded_version);
     }
     if (arguments.empty()) return std::nullopt;
     const auto summary =
         msg("install {wheels} again, whose files are gone or changed", {{"wheels", join(arguments, ", ")}});
-    arguments.insert(arguments.begin(), {"install", "--force-reinstall", "--no-deps"});
+    arguments.insert(arguments.begin(), {"--force-reinstall", "--no-deps"});
     return Fix{.summary = summary,
-               .commands = {installer_command(situation, preferences, arguments)},
+               .commands = {install_command(situation, preferences, arguments)},
                .remarks = {what_an_install_changes(situation)}};
 }
 
@@ -86,7 +86,7 @@ Fix install_wheels(const Situation& situation, const Preferences& preferences) {
     const Package& framework = *situation.framework;
     Fix fix{.summary = msg("install the CUDA libraries that this {framework} was made for",
                            {diagnose::framework_name(situation)}),
-            .commands = {installer_command(situation, preferences, {"install", framework.with_libraries})},
+            .commands = {install_command(situation, preferences, {framework.with_libraries})},
             .remarks = {what_an_install_changes(situation)}};
     const Package* torch = situation.facts.package("torch");
     if (torch != nullptr && torch != &framework && !torch->with_libraries.empty())
@@ -143,7 +143,8 @@ Fix library_fix(const Situation& situation, const Preferences& preferences) {
     // An environment that has its libraries as wheels should not come to depend on a toolkit.
     const bool uses_wheels = std::ranges::any_of(
         *situation.facts.packages, [](const Package& package) { return package.name.starts_with("nvidia-cu"); });
-    if (!framework.with_libraries.empty() && (uses_wheels || !cures)) return install_wheels(situation, preferences);
+    if (framework.version && !framework.with_libraries.empty() && (uses_wheels || !cures))
+        return install_wheels(situation, preferences);
     if (!repairs.empty()) return change_path(repairs.front(), situation);
     if (framework.installer == Installer::conda)
         return {.summary = msg("install {framework} again with conda, with all that it depends on",

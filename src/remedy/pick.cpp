@@ -3,6 +3,11 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "diagnose/evidence.h"
+#include "remedy/addresses.h"
+#include "remedy/driver_fix.h"
+#include "remedy/file_forms.h"
+#include "remedy/install_fix.h"
+#include "remedy/no_pick.h"
 #include "remedy/search.h"
 #include "remedy/wheels.h"
 
@@ -10,73 +15,96 @@ namespace cuwhy::remedy {
 namespace {
 
 using catalog::TorchBuild;
-using Builds = std::vector<const TorchBuild*>;
 
-bool answers(const TorchBuild& build, const Request& request, const catalog::Catalog& catalog) {
-    const auto* companions = catalog.companions_of(build.version, build.variant);
-    std::optional<Version> version = build.version;
-    if (request.package != "torch")
-        version = companions == nullptr ? std::nullopt : companions->version_of(request.package);
-    const auto tag = request.range.pin().value_or(Version{}).local();
-    return version && request.range.admits(*version) && (tag.empty() || tag == build.variant);
+Message status_of(const TorchBuild& build) {
+    return build.status == TorchBuild::Status::experimental ? msg("labelled experimental")
+                                                            : msg("unannounced: in no release note");
+}
+
+Message name_of(const Stack& stack, const Order& order) {
+    const auto torch = order.build == nullptr ? Message{}
+                                              : msg("PyTorch {version} for CUDA {cuda} ({variant})",
+                                                    {{"version", order.build->version.text()},
+                                                     {"cuda", order.build->cuda.value_or(Version{}).text()},
+                                                     {"variant", order.build->variant}});
+    if (stack.others.empty()) return torch;
+    std::vector<std::string> names;
+    names.reserve(stack.others.size());
+    for (const auto& offer : stack.others)
+        names.push_back(diagnose::product_name(offer.asked) + " " + offer.version.text());
+    const Version& cuda = stack.others.front().cuda();
+    if (torch.empty())
+        return msg("{packages} for CUDA {cuda}",
+                   {{"packages", join(names, ", ")}, {"cuda", cuda.up_to(cuda >= Version{12} ? 1 : 2).text()}});
+    return msg("{packages}, with {torch}", {{"packages", join(names, ", ")}, {"torch", torch}});
+}
+
+/// What the commands cannot do for it.
+Message remark_on(const Offer& offer, const Stack& stack) {
+    const std::vector<Argument> names{
+        {"package", diagnose::product_name(offer.asked)},
+        {"cuda", offer.cuda().up_to(offer.cuda() >= Version{12} ? 1 : 2).text()},
+        {"cudnn", offer.framework == nullptr ? "" : offer.framework->cudnn.value_or(Version{}).text()}};
+    if (offer.addon != nullptr && offer.addon->where == catalog::AddonBuild::Where::source)
+        return msg(
+            "{package} needs nvcc of CUDA {cuda} to install. Where its makers have no ready file, it compiles for an "
+            "hour or more. \"cuwhy check --build\" tells whether it can.",
+            names);
+    if (offer.addon != nullptr)
+        return offer.needs_torch() ? Message{}
+                                   : msg("{package} takes its libraries from a CUDA {cuda} Toolkit. A plain \"pip "
+                                         "install\" would build it for the CPU only.",
+                                         names);
+    if (offer.framework->framework == Framework::onnxruntime &&
+        (stack.torch != nullptr || !offer.framework->extra.empty()))
+        return stack.torch != nullptr ? msg("In the program, import torch before onnxruntime.")
+                                      : msg("In the program, call onnxruntime.preload_dlls() first.");
+    if (!offer.framework->extra.empty()) return {};
+    return offer.framework->cudnn ? msg("{package} brings no libraries: it needs CUDA {cuda} and cuDNN {cudnn}. After "
+                                        "the install, cuwhy tells how to get them.",
+                                        names)
+                                  : msg("{package} takes its libraries from a CUDA {cuda} Toolkit.", names);
 }
 
 class Picker {
 public:
-    Picker(const std::vector<Request>& requests, const Situation& situation, const Preferences& preferences)
-        : requests_(&requests),
-          situation_(&situation),
+    Picker(const Requests& requests, const Situation& situation, const Preferences& preferences)
+        : situation_(&situation),
           preferences_(&preferences),
-          needs_(situation, companions(requests, situation)) {}
+          search_(requests, Needs(situation, installed_companions(situation.facts))) {}
 
     Pick run() {
         result_.answer.overview = overview();
         if (situation_->facts.system.os.is(Os::macos)) return {.findings = {diagnose::diagnose(*situation_).front()}};
-        if (needs_.gpus().empty()) return without_gpu();
-
-        Builds builds;
-        const TorchBuild* chosen = nullptr;
-        for (const Shelf shelf : shelves_for(*situation_, *preferences_)) {
-            builds = needs_.builds(shelf);
-            std::erase_if(builds, [&](const TorchBuild* build) {
-                return !std::ranges::all_of(
-                    *requests_, [&](const Request& request) { return answers(*build, request, situation_->catalog); });
-            });
-            const auto fitting =
-                std::ranges::find_if(builds, [&](const TorchBuild* build) { return !needs_.objection_to(*build); });
-            if (fitting == builds.end()) continue;
-            chosen = *fitting;
-            break;
-        }
-        list_candidates(builds, chosen);
-        if (chosen != nullptr) {
-            recommend(*chosen);
+        if (needs().gpus().empty()) return without_gpu();
+        const auto stack = search_.best(shelves_for(*situation_, *preferences_), situation_->torch_row);
+        if (search_.wants_torch() && !(stack && stack->keeps_torch)) list_torch_builds(stack ? stack->torch : nullptr);
+        for (const auto& request : search_.requests()) list_offers(request, stack);
+        if (stack) {
+            recommend(*stack);
         } else {
-            result_.findings.push_back(builds.empty() ? never_published() : nothing_fits(builds));
+            Finding& finding = result_.findings.emplace_back(why_nothing_fits(search_, *situation_, *preferences_));
+            if (!finding.evidence.empty())
+                finding.evidence.insert(finding.evidence.begin(), result_.answer.overview.begin(),
+                                        result_.answer.overview.end());
+            if (finding.fix) use_addresses(*finding.fix, *preferences_);
         }
         diagnose::sort_findings(result_.findings);
         return result_;
     }
 
 private:
-    static std::vector<std::string> companions(const std::vector<Request>& requests, const Situation& situation) {
-        std::vector<std::string> names;
-        for (const auto& request : requests) {
-            if (request.package != "torch") add_once(names, request.package);
-        }
-        for (auto& name : installed_companions(situation.facts)) add_once(names, std::move(name));
-        return names;
-    }
+    [[nodiscard]] const Needs& needs() const { return search_.needs(); }
 
     [[nodiscard]] std::vector<Evidence> overview() const {
         std::vector<Evidence> lines;
-        for (const auto& gpu : needs_.gpus()) lines.push_back(diagnose::gpu_evidence(*situation_, gpu));
-        if (!needs_.driver_is_assumed()) {
+        for (const auto& gpu : needs().gpus()) lines.push_back(diagnose::gpu_evidence(*situation_, gpu));
+        if (!needs().driver_is_assumed()) {
             append(lines, diagnose::driver_evidence(*situation_));
-        } else if (!needs_.gpus().empty()) {
+        } else if (!needs().gpus().empty()) {
             lines.push_back(
                 {msg("Driver"),
-                 msg("assumed to be branch {branch}, the newest for this GPU", {{"branch", needs_.newest_branch()}}),
+                 msg("assumed to be branch {branch}, the newest for this GPU", {{"branch", needs().newest_branch()}}),
                  ""});
         }
         append(lines, diagnose::python_evidence(situation_->facts));
@@ -96,71 +124,118 @@ private:
         return result_;
     }
 
-    void list_candidates(Builds builds, const TorchBuild* chosen) {
+    void add(Candidate candidate, const std::optional<Objection>& objection, bool would_be_preferred) {
+        if (objection) {
+            candidate.cause = objection->cause;
+            candidate.reason = objection->reason;
+        }
+        if (objection && would_be_preferred) result_.answer.rejected.push_back(candidate);
+        result_.answer.candidates.push_back(std::move(candidate));
+    }
+
+    void list_torch_builds(const TorchBuild* chosen) {
+        std::vector<const TorchBuild*> builds;
+        for (const Shelf shelf : shelves_for(*situation_, *preferences_)) {
+            if (!includes(builds, chosen)) builds = search_.torch_builds(shelf);
+        }
         std::ranges::stable_sort(builds, std::greater{},
                                  [](const TorchBuild* build) { return std::tie(build->version, build->cuda); });
         for (const TorchBuild* build : builds) {
-            Candidate candidate{.build = {"torch", build->version.text(), build->variant}, .chosen = build == chosen};
-            if (const auto objection = needs_.objection_to(*build)) {
-                candidate.cause = objection->cause;
-                candidate.reason = objection->reason;
-            } else if (build->status != TorchBuild::Status::stable && chosen != nullptr &&
-                       chosen->status == TorchBuild::Status::stable) {
-                candidate.cause = "build-not-stable";
-                candidate.reason = status_of(*build);
-            }
-            if (!candidate.cause.empty() && (chosen == nullptr || build->version >= chosen->version))
-                result_.answer.rejected.push_back(candidate);
-            result_.answer.candidates.push_back(std::move(candidate));
+            auto objection = search_.objection_to(*build);
+            if (!objection && build->status != TorchBuild::Status::stable && chosen != nullptr &&
+                chosen->status == TorchBuild::Status::stable)
+                objection = {"build-not-stable", status_of(*build)};
+            add({.build = {"torch", build->version.text(), build->variant}, .chosen = build == chosen}, objection,
+                chosen == nullptr || build->version >= chosen->version);
         }
     }
 
-    static Message status_of(const TorchBuild& build) {
-        return build.status == TorchBuild::Status::experimental ? msg("labelled experimental")
-                                                                : msg("unannounced: in no release note");
+    void list_offers(const Request& request, const std::optional<Stack>& stack) {
+        if (request.is_torchs()) return;
+        const Offer* chosen = stack ? &*std::ranges::find(stack->others, request.package, &Offer::asked) : nullptr;
+        for (const auto& offer : offers_for(request, needs())) {
+            const bool is_newer = chosen == nullptr || offer.version > chosen->version;
+            auto objection = objection_to(offer, needs());
+            if (!objection && chosen != nullptr && is_newer) {
+                objection = {"package-cuda-mismatch",
+                             offer.needs_torch()
+                                 ? msg("needs torch{range} for CUDA {cuda}",
+                                       {{"range", offer.addon->torch->text()}, {"cuda", offer.cuda().text()}})
+                                 : msg("needs other CUDA libraries than the rest")};
+            }
+            const bool is_chosen =
+                chosen != nullptr && offer.install() == chosen->install() && offer.cuda() == chosen->cuda();
+            add({.build = offer.install(), .chosen = is_chosen}, objection, is_newer);
+        }
     }
 
-    void recommend(const TorchBuild& build) {
-        const Change change{.order = needs_.order(build)};
-        Fix fix = fix_for(change, needs_, *situation_, *preferences_);
-        fix.summary =
-            msg("PyTorch {version} for CUDA {cuda} ({variant})", {{"version", build.version.text()},
-                                                                  {"cuda", build.cuda.value_or(Version{}).text()},
-                                                                  {"variant", build.variant}});
-        const auto is_there = [&](const Install& item) { return is_installed(item, *change.order, *situation_); };
-        if (std::ranges::all_of(change.order->packages, is_there)) fix.remarks = {msg("This is installed already.")};
-        if (!situation_->facts.python_version()) {
-            fix.remarks.push_back(msg("It needs Python {first} to {last}.", {{"first", build.pythons.front().text()},
-                                                                             {"last", build.pythons.back().text()}}));
+    void recommend(const Stack& stack) {
+        const Order order = search_.order(stack, *situation_, *preferences_);
+        const auto cuda = stack.torch != nullptr ? stack.torch->cuda : stack.others.front().cuda();
+        const auto drivers = needs().driver_range(cuda);
+        Fix fix = preferences_->form == Preferences::Form::commands
+                      ? install_fix(order, std::nullopt, *situation_, *preferences_)
+                      : lines_for(order, *situation_, *preferences_);
+        fix.summary = name_of(stack, order);
+        if (needs().driver_is_assumed()) fix.remarks.push_back(needs_driver(drivers));
+        const auto is_there = [&](const Install& item) { return is_installed(item, order, *situation_); };
+        if (order.extras.empty() && !fix.snippet && std::ranges::all_of(order.packages, is_there))
+            fix.remarks = {msg("This is installed already.")};
+        if (!situation_->facts.python_version() && order.build != nullptr && stack.others.empty()) {
+            fix.remarks.push_back(
+                msg("It needs Python {first} to {last}.",
+                    {{"first", order.build->pythons.front().text()}, {"last", order.build->pythons.back().text()}}));
+        }
+        for (const auto& offer : stack.others) fix.remarks.push_back(remark_on(offer, stack));
+        if (stack.keeps_torch) {
+            fix.remarks.push_back(
+                msg("It goes with the PyTorch that is installed. To allow another, add torch to the command."));
+        } else {
+            if (order.build == nullptr && situation_->torch_row != nullptr)
+                fix.remarks.push_back(
+                    msg("It does not go with the PyTorch that is installed, and can break that. Use a new environment, "
+                        "or add torch to the command."));
+            append(fix.remarks, what_would_allow_more(search_, stack));
         }
         std::ranges::stable_sort(fix.install, {}, [&](const Install& item) {
-            return std::ranges::find(*requests_, item.package, &Request::package) - requests_->begin();
+            const Framework framework = framework_of(item.package);
+            const auto asked = framework == Framework::none ? item.package : std::string(cuwhy::name_of(framework));
+            return std::ranges::find(search_.requests(), asked, &Request::package) - search_.requests().begin();
         });
+        use_addresses(fix, *preferences_);
         result_.answer.pick = std::move(fix);
-        const auto drivers = needs_.driver_range(build.cuda);
         result_.answer.least_driver = drivers.least;
         result_.answer.last_branch = drivers.last_branch;
-        if (needs_.driver_is_assumed()) result_.answer.assumed_branch = needs_.newest_branch();
-        add_notes(change, build);
+        if (needs().driver_is_assumed()) result_.answer.assumed_branch = needs().newest_branch();
+        add_notes(stack, order);
     }
 
     /// What `check` would say afterwards, as notes: the pick itself is sound.
-    void add_notes(const Change& change, const TorchBuild& build) {
-        const Facts changed = apply(change, situation_->facts);
+    void add_notes(const Stack& stack, const Order& order) {
+        Facts changed = apply({.order = order}, situation_->facts);
+        for (const auto& offer : stack.others) {
+            if (offer.framework == nullptr) continue;
+            const auto packages = changed.packages.value_or();
+            const auto old = std::ranges::find(packages, offer.framework->framework, &Package::framework);
+            changed = apply(
+                {.replacement = Replacement{offer.framework, old == packages.end() ? "" : old->name, offer.version}},
+                changed);
+        }
         for (auto& finding : diagnose::diagnose(Situation(changed, situation_->catalog))) {
-            if (finding.severity != Severity::note &&
-                diagnose::find_cause(finding.cause)->stage > diagnose::Stage::devices)
-                continue;
+            const bool is_about_packages = finding.severity != Severity::note &&
+                                           diagnose::find_cause(finding.cause)->stage > diagnose::Stage::devices;
+            if (is_about_packages || finding.cause == "no-framework") continue;
             finding.severity = Severity::note;
             finding.fix.reset();
             result_.findings.push_back(std::move(finding));
         }
-        if (build.status != TorchBuild::Status::stable) {
+        const TorchBuild* build = order.build;
+        if (build != nullptr && build->status != TorchBuild::Status::stable) {
             result_.findings.push_back({.cause = "build-not-stable",
                                         .severity = Severity::note,
-                                        .summary = msg("this build is {status}", {{"status", status_of(build)}})});
+                                        .summary = msg("this build is {status}", {{"status", status_of(*build)}})});
         }
-        if (!build.targets_confirmed) {
+        if (build != nullptr && !build->targets_confirmed) {
             result_.findings.push_back(
                 {.cause = "gpu-missing-from-build",
                  .severity = Severity::note,
@@ -169,86 +244,15 @@ private:
         }
     }
 
-    [[nodiscard]] Finding never_published() const {
-        std::vector<std::string> asked;
-        for (const auto& request : *requests_) asked.push_back(request.package + request.range.text());
-        const Version& newest = situation_->catalog.newest_torch();
-        const std::vector<Argument> names{{"asked", join(asked, " ")},
-                                          {"platform", situation_->platform()},
-                                          {"date", catalog::Catalog::date()},
-                                          {"newest", newest.text()}};
-        if (std::ranges::any_of(*requests_, [&](const Request& request) {
-                return request.package == "torch" && request.range.lies_above(newest);
-            })) {
-            return {
-                .cause = "newer-than-catalog",
-                .severity = Severity::note,
-                .summary = msg("{asked} is newer than cuwhy's catalog of {date}, which ends at {newest}", names),
-                .explanation = {msg("It may well exist. Once it is installed, cuwhy can check it by its own files.")}};
-        }
-        const bool no_builds_at_all = needs_.builds(Shelf::wheels).empty();
-        return {
-            .cause = no_builds_at_all ? "platform-unsupported" : "wheel-not-published",
-            .certainty = Certainty::likely,
-            .summary = msg("the catalog of {date} has no CUDA build of {asked} for {platform}", names),
-            .fix = no_builds_at_all
-                       ? std::nullopt
-                       : std::optional(Fix{
-                             .summary = msg(
-                                 "leave out the versions. \"cuwhy pick torch --all\" lists the builds that exist")})};
-    }
-
-    [[nodiscard]] Finding nothing_fits(const Builds& builds) const {
-        auto changes = roundabout_changes(needs_, builds);
-        std::erase_if(changes, [](const Change& change) { return !change.order; });
-        // The build that comes nearest to fitting names the cause.
-        const TorchBuild& nearest =
-            changes.empty() || !changes.front().order ? *builds.front() : *changes.front().order->build;
-        const auto objection = needs_.objection_to(nearest).value_or(Objection{});
-        const bool is_pinned =
-            std::ranges::any_of(*requests_, [](const Request& request) { return !request.range.text().empty(); });
-        Finding finding{
-            .cause = std::string(objection.cause), .summary = msg("no build of PyTorch fits"), .evidence = overview()};
-        finding.evidence.push_back(
-            {msg("Nearest"), msg("{build}: {reason}", {{"build", nearest.label()}, {"reason", objection.reason}}), ""});
-        if (!changes.empty()) {
-            finding.fix = fix_for(changes.front(), needs_, *situation_, *preferences_);
-        } else if (is_pinned) {
-            finding.fix = Fix{.summary = msg("leave out the versions, and cuwhy will look at every release")};
-        } else {
-            finding.fix = no_fix(needs_, *situation_);
-        }
-        if (is_pinned) finding.summary = msg("no build of that PyTorch version fits");
-        return finding;
-    }
-
-    const std::vector<Request>* requests_;
     const Situation* situation_;
     const Preferences* preferences_;
-    Needs needs_;
+    StackSearch search_;
     Pick result_;
 };
 
 }  // namespace
 
-Request Request::parse(std::string_view text) {
-    text = trim(text);
-    const auto name = text.substr(0, text.find_first_of("=<>!~ "));
-    Request request{.package = normal_package_name(name)};
-    if (request.package == "pytorch") request.package = "torch";
-    if (request.package != "torch" && !is_torch_companion(request.package)) {
-        throw InputError(
-            msg("unknown package \"{name}\". pick knows torch, torchvision and torchaudio", {{"name", name}}));
-    }
-    const auto range = VersionRange::parse(text.substr(name.size()));
-    if (!range)
-        throw InputError(msg("\"{text}\" has a malformed version. Write it as {name}==2.9.0 or \"{name}>=2.4,<2.8\"",
-                             {{"text", text}, {"name", request.package}}));
-    request.range = *range;
-    return request;
-}
-
-Pick pick(const std::vector<Request>& requests, const Situation& situation, const Preferences& preferences) {
+Pick pick(const Requests& requests, const Situation& situation, const Preferences& preferences) {
     return Picker(requests, situation, preferences).run();
 }
 

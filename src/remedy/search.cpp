@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "diagnose/build_findings.h"
 #include "diagnose/context.h"
+#include "remedy/addresses.h"
 #include "remedy/confirm.h"
 #include "remedy/driver_fix.h"
 #include "remedy/framework_fix.h"
@@ -103,7 +104,7 @@ std::vector<Change> changes_to_try(const Needs& needs, const Situation& situatio
         changes.push_back({.visible_devices = std::vector<std::string>{}});
 
     if (is_other_framework(situation)) {
-        append(changes, replacements(situation));
+        append(changes, replacements(situation, needs));
         append(changes, roundabout_changes(needs, {}));
         return changes;
     }
@@ -208,13 +209,6 @@ void add_reservations(Finding& finding, const Change& change, const Needs& needs
     }
 }
 
-/// Rules know only the official index.
-void use_mirror(Fix& fix, const Preferences& preferences) {
-    for (auto& command : fix.commands) {
-        for (auto& word : command.words) word = replace_all(word, Preferences::kOfficialIndex, preferences.torch_index);
-    }
-}
-
 Fix devices_fix(const std::vector<std::string>& devices) {
     if (devices.empty()) {
         return {.summary = msg("remove the variable"),
@@ -269,7 +263,7 @@ Fix fix_for(const Change& change, const Needs& needs, const Situation& situation
             fix.remarks.begin(),
             msg("First an administrator must install another NVIDIA driver: {range}.", {{"range", range}}));
     } else if (needs.driver_is_assumed()) {
-        fix.remarks.push_back(msg("It needs an NVIDIA driver: {range}.", {{"range", range}}));
+        fix.remarks.push_back(needs_driver(needs.driver_range(order.build->cuda)));
     }
     if (needs.gpus().empty() && order.build != situation.torch_row) {
         const auto cubins = target_names(order.build->targets, Target::Kind::cubin);
@@ -348,13 +342,22 @@ void search_in(const Situation& view, bool is_main, Findings& findings, const Pr
 
 }  // namespace
 
-void attach_fixes(Findings& findings, const Situation& situation, const Preferences& preferences) {
-    for (auto& finding : findings) {
-        if (finding.fix) use_mirror(*finding.fix, preferences);
+std::optional<Change> gentlest_install(const Finding& finding, const Findings& findings, const Situation& view,
+                                       const Preferences& preferences) {
+    for (auto& change : changes_to_try(Needs(view, companions_in_trouble(view)), view, preferences)) {
+        if (change.installs() && clears(change, finding, findings, view)) return std::move(change);
     }
+    return std::nullopt;
+}
+
+void attach_fixes(Findings& findings, const Situation& situation, const Preferences& preferences) {
     search_in(situation, true, findings, preferences);
     for (const auto& view : situation.other_views()) search_in(view, false, findings, preferences);
-    for (auto& finding : findings) add_confirmation(finding, situation);
+    for (auto& finding : findings) {
+        add_confirmation(finding, situation);
+        if (finding.fix) use_addresses(*finding.fix, preferences);
+        if (finding.alternative) use_addresses(*finding.alternative, preferences);
+    }
 }
 
 }  // namespace cuwhy::remedy

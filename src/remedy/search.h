@@ -9,6 +9,10 @@ namespace cuwhy::remedy {
 /// the same version in another variant; the nearest version; a new environment; the driver.
 void attach_fixes(diagnose::Findings& findings, const Situation& situation, const Preferences& preferences);
 
+/// The gentlest install that clears a finding, for a caller that words the fix itself.
+std::optional<Change> gentlest_install(const Finding& finding, const diagnose::Findings& findings,
+                                       const Situation& view, const Preferences& preferences);
+
 /// The ways to get one of these builds when none fits as things are, gentlest first.
 std::vector<Change> roundabout_changes(const Needs& needs, const std::vector<const catalog::TorchBuild*>& builds);
 

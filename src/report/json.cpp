@@ -35,6 +35,8 @@ Json commands_json(const std::vector<Command>& commands, Shell shell) {
     return list;
 }
 
+Json snippet_json(const Snippet& snippet) { return {{"name", snippet.file}, {"lines", snippet.lines}}; }
+
 Json fix_json(const Fix& fix, Shell shell) {
     Json object{{"summary", render(fix.summary)}};
     if (!fix.install.empty()) object["install"] = installs_json(fix.install);
@@ -44,6 +46,9 @@ Json fix_json(const Fix& fix, Shell shell) {
     }
     object["commands"] = commands_json(fix.commands, shell);
     object["remarks"] = sentences(fix.remarks);
+    for (const auto& edit : fix.edits)
+        object["edits"].push_back({{"file", edit.place.file}, {"line", edit.place.line}, {"lines", edit.lines}});
+    if (fix.snippet) object["file"] = snippet_json(*fix.snippet);
     if (fix.confirm) object["confirm"] = command_line(*fix.confirm, shell);
     return object;
 }
@@ -62,6 +67,7 @@ Json finding_json(const Finding& finding, Shell shell) {
         object["evidence"].push_back(std::move(line));
     }
     if (finding.fix) object["fix"] = fix_json(*finding.fix, shell);
+    if (finding.location) object.update({{"file", finding.location->file}, {"line", finding.location->line}});
     if (finding.alternative) object["alternative"] = fix_json(*finding.alternative, shell);
     if (!finding.framework.empty()) object["framework"] = finding.framework;
     if (finding.settled_by) object["settled_by"] = command_line(*finding.settled_by, shell);
@@ -148,11 +154,34 @@ void add(Json& object, const PickAnswer& answer, const Style& style) {
     object["picks"] = installs_json(pick.install);
     object["commands"] = commands_json(pick.commands, style.shell);
     object["remarks"] = sentences(pick.remarks);
+    if (pick.snippet) object["file"] = snippet_json(*pick.snippet);
     if (answer.least_driver) object["drivers"]["least"] = answer.least_driver->text();
     if (answer.last_branch) object["drivers"]["last_branch"] = std::to_string(*answer.last_branch);
     if (answer.assumed_branch) object["drivers"]["assumed_branch"] = std::to_string(*answer.assumed_branch);
     object["rejected"] = candidates_json(answer.rejected);
     if (style.all_candidates) object["builds"] = candidates_json(answer.candidates);
+}
+
+void add(Json& object, const LintAnswer& answer, const Style& /*style*/) {
+    object["read"] = answer.files;
+    object["supports"] = Json::array();
+    for (const auto& support : answer.supports) {
+        Json item{{"file", support.place.file}, {"line", support.place.line}, {"package", support.package}};
+        if (!support.version.empty()) item["version"] = support.version;
+        if (support.cuda) item["cuda"] = support.cuda->text();
+        for (const auto& gpu : support.gpus) item["compute_capabilities"].push_back(gpu.capability.text());
+        if (support.least_driver) item["least_driver"] = support.least_driver->text();
+        object["supports"].push_back(std::move(item));
+    }
+}
+
+void add(Json& object, const FixAnswer& answer, const Style& style) {
+    object["outcome"] = std::array{"nothing-to-do", "by-hand", "planned", "declined", "failed", "applied"}.at(
+        static_cast<size_t>(answer.outcome));
+    if (!answer.plan) return;
+    object["plan"] = fix_json(*answer.plan, style.shell);
+    object["plan"]["folder"] = answer.folder;
+    if (answer.undo) object["plan"]["undo"] = command_line(*answer.undo, style.shell);
 }
 
 void add(Json& object, const ScanAnswer& answer, const Style& /*style*/) {

@@ -26,7 +26,9 @@ struct DocAnswer {
 struct Report {
     std::vector<Finding> findings;
     std::optional<Facts> facts;
-    std::variant<CheckAnswer, ExplainAnswer, ProbeAnswer, EnvAnswer, PickAnswer, ScanAnswer, DocAnswer> answer;
+    std::variant<CheckAnswer, ExplainAnswer, ProbeAnswer, EnvAnswer, PickAnswer, LintAnswer, FixAnswer, ScanAnswer,
+                 DocAnswer>
+        answer;
 };
 
 struct Style {

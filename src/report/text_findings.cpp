@@ -17,7 +17,7 @@ Message hedged(const Finding& finding) {
 }
 
 bool is_same_fix(const Fix& one, const Fix& other) {
-    return one.commands == other.commands && render(one.summary) == render(other.summary);
+    return one.commands == other.commands && one.edits == other.edits && render(one.summary) == render(other.summary);
 }
 
 void write_fix(Page& page, const Fix& fix, const Message& lead, std::vector<const Fix*>& shown) {
@@ -67,6 +67,17 @@ void write_other_candidates(Page& page, const Finding& first, const std::vector<
 
 void write_fix_body(Page& page, const Fix& fix) {
     page.commands(fix.commands);
+    const auto write_lines = [&](const Message& lead, const std::vector<std::string>& lines) {
+        page.paragraph(lead);
+        page.gap();
+        for (const auto& line : lines)
+            page.line(line.empty() ? "" : "  " + replace_all(line, "\t", "    "), Tone::strong);
+        page.gap();
+    };
+    if (fix.snippet) write_lines(msg("In {file}:", {{"file", fix.snippet->file}}), fix.snippet->lines);
+    for (const auto& edit : fix.edits)
+        write_lines(msg("Line {line} of {file} becomes:", {{"line", edit.place.line}, {"file", edit.place.file}}),
+                    edit.lines);
     for (const auto& remark : fix.remarks) page.paragraph(remark);
 }
 

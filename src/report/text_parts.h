@@ -17,6 +17,8 @@ void write(Page& page, const ExplainAnswer& answer, const Report& report);
 void write(Page& page, const ProbeAnswer& answer, const Report& report);
 void write(Page& page, const EnvAnswer& answer, const Report& report);
 void write(Page& page, const PickAnswer& answer, const Report& report);
+void write(Page& page, const LintAnswer& answer, const Report& report);
+void write(Page& page, const FixAnswer& answer, const Report& report);
 void write(Page& page, const ScanAnswer& answer, const Report& report);
 void write(Page& page, const DocAnswer& answer, const Report& report);
 

@@ -4,9 +4,12 @@
 namespace cuwhy::report {
 namespace {
 
+bool is_about_several(const std::vector<Candidate>& candidates) { return candidates.back().build.package != "torch"; }
+
 /// One row for each variant and reason, with its range of versions.
 void write_rejected(Page& page, const std::vector<Candidate>& rejected, bool something_fits) {
     struct Group {
+        std::string package;
         std::string variant;
         std::string reason;
         std::string newest;
@@ -15,10 +18,12 @@ void write_rejected(Page& page, const std::vector<Candidate>& rejected, bool som
     std::vector<Group> groups;
     for (const auto& candidate : rejected) {
         const auto reason = render(candidate.reason);
-        const auto group = std::ranges::find_if(
-            groups, [&](const Group& g) { return g.variant == candidate.build.variant && g.reason == reason; });
+        const auto group = std::ranges::find_if(groups, [&](const Group& g) {
+            return g.package == candidate.build.package && g.variant == candidate.build.variant && g.reason == reason;
+        });
         if (group == groups.end()) {
-            groups.push_back({candidate.build.variant, reason, candidate.build.version, candidate.build.version});
+            groups.push_back({candidate.build.package, candidate.build.variant, reason, candidate.build.version,
+                              candidate.build.version});
         } else {
             group->oldest = candidate.build.version;
         }
@@ -31,10 +36,15 @@ void write_rejected(Page& page, const std::vector<Candidate>& rejected, bool som
                                   ? verbatim(group.newest)
                                   : msg("{oldest} to {newest}", {{"oldest", group.oldest}, {"newest", group.newest}});
         rows.push_back({render(versions), group.variant, group.reason});
+        if (is_about_several(rejected)) rows.back().insert(rows.back().begin(), group.package);
     }
+    constexpr size_t kMostRows = 12;
+    const bool is_cut = rows.size() > kMostRows && !page.style().verbose;
+    if (is_cut) rows.resize(kMostRows);
     page.gap();
     page.line(render(something_fits ? msg("Why not a newer build:") : msg("Why each build is out:")), Tone::strong);
     page.table(rows);
+    if (is_cut) page.paragraph(msg("Add --all to see why each build is out."));
 }
 
 void write_all(Page& page, const std::vector<Candidate>& candidates) {
@@ -43,6 +53,7 @@ void write_all(Page& page, const std::vector<Candidate>& candidates) {
         const auto fits = candidate.chosen ? msg("fits: the pick") : msg("fits");
         rows.push_back({candidate.build.version, candidate.build.variant,
                         render(candidate.cause.empty() ? fits : candidate.reason)});
+        if (is_about_several(candidates)) rows.back().insert(rows.back().begin(), candidate.build.package);
     }
     page.gap();
     if (!rows.empty()) page.line(render(msg("Every CUDA build for this system:")), Tone::strong);

@@ -97,4 +97,18 @@ void read_python_environment(const Host& host, const catalog::Catalog& catalog, 
     for (auto& other : find_torch_elsewhere(host)) facts.other_pythons.push_back(std::move(other));
 }
 
+std::vector<Installed> list_installed(const Host& host, const std::string& executable) {
+    const Inventory inventory(host, executable);
+    std::vector<Installed> packages;
+    for (const auto& wheel : inventory.distributions) {
+        const bool is_condas = !inventory.conda_records.empty() &&
+                               installer_of(host, wheel).value_or(Installer::conda) == Installer::conda;
+        if ((wheel.site == Site::own || wheel.site == Site::user) && !is_condas && Version::parse(wheel.version))
+            packages.push_back({false, wheel.name, wheel.version});
+    }
+    for (const auto& record : inventory.conda_records)
+        packages.push_back({true, record.name, record.version, record.build, channel_of(host, record)});
+    return packages;
+}
+
 }  // namespace cuwhy::gather

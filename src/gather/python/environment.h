@@ -3,11 +3,15 @@
 #include "catalog/catalog.h"
 #include "gather/python/interpreter.h"
 #include "model/facts.h"
+#include "model/installed.h"
 
 namespace cuwhy::gather {
 
 /// Fills in the interpreter, its packages and its neighbours.
 void read_python_environment(const Host& host, const catalog::Catalog& catalog, const PythonChoice& choice,
                              Facts& facts);
+
+/// Every package that an installer could change for this interpreter.
+std::vector<Installed> list_installed(const Host& host, const std::string& executable);
 
 }  // namespace cuwhy::gather

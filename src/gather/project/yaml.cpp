@@ -1,0 +1,124 @@
+#include <yaml-cpp/yaml.h>
+
+#include "base/path.h"
+#include "base/text.h"
+#include "gather/project/readers.h"
+
+namespace cuwhy::gather {
+namespace {
+
+using YAML::Node;
+
+/// A null node for a key that is not there. It follows merges (`<<`), which the library does not.
+Node child(const Node& map, const char* key, int depth = 0) {
+    constexpr int kDeepest = 4;
+    if (!map.IsMap() || depth > kDeepest) return {};
+    if (map[key]) return map[key];
+    const Node merged = map["<<"] ? map["<<"] : Node();
+    if (!merged.IsSequence()) return child(merged, key, depth + 1);
+    for (const auto& other : merged) {
+        if (auto found = child(other, key, depth + 2); !found.IsNull()) return found;
+    }
+    return {};
+}
+
+Written written_in(const std::string& file, const Node& node) {
+    return {node.IsScalar() ? node.Scalar() : "", {file, node.Mark().line + 1}};
+}
+
+std::vector<Node> elements_of(const Node& node) {
+    std::vector<Node> elements;
+    for (size_t index = 0; node.IsSequence() && index < node.size(); ++index) elements.push_back(node[index]);
+    return elements;
+}
+
+Recipe conda_environment(ProjectReader& reader, const std::string& file, const Node& document) {
+    InstallStep conda{.tool = InstallStep::Tool::conda};
+    InstallStep pip;
+    for (const auto& channel : elements_of(child(document, "channels")))
+        conda.other_indexes.push_back(written_in(file, channel));
+    for (const auto& entry : elements_of(child(document, "dependencies"))) {
+        if (auto demand = parse_conda_demand(written_in(file, entry))) conda.demands.push_back(std::move(*demand));
+        for (const auto& line : elements_of(child(entry, "pip")))
+            take_requirement_line(reader, written_in(file, line), pip);
+    }
+    return {.kind = Recipe::Kind::conda, .file = file, .steps = {conda, pip}};
+}
+
+bool may_get_gpu(const Node& service) {
+    const auto has = [&](const char* key) { return !child(service, key).IsNull(); };
+    return std::ranges::any_of(std::array{"runtime", "gpus", "devices", "extends", "privileged"}, has) ||
+           !child(child(child(service, "deploy"), "resources"), "reservations").IsNull();
+}
+
+BuildArguments build_arguments(const Node& list) {
+    BuildArguments arguments;
+    for (const auto& entry : elements_of(list)) {
+        const auto text = entry.IsScalar() ? entry.Scalar() : "";
+        if (contains(text, "=")) arguments[std::string(before(text, "="))] = expand_variables(after(text, "="), {});
+    }
+    for (const auto& entry : list.IsMap() ? list : Node()) {
+        if (entry.first.IsScalar() && entry.second.IsScalar())
+            arguments[entry.first.Scalar()] = expand_variables(entry.second.Scalar(), {});
+    }
+    return arguments;
+}
+
+std::vector<Recipe> service_recipes(ProjectReader& reader, const std::string& file, const Node& service) {
+    const Node build = child(service, "build");
+    if (build.IsNull()) {
+        auto name = written_in(file, child(service, "image"));
+        name.text = expand_variables(name.text, {});
+        return {{.kind = Recipe::Kind::dockerfile, .file = file, .image = image_named(name)}};
+    }
+    const auto setting = [&](const Node& node, const char* otherwise) {
+        return node.IsScalar() ? expand_variables(node.Scalar(), {}) : otherwise;
+    };
+    const auto folder = contains(file, "/") ? path::parent(file) : ".";
+    const auto context = path::join(folder, setting(build.IsScalar() ? build : child(build, "context"), "."));
+    const auto dockerfile = path::normal(path::join(context, setting(child(build, "dockerfile"), "Dockerfile")));
+    if (!reader.host->exists(dockerfile) || reader.host->is_folder(dockerfile) ||
+        !child(build, "dockerfile_inline").IsNull()) {
+        reader.note_unknown(written_in(file, build).place, msg("{file} was not found", {{"file", dockerfile}}));
+        return {};
+    }
+    reader.included.insert(dockerfile);
+    return read_dockerfile(
+        reader, {dockerfile, context, build_arguments(child(build, "args")), setting(child(build, "target"), "")});
+}
+
+std::vector<Recipe> compose(ProjectReader& reader, const std::string& file, const Node& services) {
+    // Another file beside it may add the GPU.
+    const auto neighbours = reader.host->list(contains(file, "/") ? path::parent(file) : ".").value_or();
+    const bool is_alone = std::ranges::count_if(neighbours, [](const std::string& name) {
+                              return contains(name, "compose") && contains(name, ".y");
+                          }) <= 1;
+    const bool any_gets_gpu =
+        std::any_of(services.begin(), services.end(), [](const auto& entry) { return may_get_gpu(entry.second); });
+    std::vector<Recipe> recipes;
+    for (const auto& entry : services) {
+        for (auto& recipe : service_recipes(reader, file, entry.second)) {
+            if (!recipe.is_intermediate) recipe.part = written_in(file, entry.first).text;
+            if (!recipe.is_intermediate && is_alone && !any_gets_gpu)
+                recipe.service_without_gpu = written_in(file, entry.first).place;
+            recipes.push_back(std::move(recipe));
+        }
+    }
+    return recipes;
+}
+
+}  // namespace
+
+std::vector<Recipe> read_yaml(ProjectReader& reader, const std::string& file) {
+    try {
+        const Node document = YAML::Load(reader.text_of(file));
+        if (const Node services = child(document, "services"); services.IsMap()) return compose(reader, file, services);
+        if (child(document, "dependencies").IsSequence()) return {conda_environment(reader, file, document)};
+        reader.note_unknown({file, 1}, msg("it has neither services nor a list of dependencies"));
+        return {};
+    } catch (const YAML::Exception& error) {
+        throw_syntax_error({file, error.mark.line + 1}, verbatim(error.msg));
+    }
+}
+
+}  // namespace cuwhy::gather

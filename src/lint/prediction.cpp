@@ -1,0 +1,117 @@
+#include "lint/prediction.h"
+
+#include "base/text.h"
+#include "lint/markers.h"
+
+namespace cuwhy::lint {
+namespace {
+
+using catalog::TorchBuild;
+
+bool matters(const Demand& demand) {
+    return framework_of(demand.name) != Framework::none || is_torch_companion(demand.name);
+}
+
+InstallStep what_applies(InstallStep step, const Context& context, Prediction& prediction) {
+    const auto is_out = [&](const Demand& demand) {
+        const auto applies = holds(demand.marker, context.system, context.python);
+        // A lock's own markers mostly tell its options apart, and those are judged as options.
+        if (!applies && step.tool == InstallStep::Tool::lock && demand.name == "torch") return false;
+        if (!applies && matters(demand)) {
+            const auto why =
+                msg("whether {package} is installed depends on its marker. Name the Python with --python-version",
+                    {{"package", demand.name}});
+            prediction.unknowns.push_back({demand.name, at_line(demand.written.place, why)});
+            prediction.torch_is_unknown = prediction.torch_is_unknown || demand.name == "torch";
+        }
+        return applies != true;
+    };
+    std::erase_if(step.demands, is_out);
+    std::erase_if(step.constraints, is_out);
+    // The image or the user may have told the installer of another index.
+    const auto& image = context.recipe->image;
+    if (image && !image->is_known && !step.index) step.other_indexes.push_back(image->written);
+    return step;
+}
+
+void start_from_image(const Context& context, const Image& image, Prediction& prediction) {
+    prediction.torch_is_unknown = !image.is_known;
+    if (!image.torch || !image.is_known) return;
+    const auto& rows = context.catalog->torch_builds;
+    const auto row = std::ranges::find_if(rows, [&](const TorchBuild& one) {
+        return one.version.starts_with(*image.torch) && one.cuda == image.torch_cuda &&
+               one.platform == context.platform && !one.on_conda_forge;
+    });
+    if (row == rows.end()) {
+        prediction.forget_torch(image.written.place, msg("the catalog does not have the PyTorch of {image}",
+                                                         {{"image", image.written.text}}));
+    } else {
+        prediction.put({.package = torch_package(*row), .row = &*row, .origin = image.written, .is_pinned = true});
+    }
+}
+
+}  // namespace
+
+const Predicted* Prediction::find(std::string_view name) const {
+    const auto found = std::ranges::find_if(packages, [&](const Predicted& one) { return one.package.name == name; });
+    return found == packages.end() ? nullptr : &*found;
+}
+
+void Prediction::put(Predicted package) {
+    std::erase_if(packages, [&](const Predicted& old) { return old.package.name == package.package.name; });
+    if (package.package.name == "torch") torch_is_unknown = false;
+    packages.push_back(std::move(package));
+}
+
+void Prediction::forget_torch(const Location& place, Message why) {
+    std::erase_if(packages,
+                  [](const Predicted& old) { return old.package.name == "torch" || old.package.extends_torch; });
+    torch_is_unknown = true;
+    if (!why.empty()) unknowns.push_back({"torch", at_line(place, std::move(why))});
+}
+
+Package torch_package(const TorchBuild& row) {
+    const std::string source(TorchBuild::kFile);
+    Package torch{.name = "torch",
+                  .framework = Framework::torch,
+                  .version = Fact<Version>::if_known(
+                      Version::parse(row.on_conda_forge ? row.version.text() : row.label()), source),
+                  .backend = {row.cuda ? Backend::cuda : Backend::cpu, source},
+                  .cuda = Fact<Version>::if_known(row.cuda, source)};
+    if (row.on_conda_forge) torch.conda_channel = "conda-forge";
+    return torch;
+}
+
+const Demand* find_demand(const InstallStep& step, std::string_view name) {
+    const Demand* found = nullptr;
+    for (const auto& demand : step.demands) {
+        if (demand.name == name && (found == nullptr || (!found->range.pin() && demand.range.pin()))) found = &demand;
+    }
+    return found;
+}
+
+bool admits(const InstallStep& step, std::string_view name, const Version& version) {
+    const auto is_content = [&](const Demand& demand) { return demand.name != name || demand.range.admits(version); };
+    return std::ranges::all_of(step.demands, is_content) && std::ranges::all_of(step.constraints, is_content);
+}
+
+Prediction predict(const Context& context) {
+    Prediction prediction;
+    if (context.recipe->image) start_from_image(context, *context.recipe->image, prediction);
+    for (const auto& written : context.recipe->steps) {
+        const InstallStep step = what_applies(written, context, prediction);
+        if (step.is_conditional) {
+            const auto first = std::ranges::find_if(step.demands, matters);
+            if (first != step.demands.end())
+                prediction.forget_torch(first->written.place, msg("a shell decides whether this is installed"));
+        } else if (step.tool == InstallStep::Tool::conda) {
+            install_by_conda(context, step, prediction);
+        } else {
+            install_torch(context, step, prediction);
+            install_frameworks(context, step, prediction);
+        }
+    }
+    return prediction;
+}
+
+}  // namespace cuwhy::lint

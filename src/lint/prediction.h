@@ -1,0 +1,60 @@
+#pragma once
+
+#include "lint/sources.h"
+#include "remedy/change.h"
+
+namespace cuwhy::lint {
+
+/// One recipe for one system, with what is needed to work it out.
+struct Context {
+    const Recipe* recipe = nullptr;
+    const ProjectFiles* files = nullptr;
+    const catalog::Catalog* catalog = nullptr;
+    const remedy::Preferences* preferences = nullptr;
+    System system;
+    std::string platform;
+    std::optional<Version> python;
+    /// The Python is only this shell's, and the project may be meant for another.
+    bool python_is_a_guess = false;
+};
+
+/// A package that the recipe would leave installed.
+struct Predicted {
+    Package package;
+    const catalog::TorchBuild* row = nullptr;
+    /// What asked for it. The step has only the demands that apply, and none for what an image has.
+    Written origin;
+    InstallStep step;
+    /// Nothing but the files decides its version.
+    bool is_pinned = false;
+    /// The files ask for a build without CUDA in so many words.
+    bool wants_cpu = false;
+};
+
+struct Prediction {
+    std::vector<Predicted> packages;
+    /// Why an install would fail, on any machine.
+    std::vector<Finding> faults;
+    std::vector<Unknown> unknowns;
+    /// Something has installed a PyTorch that could not be worked out.
+    bool torch_is_unknown = false;
+
+    [[nodiscard]] const Predicted* find(std::string_view name) const;
+    void put(Predicted package);
+    void forget_torch(const Location& place, Message why);
+};
+
+/// Which builds the recipe would really install.
+Prediction predict(const Context& context);
+
+// Each takes one step, whose demands all apply.
+void install_torch(const Context& context, const InstallStep& step, Prediction& prediction);
+void install_by_conda(const Context& context, const InstallStep& step, Prediction& prediction);
+void install_frameworks(const Context& context, const InstallStep& step, Prediction& prediction);
+
+Package torch_package(const catalog::TorchBuild& row);
+const Demand* find_demand(const InstallStep& step, std::string_view name);
+/// Whether every demand and constraint of this name admits the version.
+bool admits(const InstallStep& step, std::string_view name, const Version& version);
+
+}  // namespace cuwhy::lint

@@ -1,0 +1,70 @@
+#include "lint/sources.h"
+
+#include "base/text.h"
+
+namespace cuwhy::lint {
+namespace {
+
+std::string_view host_of(std::string_view address) { return before(after(address, "://"), "/"); }
+
+/// These serve other packages, and no PyTorch.
+bool is_for_other_packages(std::string_view address) {
+    constexpr std::array kHosts{
+        "pypi.nvidia.com", "pypi.ngc.nvidia.com",   "abetlen.github.io", "aiinfra.pkgs.visualstudio.com",
+        "data.pyg.org",    "pytorch-geometric.com", "data.dgl.ai",       "download.openmmlab.com",
+        "flashinfer.ai"};
+    return includes(kHosts, host_of(address)) || contains(address, "storage.googleapis.com/jax-releases");
+}
+
+void add(Sources& sources, const Written& address, const std::string& mirror) {
+    const std::string_view text = address.text;
+    const bool is_official = host_of(text) == "download.pytorch.org" || host_of(text) == "download-r2.pytorch.org";
+    if (host_of(text) == "pypi.org" || host_of(text) == "pypi.python.org" ||
+        host_of(text) == "files.pythonhosted.org") {
+        sources.pypi = true;
+        return;
+    }
+    if (is_for_other_packages(text)) return;
+    const auto folders = words(is_official ? after(text, "/whl") : after(text, mirror), "/");
+    const bool is_torchs = is_official || text.starts_with(mirror);
+    if (is_torchs &&
+        (folders.empty() || folders.front() == "torch_stable.html" || folders.front().starts_with("torch"))) {
+        sources.all_variants = true;
+    } else if (is_torchs && (folders.front() == "cpu" || cuda_of_variant(folders.front()))) {
+        sources.variants.emplace_back(folders.front());
+        if (!sources.torch_index) sources.torch_index = address;
+    } else if (!sources.unknown) {
+        sources.unknown = address;
+    }
+}
+
+}  // namespace
+
+Sources Sources::of(const InstallStep& step, const Demand& demand, const std::string& mirror) {
+    Sources sources;
+    if (demand.index) {
+        add(sources, *demand.index, mirror);
+        return sources;
+    }
+    for (const auto& address : step.other_indexes) add(sources, address, mirror);
+    // uv stays with the first index that has a package at all.
+    if (step.tool == InstallStep::Tool::uv && sources.torch_index && !sources.torch_index->text.ends_with(".html"))
+        return sources;
+    if (step.index) add(sources, *step.index, mirror);
+    sources.pypi = sources.pypi || !step.index;
+    return sources;
+}
+
+bool Sources::have(const catalog::TorchBuild& build, const std::string& tag) const {
+    const bool is_on_index =
+        (build.on_index || build.on_link_page) && (all_variants || includes(variants, build.variant));
+    return tag.empty() ? is_on_index || (pypi && build.on_pypi) : is_on_index && tag == build.variant;
+}
+
+std::string without_password(const std::string& address) {
+    const auto host = host_of(address);
+    const auto plain = std::string(before(address, "?"));
+    return contains(host, "@") ? replace_all(plain, host.substr(0, host.rfind('@') + 1), "") : plain;
+}
+
+}  // namespace cuwhy::lint

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "catalog/catalog.h"
+#include "model/project.h"
+
+namespace cuwhy::lint {
+
+/// Where an installer would look for PyTorch and its companions.
+struct Sources {
+    /// `mirror` stands for PyTorch's index.
+    static Sources of(const InstallStep& step, const Demand& demand, const std::string& mirror);
+
+    /// Whether this build is to be had under this tag, which may be empty.
+    [[nodiscard]] bool have(const catalog::TorchBuild& build, const std::string& tag) const;
+
+    bool pypi = false;
+    /// `cu126`, `cpu`
+    std::vector<std::string> variants;
+    /// A page that lists every variant.
+    bool all_variants = false;
+    /// The first address of one variant.
+    std::optional<Written> torch_index;
+    /// The first address whose content is not known.
+    std::optional<Written> unknown;
+};
+
+/// Its credentials, if it has any, are not to be shown.
+std::string without_password(const std::string& address);
+
+}  // namespace cuwhy::lint

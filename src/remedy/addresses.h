@@ -1,0 +1,10 @@
+#pragma once
+
+#include "remedy/change.h"
+
+namespace cuwhy::remedy {
+
+/// Puts the user's mirrors in the place of PyTorch's index, PyPI and conda-forge, in every command.
+void use_addresses(Fix& fix, const Preferences& preferences);
+
+}  // namespace cuwhy::remedy
