@@ -48,7 +48,7 @@ report::Shell shell_named(std::string_view name) {
 std::string shell_in_use(const gather::Host& host) {
     const auto status = host.is_live() ? host.text_of("/proc/self/status") : "";
     const auto parent = value_of(status, "PPid", ':');
-    const auto name = parent ? std::string(trim(host.text_of("/proc/" + std::string(*parent) + "/comm"))) : "";
+    auto name = parent ? std::string(trim(host.text_of("/proc/" + std::string(*parent) + "/comm"))) : "";
     if (includes(std::array{"bash", "zsh", "fish", "pwsh"}, name)) return name;
     return path::filename(host.variable("SHELL").value_or(""));
 }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "model/finding.h"
 #include "resolve/situation.h"
 

@@ -211,18 +211,22 @@ Fix keep_pypi(const Written& index, const Context& context) {
 }
 
 Fix other_image(const Image& image, const Version& cuda, const std::optional<Version>& torch, const Context& context) {
-    const auto& name = image.written.text;
+    const std::string name(before(image.written.text, "@"));
     const auto tag = name.substr(name.rfind(':') + 1);
     auto changed = torch ? torch->text() + "-cuda" + cuda.text() + "-cudnn" + (*torch >= Version{2, 4} ? "9" : "8") +
                                tag.substr(tag.rfind('-'))
                          : cuda.first(3).text() + tag.substr(leading_number(tag).size());
     Editor editor(context);
-    editor.replace(image.written, name.substr(0, name.size() - tag.size()) + changed);
-    return {.summary = torch ? msg("use the image of PyTorch {version} for CUDA {cuda}",
-                                   {{"version", torch->text()}, {"cuda", cuda.text()}})
-                             : msg("use an image for CUDA {ceiling} or older", {{"ceiling", cuda.text()}}),
-            .remarks = {msg("Not every tag exists, so look it up on Docker Hub.")},
-            .edits = editor.edits()};
+    changed.insert(0, name.substr(0, name.size() - tag.size()));
+    const bool is_literal = editor.replace(image.written, changed);
+    return {
+        .summary = torch ? msg("use the image of PyTorch {version} for CUDA {cuda}",
+                               {{"version", torch->text()}, {"cuda", cuda.text()}})
+                         : msg("use an image for CUDA {ceiling} or older", {{"ceiling", cuda.text()}}),
+        .remarks = {is_literal ? Message{}
+                               : msg("Its name comes from variables. Set them to give {image}.", {{"image", changed}}),
+                    msg("Not every tag exists, so look it up on Docker Hub.")},
+        .edits = editor.edits()};
 }
 
 }  // namespace cuwhy::lint

@@ -176,6 +176,8 @@ std::vector<Support> support_of(const Prediction& prediction, const Situation& s
                              : nullptr;
     const auto for_image = branch == nullptr ? std::nullopt : std::optional(Version{branch->number});
     for (const auto& predicted : prediction.packages) {
+        // Most often it is only another package's dependency.
+        if (predicted.package.name == "onnxruntime") continue;
         const Situation view(situation.facts, situation.catalog, situation.facts.package(predicted.package.name));
         Support support{.place = predicted.origin.place,
                         .package = predicted.package.name,
@@ -195,7 +197,7 @@ std::vector<Support> support_of(const Prediction& prediction, const Situation& s
     }
     if (list.empty() && for_image)
         list.push_back({.place = image->written.place,
-                        .package = image->written.text,
+                        .package = std::string(before(image->written.text, "@")),
                         .cuda = image->required_cuda,
                         .least_driver = for_image});
     return list;
@@ -230,6 +232,11 @@ Verdict judge(const ProjectFiles& files, const Facts& machine, const catalog::Ca
         const Facts facts = facts_after(prediction, context, machine);
         const Situation situation(facts, catalog);
         auto unfit = machine.gpus ? against_gpus(prediction, situation, context) : Findings{};
+        // One line gets one correction, and that for the GPUs names its index too.
+        for (auto& fault : prediction.faults) {
+            const auto same_line = std::ranges::find(unfit, fault.location, &Finding::location);
+            if (same_line != unfit.end()) fault.fix = same_line->fix;
+        }
         append(verdict.findings, std::move(prediction.faults));
         append(verdict.findings, against_image(situation, context));
         append(verdict.findings, against_service(prediction, context, verdict.answer.has_gpus));

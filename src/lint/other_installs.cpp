@@ -64,7 +64,8 @@ void install_framework(const Context& context, const Demand& demand, const Insta
     const bool has_own_index = demand.index ? !contains(demand.index->text, "pypi.org")
                                             : framework == Framework::onnxruntime &&
                                                   (step.index || !step.other_indexes.empty()) && demand.range.pin();
-    if (!best || demand.is_opaque || has_own_index) {
+    const bool may_be_there = context.recipe->image && !context.recipe->image->is_known && !demand.range.pin();
+    if (!best || demand.is_opaque || has_own_index || may_be_there) {
         prediction.unknowns.push_back(
             {demand.name, at_line(demand.written.place, msg("which build of {package} that gives is not known",
                                                             {{"package", demand.name}}))});

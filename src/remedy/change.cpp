@@ -30,17 +30,16 @@ void replace(const Replacement& replacement, Facts& facts) {
     forget_files_of(replacement.old, facts);
     if (!facts.packages) facts.packages = {{}, ""};
     std::erase_if(*facts.packages, [&](const Package& package) {
-        return build.framework == Framework::jax && package.name.starts_with("jax-cuda");
+        return package.name == replacement.old || package.name.starts_with("nvidia-cublas") ||
+               (build.framework == Framework::jax && package.name.starts_with("jax-cuda"));
     });
-    const auto old = std::ranges::find(*facts.packages, replacement.old, &Package::name);
-    (old == facts.packages->end() ? facts.packages->emplace_back() : *old) = {
-        .name = build.package,
-        .framework = build.framework,
-        .version = {replacement.version, source},
-        .backend = {Backend::cuda, source},
-        .cuda = {build.cuda, source},
-        .cudnn = Fact<Version>::if_known(replacement.last_cudnn, source)};
-    std::erase_if(*facts.packages, [](const Package& package) { return package.name.starts_with("nvidia-cublas"); });
+    Package package{.name = build.package,
+                    .framework = build.framework,
+                    .version = {replacement.version, source},
+                    .backend = {Backend::cuda, source},
+                    .cuda = {build.cuda, source},
+                    .cudnn = Fact<Version>::if_known(replacement.last_cudnn, source)};
+    facts.packages->push_back(std::move(package));
 }
 
 void install(const Order& order, Facts& facts) {

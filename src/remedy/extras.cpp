@@ -57,10 +57,13 @@ Words rivals_of(const std::string& package, int cuda_major, const Facts& facts) 
 
 Commands replacing_commands(const Words& requirements, const Words& removals, const Destination& destination) {
     const Command install = run(install_words(destination), requirements);
+    if (destination.installer == Installer::pip) {
+        auto commands = pip_commands({.requirements = requirements, .impostors = removals}, destination.python,
+                                     destination.user_site, {});
+        if (destination.lacks_pip) commands.insert(commands.begin(), run({destination.python, "-m", "ensurepip"}));
+        return commands;
+    }
     if (removals.empty() || destination.project || destination.installer == Installer::poetry) return {install};
-    if (destination.installer == Installer::pip)
-        return pip_commands({.requirements = requirements, .impostors = removals}, destination.python,
-                            destination.user_site, {});
     // uv has no download command, but keeps in its cache what it installs elsewhere.
     return {run(install.words, {"--target", kDownloadFolder}),
             run({"uv", "pip", "uninstall", "--python", destination.python}, removals),

@@ -11,6 +11,7 @@ struct Destination {
     /// The folder of the uv or Poetry project that owns the environment.
     std::optional<std::string> project;
     bool user_site = false;
+    bool lacks_pip = false;
 };
 
 /// What a package that is compiled without isolation expects to find.

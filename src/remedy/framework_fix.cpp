@@ -40,10 +40,12 @@ std::vector<Change> replacements(const Situation& situation, const Needs& needs)
     return changes;
 }
 
-Command install_command(const Situation& situation, const Preferences& preferences, const Words& arguments) {
-    const Destination to = destination_for(situation, preferences);
-    if (to.installer == Installer::uv) return run({"uv", "pip", "install", "--python", to.python}, arguments);
-    return run({to.python, "-m", "pip", "install"}, to.user_site ? Words{"--user"} : Words{}, arguments);
+Commands install_commands(const Situation& situation, const Preferences& preferences, const Words& arguments) {
+    Destination to = destination_for(situation, preferences);
+    // These put back what the project asks for already, so its files stay as they are.
+    to.project.reset();
+    if (to.installer == Installer::poetry) to.installer = Installer::pip;
+    return replacing_commands(arguments, {}, to);
 }
 
 Message what_an_install_changes(const Situation& situation) {

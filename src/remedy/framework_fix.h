@@ -15,8 +15,8 @@ Fix replacement_fix(const Replacement& replacement, const Situation& situation, 
 Fix no_replacement(const Situation& situation);
 
 /// By pip or uv, in the examined environment.
-Command install_command(const Situation& situation, const Preferences& preferences,
-                        const std::vector<std::string>& arguments);
+std::vector<Command> install_commands(const Situation& situation, const Preferences& preferences,
+                                      const std::vector<std::string>& arguments);
 /// What an install changes, and what would undo it.
 Message what_an_install_changes(const Situation& situation);
 

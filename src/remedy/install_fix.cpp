@@ -1,5 +1,7 @@
 #include "remedy/install_fix.h"
 
+#include <utility>
+
 #include "base/path.h"
 #include "base/text.h"
 #include "remedy/builds.h"
@@ -77,11 +79,10 @@ void add_torch_commands(const Order& order, const Situation& situation, const Pr
 }
 
 void add_extra_commands(const Order& order, const Situation& situation, const Preferences& preferences, Fix& fix) {
-    const Destination destination = destination_for(situation, preferences);
+    Destination destination = destination_for(situation, preferences);
+    const bool lacks_pip = std::exchange(destination.lacks_pip, false);
     auto commands = extra_commands(order, situation, destination);
     for (const auto& extra : order.extras) add_once(fix.install, extra.install);
-    const bool lacks_pip =
-        destination.installer == Installer::pip && situation.facts.python && !situation.facts.python->has_pip;
     if (order.build == nullptr && lacks_pip) fix.commands.push_back(run({destination.python, "-m", "ensurepip"}));
     // When all comes from PyPI, one command lets the installer see all of it at once.
     const auto is_plain = [](const Command& command) {
@@ -184,6 +185,7 @@ Destination destination_for(const Situation& situation, const Preferences& prefe
     Destination destination{.installer = wheel_installer(situation, preferences, python),
                             .python = python.executable.empty() ? "python" : python.executable,
                             .user_site = situation.framework != nullptr && situation.framework->site == Site::user};
+    destination.lacks_pip = destination.installer == Installer::pip && !python.has_pip;
     const auto owner = destination.installer == Installer::uv ? Project::Tool::uv : Project::Tool::poetry;
     if (python.project && destination.installer != Installer::pip && python.project->tool == owner)
         destination.project = python.project->folder;

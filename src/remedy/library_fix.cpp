@@ -78,7 +78,7 @@ std::optional<Fix> mend_wheels(const Situation& situation, const Preferences& pr
         msg("install {wheels} again, whose files are gone or changed", {{"wheels", join(arguments, ", ")}});
     arguments.insert(arguments.begin(), {"--force-reinstall", "--no-deps"});
     return Fix{.summary = summary,
-               .commands = {install_command(situation, preferences, arguments)},
+               .commands = install_commands(situation, preferences, arguments),
                .remarks = {what_an_install_changes(situation)}};
 }
 
@@ -86,7 +86,7 @@ Fix install_wheels(const Situation& situation, const Preferences& preferences) {
     const Package& framework = *situation.framework;
     Fix fix{.summary = msg("install the CUDA libraries that this {framework} was made for",
                            {diagnose::framework_name(situation)}),
-            .commands = {install_command(situation, preferences, {framework.with_libraries})},
+            .commands = install_commands(situation, preferences, {framework.with_libraries}),
             .remarks = {what_an_install_changes(situation)}};
     const Package* torch = situation.facts.package("torch");
     if (torch != nullptr && torch != &framework && !torch->with_libraries.empty())

@@ -171,26 +171,6 @@ bool clears(const Change& change, const Finding& target, const Findings& before,
            });
 }
 
-Message order_summary(const Change& change, const Order& order, const Situation& situation) {
-    const TorchBuild& build = *order.build;
-    std::vector<std::string> replaced;
-    for (const auto& item : order.packages) {
-        if (!is_installed(item, order, situation)) replaced.push_back(item.package);
-    }
-    const std::vector<Argument> names{{"version", build.version.text()},
-                                      {"cuda", build.cuda.value_or(Version{}).text()},
-                                      {"python", change.new_python.value_or(Version{}).text()},
-                                      {"packages", join(replaced, ", ")}};
-    if (change.new_python)
-        return msg("make a new environment with Python {python} and PyTorch {version} for CUDA {cuda}", names);
-    if (replaced.empty()) return msg("put back the libraries that this PyTorch was made with");
-    if (replaced.front() != "torch") return msg("install the {packages} made for this PyTorch", names);
-    const bool same_version =
-        situation.torch != nullptr && situation.torch->version.value_or().text() == build.version.text();
-    return same_version ? msg("switch to the CUDA {cuda} build of the same PyTorch", names)
-                        : msg("install PyTorch {version} for CUDA {cuda}", names);
-}
-
 /// What the user should know before installing: a doubt that remains, or a way to keep the present release.
 void add_reservations(Finding& finding, const Change& change, const Needs& needs, const Situation& situation) {
     if (!finding.fix || !change.order) return;
@@ -207,16 +187,6 @@ void add_reservations(Finding& finding, const Change& change, const Needs& needs
         finding.fix->remarks.push_back(
             msg("To keep this PyTorch instead, have the driver updated: {range}.", {{"range", describe(range)}}));
     }
-}
-
-Fix devices_fix(const std::vector<std::string>& devices) {
-    if (devices.empty()) {
-        return {.summary = msg("remove the variable"),
-                .commands = {{Command::Kind::unset, {"CUDA_VISIBLE_DEVICES"}}},
-                .remarks = {msg("This lasts until the shell is closed. Remove it from your start-up file too, unless "
-                                "an administrator put it there.")}};
-    }
-    return diagnose::show_only(devices, msg("show programs only the GPUs that they can use"));
 }
 
 }  // namespace
@@ -236,43 +206,6 @@ std::vector<Change> roundabout_changes(const Needs& needs, const Builds& builds)
     add(needs.with_newest_driver(), needs.newest_branch(), false);
     add(needs.with_newest_driver(), needs.newest_branch(), true);
     return changes;
-}
-
-Fix fix_for(const Change& change, const Needs& needs, const Situation& situation, const Preferences& preferences) {
-    if (change.visible_devices) return devices_fix(*change.visible_devices);
-    if (change.replacement) return replacement_fix(*change.replacement, situation, preferences);
-    if (!change.order) {
-        // The installed build is kept in mind unless no driver runs both it and the GPU.
-        auto range = needs.driver_range(situation.build.cuda);
-        if (range.empty()) range = needs.driver_range(std::nullopt);
-        // Then the need came from PTX or packed code, and no floor in the catalog shows it.
-        const bool within_already = situation.driver.version &&
-                                    situation.driver_branch <= range.last_branch.value_or(needs.newest_branch()) &&
-                                    !situation.driver.version->surely_below(range.least.value_or(Version{}));
-        if (within_already && (situation.facts.driver.supposed || situation.driver_works()))
-            range.least = Version{needs.newest_branch()};
-        return driver_fix(range, situation);
-    }
-
-    const Order& order = *change.order;
-    Fix fix = install_fix(order, change.new_python, situation, preferences);
-    fix.summary = order_summary(change, order, situation);
-    const auto range = describe(needs.driver_range(order.build->cuda));
-    if (change.driver_branch) {
-        fix.remarks.insert(
-            fix.remarks.begin(),
-            msg("First an administrator must install another NVIDIA driver: {range}.", {{"range", range}}));
-    } else if (needs.driver_is_assumed()) {
-        fix.remarks.push_back(needs_driver(needs.driver_range(order.build->cuda)));
-    }
-    if (needs.gpus().empty() && order.build != situation.torch_row) {
-        const auto cubins = target_names(order.build->targets, Target::Kind::cubin);
-        fix.remarks.push_back(
-            msg("Your GPU is not known here. This build serves {oldest} to {newest}. To be sure, run \"cuwhy pick "
-                "torch\" on that machine.",
-                {{"oldest", cubins.front()}, {"newest", cubins.back()}}));
-    }
-    return fix;
 }
 
 Fix no_fix(const Needs& needs, const Situation& situation) {
@@ -307,6 +240,21 @@ Fix no_fix(const Needs& needs, const Situation& situation) {
 
 namespace {
 
+void choose_change(Finding& finding, const Findings& findings, const std::vector<Change>& changes, const Needs& needs,
+                   const Situation& view, const Preferences& preferences) {
+    const auto works = [&](const Change& candidate) { return clears(candidate, finding, findings, view); };
+    const auto change = std::ranges::find_if(changes, works);
+    finding.fix = change == changes.end() ? no_fix(needs, view) : fix_for(*change, needs, view, preferences);
+    if (change == changes.end()) return;
+    if (change->order) add_reservations(finding, *change, needs, view);
+    if (!change->visible_devices || finding.cause != "unusable-gpu-visible") return;
+    // Hiding a GPU costs nothing, but one build for all would keep it.
+    const auto other = std::find_if(change + 1, changes.end(), [&](const Change& one) {
+        return one.installs() && !one.driver_branch && !one.new_python && works(one);
+    });
+    if (other != changes.end()) finding.alternative = fix_for(*other, needs, view, preferences);
+}
+
 /// Gives a fix to each finding that is about the framework in view, or, for the main view, about none.
 void search_in(const Situation& view, bool is_main, Findings& findings, const Preferences& preferences) {
     const auto wants_fix = [&](const Finding& finding) {
@@ -326,17 +274,7 @@ void search_in(const Situation& view, bool is_main, Findings& findings, const Pr
                                                               : fix_request(finding, findings, view, preferences);
             continue;
         }
-        const auto works = [&](const Change& candidate) { return clears(candidate, finding, findings, view); };
-        const auto change = std::ranges::find_if(changes, works);
-        finding.fix = change == changes.end() ? no_fix(needs, view) : fix_for(*change, needs, view, preferences);
-        if (change == changes.end()) continue;
-        if (change->order) add_reservations(finding, *change, needs, view);
-        if (!change->visible_devices || finding.cause != "unusable-gpu-visible") continue;
-        // Hiding a GPU costs nothing, but one build for all would keep it.
-        const auto other = std::find_if(change + 1, changes.end(), [&](const Change& one) {
-            return one.installs() && !one.driver_branch && !one.new_python && works(one);
-        });
-        if (other != changes.end()) finding.alternative = fix_for(*other, needs, view, preferences);
+        choose_change(finding, findings, changes, needs, view, preferences);
     }
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "diagnose/cause.h"
-#include "remedy/builds.h"
+#include "remedy/change_fix.h"
 
 namespace cuwhy::remedy {
 
@@ -15,8 +15,6 @@ std::optional<Change> gentlest_install(const Finding& finding, const diagnose::F
 
 /// The ways to get one of these builds when none fits as things are, gentlest first.
 std::vector<Change> roundabout_changes(const Needs& needs, const std::vector<const catalog::TorchBuild*>& builds);
-
-Fix fix_for(const Change& change, const Needs& needs, const Situation& situation, const Preferences& preferences);
 
 /// When nothing helps.
 Fix no_fix(const Needs& needs, const Situation& situation);

@@ -10,6 +10,17 @@ from support.tools import compiled, write
 CUDA_8 = ["libcudart.so.8.0", "libcublas.so.8.0", "libcufft.so.8.0", "libcurand.so.8.0", "libcudnn.so.5"]
 
 
+@pytest.fixture
+def shell(shell):
+    shell.add_uv()
+    return shell
+
+
+def steps(report):
+    """The verb and the last word of each command that changes the environment."""
+    return [(line.split()[2], line.split()[-1]) for line in report.fix["commands"] if "cuwhy-wheels" not in line]
+
+
 def tensorflow(version, name="tensorflow", **build):
     files = {"tensorflow/__init__.py": "", "tensorflow/python/platform/build_info.py": f"build_info = {build!r}\n"}
     return Package(name, version, files)
@@ -61,17 +72,17 @@ def test_tensorflow_is_judged_by_its_own_list(shell):
     assert check(shell, "5090").problems == ["gpu-newer-than-build"]
     report = check(shell, "GTX 980")
     assert report.problems == ["gpu-older-than-build"]
-    assert "tensorflow[and-cuda]==2.16.*" in report.fix["commands"][0]
+    assert "tensorflow[and-cuda]==2.16.2" in report.fix["commands"][0]
     report = check(shell, driver="470.82.01")
     assert report.problems == ["driver-too-old"]
-    assert "tensorflow[and-cuda]==2.14.*" in report.fix["commands"][0]
+    assert "tensorflow[and-cuda]==2.14.1" in report.fix["commands"][0]
 
 
 def test_tensorflow_cpu_is_replaced_by_the_same_release(shell):
     tensorflow("2.19.1", "tensorflow-cpu", is_cuda_build=False).unpack(shell.activate())
     report = check(shell)
     assert report.problems == ["cpu-only-build"]
-    assert [line.split()[-1] for line in report.fix["commands"]] == ["tensorflow-cpu", "'tensorflow[and-cuda]==2.19.1'"]
+    assert steps(report) == [("uninstall", "tensorflow-cpu"), ("install", "'tensorflow[and-cuda]==2.19.1'")]
 
 
 def test_a_cpu_build_beside_a_cuda_build_is_a_note(shell):
@@ -104,7 +115,7 @@ def test_jax_for_a_newer_cuda_than_the_driver(shell):
     assert check(shell).problems == []
     report = check(shell, driver="550.54.14")
     assert report.problems == ["driver-too-old"]
-    assert [line.split()[-1] for line in report.fix["commands"]] == ["jax-cuda13-plugin", "'jax[cuda12]==0.9.0'"]
+    assert steps(report) == [("uninstall", "jax-cuda13-plugin"), ("install", "'jax[cuda12]==0.9.0'")]
 
 
 def test_cupy_for_a_cuda_that_has_dropped_the_gpu(shell):
@@ -112,7 +123,7 @@ def test_cupy_for_a_cuda_that_has_dropped_the_gpu(shell):
     assert check(shell)["confirmed"]
     report = check(shell, "1080")
     assert report.problems == ["gpu-older-than-build"]
-    assert report.fix["commands"][1].endswith("'cupy-cuda12x[ctk]==14.2.0'")
+    assert steps(report) == [("uninstall", "cupy-cuda13x"), ("install", "'cupy-cuda12x[ctk]==14.2.0'")]
 
 
 @pytest.mark.parametrize("last", ["onnxruntime", "onnxruntime-gpu"])

@@ -1,6 +1,5 @@
 """What real frameworks load, whole and broken on purpose. Only the driver is a fake."""
 
-import os
 from pathlib import Path
 
 import pytest
@@ -22,10 +21,7 @@ WHOLE = ["torch-2.7.1", real.NEWEST, "tensorflow", "jax", "cupy"]
 @pytest.fixture
 def shell(shell):
     shell.add_driver("595.45.04", 13020, RTX_3090)
-    # The fixes install from the real index.
-    shell.env = {name: value for name, value in shell.env.items() if not name.startswith(("PIP_", "UV_"))}
-    shell.env |= {name: value for name, value in os.environ.items() if name.startswith(("PIP_", "UV_", "SSL_"))}
-    shell.env |= {"PIP_CACHE_DIR": str(real.CACHE / "pip"), "XDG_CONFIG_HOME": str(Path.home() / ".config")}
+    real.use_real_indexes(shell)
     return shell
 
 

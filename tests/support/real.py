@@ -5,7 +5,8 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from support.tools import UV
+from support.shell import Shell
+from support.tools import ROOT, UV, write
 
 CACHE = Path(os.environ.get("CUWHY_REAL_CACHE", Path.home() / ".cache/cuwhy/real"))
 NEWEST = "torch-2.16.0"
@@ -94,6 +95,22 @@ def wheel_folder(requirement: str, name: str = "lib") -> Path:
     if not target.exists():
         subprocess.run([UV, "pip", "install", "-q", "--no-deps", "--target", target, requirement], check=True)
     return next(target.glob(f"nvidia/*/{name}"))
+
+
+def use_real_indexes(shell: Shell) -> None:
+    shell.env = {name: value for name, value in shell.env.items() if not name.startswith(("PIP_", "UV_"))}
+    prefixes = ("PIP_", "UV_", "SSL_", "CURL_", "REQUESTS_")
+    shell.env |= {name: value for name, value in os.environ.items() if name.startswith(prefixes)}
+    shell.env |= {"PIP_CACHE_DIR": str(CACHE / "pip"), "UV_CACHE_DIR": str(Path.home() / ".cache/uv")}
+
+
+def only_pypi(folder: Path) -> Path:
+    """Catalog rows that rule out the builds that only PyTorch's own index has, which a test cannot count on."""
+    header, *rows = (line.split("\t") for line in (ROOT / "data/pytorch-builds.tsv").read_text().splitlines())
+    rows = [row for row in rows if "pypi-default" not in row[header.index("where")]]
+    for row in rows:
+        row[header.index("python")] = "2.7"
+    return write(folder / "pytorch-builds.tsv", "\n".join("\t".join(row) for row in [header, *rows])).parent
 
 
 def site_packages(name: str) -> Path:

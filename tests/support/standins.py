@@ -63,6 +63,8 @@ class Package:
         for name, data in self.content("py3-none-linux_x86_64").items():
             write(site / name, data)
         write(site / f"{self.stem}.dist-info/INSTALLER", installer + "\n")
+        with (site / f"{self.stem}.dist-info/RECORD").open("a") as record:
+            record.write(f"{self.stem}.dist-info/INSTALLER,,\n")
 
     def wheel(self, folder):
         path = write(folder / f"{self.stem}-py3-none-any.whl")

@@ -23,7 +23,7 @@ std::optional<Kind> kind_by_name(const std::string& file) {
         return is_ours ? std::optional(Kind::yaml) : std::nullopt;
     }
     const bool is_other = std::ranges::any_of(
-        std::array{".j2", ".jinja", ".template", ".tmpl", ".in", ".md", ".dockerignore", ".sh", ".py"},
+        std::array{".j2", ".jinja", ".jinja2", ".template", ".tmpl", ".in", ".md", ".dockerignore", ".sh", ".py"},
         [&](const char* ending) { return name.ends_with(ending); });
     if ((name.starts_with("dockerfile") || name.starts_with("containerfile") || name.ends_with(".dockerfile")) &&
         !is_other)
