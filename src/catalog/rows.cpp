@@ -209,9 +209,10 @@ AddonBuild AddonBuild::read(const Row& row) {
                      .floor = row.optional("min_cc", Capability::parse),
                      .targets = row.optional("cubins", parse_targets).value_or(CodeSet{})};
     append(build.targets, row.optional("ptx", parse_targets).value_or(CodeSet{}));
-    for (const auto name : row.list("companions")) {
+    for (const auto entry : row.list("companions")) {
+        const auto name = before(entry, "==");
         if (!is_torch_companion(name)) row.reject("companions");
-        build.companions.emplace_back(name);
+        build.companions.emplace(name, Version::parse_plain(after(entry, "==")));
     }
     if (row.text("where") == "source") build.where = Where::source;
     if (row.text("where") == "feed") build.where = Where::feed;

@@ -185,7 +185,8 @@ struct AddonBuild {
     std::vector<Version> pythons;
     std::optional<Version> least_glibc;
     std::optional<VersionRange> torch;
-    std::vector<std::string> companions;
+    /// With the version that it pins, which need not be the one that came out with its PyTorch.
+    std::map<std::string, std::optional<Version>> companions;
     /// A major release alone stands for all its minors.
     Version cuda;
     std::optional<Capability> floor;

@@ -111,17 +111,35 @@ Fix finish(Fix fix, const Editor& editor, const InstallStep& step, const Context
     return fix;
 }
 
+/// The name and the version that go with this build. No version for a demand that can stay.
+std::pair<std::string, std::string> in_place_of(const Demand& demand, const TorchBuild& build, const std::string& tag,
+                                                bool is_conda, const catalog::Catalog& catalog) {
+    const auto& name = demand.name;
+    if (name == (is_conda ? "pytorch" : "torch")) return {name, build.version.text() + tag};
+    // conda's package for CUDA has changed its name.
+    if (is_conda && (name == "pytorch-cuda" || name == "cudatoolkit"))
+        return {build.version >= Version{1, 13} ? "pytorch-cuda" : "cudatoolkit",
+                build.cuda.value_or(Version{}).text()};
+    const auto* companions = catalog.companions_of(build.version, build.variant);
+    if (companions == nullptr) return {};
+    if (name == "xformers" && demand.range.pin()) return {name, companions->xformers.value_or(Version{}).text()};
+    const auto own = is_torch_companion(name) ? companions->version_of(name) : std::nullopt;
+    if (!own) return {};
+    return {name, own->text() + (name == "torchaudio" && *own < Version{0, 10} ? "" : tag)};
+}
+
 void name_index(const TorchBuild& build, const Sources& sources, const Demand& lead, const std::string& lead_now,
                 const Context& context, Editor& editor) {
     if (sources.have(build, build.variant)) return;
     const auto address = context.preferences->torch_index + "/" + build.variant;
+    const auto& page = build.version >= Version{1, 10} ? address : context.preferences->torch_index;
     if (sources.torch_index) {
         editor.replace(*sources.torch_index,
                        replace_all(sources.torch_index->text, "/" + sources.variants.front(), "/" + build.variant));
     } else {
-        editor.add_beside(lead.written, lead_now,
-                          build.on_index ? "--extra-index-url " + address
-                                         : "--find-links " + context.preferences->torch_index + "/torch_stable.html");
+        editor.add_beside(
+            lead.written, lead_now,
+            build.on_index ? "--extra-index-url " + address : "--find-links " + page + "/torch_stable.html");
     }
 }
 
@@ -129,7 +147,6 @@ void name_index(const TorchBuild& build, const Sources& sources, const Demand& l
 
 Fix ask_for(const TorchBuild& build, const InstallStep& step, const Context& context) {
     const bool is_conda = step.tool == Tool::conda;
-    const auto* companions = context.catalog->companions_of(build.version, build.variant);
     const Demand* torch = find_demand(step, is_conda ? "pytorch" : "torch");
     const auto is_bound = [](const Demand& demand) {
         return is_torch_companion(demand.name) || demand.name == "vllm" || demand.name == "xformers" ||
@@ -151,25 +168,10 @@ Fix ask_for(const TorchBuild& build, const InstallStep& step, const Context& con
                            context.recipe->kind == Recipe::Kind::dockerfile);
     std::string lead_now = lead.written.text;
     for (const auto& demand : step.demands) {
-        std::optional<std::string> version;
-        if (demand.name == (is_conda ? "pytorch" : "torch")) version = build.version.text() + tag;
-        if (is_conda && (demand.name == "pytorch-cuda" || demand.name == "cudatoolkit"))
-            version = build.cuda.value_or(Version{}).text();
-        if (const auto own = companions != nullptr && is_torch_companion(demand.name)
-                                 ? companions->version_of(demand.name)
-                                 : std::nullopt) {
-            version = own->text() + (demand.name == "torchaudio" && *own < Version{0, 10} ? "" : tag);
-            fix.install.push_back({demand.name, own->text(), build.variant});
-        }
-        if (demand.name == "xformers" && demand.range.pin() && companions != nullptr && companions->xformers)
-            version = companions->xformers->text();
-        if (!version) continue;
-        // CUDA's package has changed its name.
-        const bool is_cuda =
-            is_conda && !is_torch_companion(demand.name) && demand.name != "pytorch" && demand.name != "xformers";
-        const auto text = spelled(
-            demand, step, is_cuda ? (build.version >= Version{1, 13} ? "pytorch-cuda" : "cudatoolkit") : demand.name,
-            *version);
+        const auto [name, version] = in_place_of(demand, build, tag, is_conda, *context.catalog);
+        if (version.empty()) continue;
+        if (is_torch_companion(name)) fix.install.push_back({name, std::string(before(version, "+")), build.variant});
+        const auto text = spelled(demand, step, name, version);
         if (editor.replace(demand.written, text) && &demand == &lead) lead_now = text;
     }
     if (torch == nullptr) editor.add_beside(lead.written, lead_now, "torch==" + build.version.text() + tag);

@@ -16,6 +16,12 @@ std::string tag_of(const Demand* demand) {
     return demand == nullptr ? "" : demand->range.pin().value_or(Version{}).local();
 }
 
+/// Before torchvision 0.5 and after 0.28, it names only the oldest PyTorch that it takes. So does torchaudio 2.11.
+bool accepts(const std::string& companion, const Version& version, const Version& its_torch, const Version& torch) {
+    const Version first_open = companion == "torchvision" ? Version{0, 29} : Version{2, 11};
+    return its_torch == torch || version < Version{0, 5} || (version >= first_open && its_torch < torch);
+}
+
 /// What pip would do with the demands for PyTorch, and for what is bound to one release of it.
 class TorchInstall {
 public:
@@ -69,14 +75,9 @@ private:
         bool is_known = false;
         for (const auto& row : context_->catalog->torch_companions) {
             const auto version = is_torch_companion(demand.name) ? row.version_of(demand.name) : std::nullopt;
-            // Before torchvision 0.5 and after 0.28, it names only the oldest PyTorch that it takes. So does
-            // torchaudio 2.11.
-            const bool is_open =
-                version && (*version < Version{0, 5} ||
-                            *version >= (demand.name == "torchvision" ? Version{0, 29} : Version{2, 11}));
             if (!version || !admits(*step_, demand.name, *version)) continue;
             is_known = true;
-            if (row.torch == torch || (is_open && (row.torch < torch || *version < Version{0, 5}))) return true;
+            if (accepts(demand.name, *version, row.torch, torch)) return true;
         }
         for (const auto& row : context_->catalog->addon_builds) {
             if (row.package != demand.name || !row.torch || !admits(*step_, demand.name, row.version)) continue;

@@ -17,7 +17,7 @@ struct Installed {
     auto operator<=>(const Installed&) const = default;
 };
 
-/// The record that `fix` keeps for its undoing. docs/commands.md has the format.
+/// The record that `fix` keeps for its undoing. docs/installing.md has the format.
 std::string undo_record(const std::vector<Installed>& packages);
 /// Throws InputError, naming `file`, for a record that is cut, newer than this program, or has other than plain words.
 std::vector<Installed> read_undo_record(const std::string& file, std::string_view text);

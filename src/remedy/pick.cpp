@@ -22,11 +22,11 @@ Message status_of(const TorchBuild& build) {
 }
 
 Message name_of(const Stack& stack, const Order& order) {
-    const auto torch = order.build == nullptr ? Message{}
-                                              : msg("PyTorch {version} for CUDA {cuda} ({variant})",
-                                                    {{"version", order.build->version.text()},
-                                                     {"cuda", order.build->cuda.value_or(Version{}).text()},
-                                                     {"variant", order.build->variant}});
+    auto torch = order.build == nullptr ? Message{}
+                                        : msg("PyTorch {version} for CUDA {cuda} ({variant})",
+                                              {{"version", order.build->version.text()},
+                                               {"cuda", order.build->cuda.value_or(Version{}).text()},
+                                               {"variant", order.build->variant}});
     if (stack.others.empty()) return torch;
     std::vector<std::string> names;
     names.reserve(stack.others.size());

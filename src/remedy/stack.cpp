@@ -23,6 +23,30 @@ bool answers(const TorchBuild& build, const Request& request, const catalog::Cat
     return version && request.range.admits(*version) && (tag.empty() || tag == build.variant);
 }
 
+std::map<std::string, std::optional<Version>> companions_of(const Offer& offer) {
+    return offer.addon == nullptr ? std::map<std::string, std::optional<Version>>{} : offer.addon->companions;
+}
+
+/// Another companion than the one that came out with this PyTorch is known to exist only on PyPI.
+bool pins_can_be_had(const Offer& offer, const TorchBuild& torch, const Requests& requests,
+                     const catalog::Catalog& catalog) {
+    return std::ranges::all_of(companions_of(offer), [&](const auto& companion) {
+        const auto& pin = companion.second;
+        const auto refuses_it = [&](const Request& request) {
+            return request.package == companion.first && !request.range.admits(*pin);
+        };
+        return !pin || pin == version_with(torch, companion.first, catalog) ||
+               (torch.on_pypi && std::ranges::none_of(requests, refuses_it));
+    });
+}
+
+void follow_pins(const Offer& offer, Order& order) {
+    for (const auto& [name, pin] : companions_of(offer)) {
+        const auto item = std::ranges::find(order.packages, name, &Install::package);
+        if (pin && item != order.packages.end()) item->version = pin->text();
+    }
+}
+
 Extra extra_for(const Offer& offer, const Stack& stack, const Needs& needs, const Preferences& preferences) {
     Extra extra{offer.install()};
     Install& install = extra.install;
@@ -84,7 +108,7 @@ std::vector<const TorchBuild*> StackSearch::torch_builds(Shelf shelf) const {
 Needs StackSearch::needs_of(const Stack& stack) const {
     Needs needs = needs_;
     for (const auto& offer : stack.others) {
-        if (offer.addon != nullptr) needs = needs.with_companions(offer.addon->companions);
+        for (const auto& [name, pin] : companions_of(offer)) needs = needs.with_companions({name});
     }
     return needs;
 }
@@ -93,7 +117,8 @@ std::optional<Objection> StackSearch::complete(Stack& stack) const {
     for (size_t index = stack.others.size(); index < shortlists_.size(); ++index) {
         const Shortlist& list = shortlists_[index];
         const auto found = std::ranges::find_if(list.offers, [&](const Offer& offer) {
-            return (stack.torch == nullptr || go_together(offer, *stack.torch)) &&
+            return (stack.torch == nullptr || (go_together(offer, *stack.torch) &&
+                                               pins_can_be_had(offer, *stack.torch, requests_, needs_.catalog()))) &&
                    std::ranges::all_of(stack.others, [&](const Offer& other) { return go_together(offer, other); });
         });
         if (found == list.offers.end())
@@ -142,7 +167,10 @@ Order StackSearch::order(const Stack& stack, const Situation& situation, const P
         const auto version = version_with(*stack.torch, "triton", situation.catalog).value_or(Version{}).text();
         order.extras.push_back({{"triton", version, ""}, "triton==" + version});
     }
-    for (const auto& offer : stack.others) order.extras.push_back(extra_for(offer, stack, needs_, preferences));
+    for (const auto& offer : stack.others) {
+        order.extras.push_back(extra_for(offer, stack, needs_, preferences));
+        follow_pins(offer, order);
+    }
     for (const auto& offer : stack.others) {
         if (offer.framework == nullptr) continue;
         const auto& row = *offer.framework;

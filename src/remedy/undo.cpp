@@ -42,6 +42,17 @@ bool may_share_files(const Installed& package, const Packages& removed) {
     });
 }
 
+/// Those that are gone, and those that are there but may have lost files to the change.
+Packages wheels_to_put_back(const Packages& before, const Packages& now) {
+    Packages wanted = only_in(before, now, false);
+    Packages changed = only_in(now, before, false);
+    append(changed, wanted);
+    for (const auto& kept : only_in(before, wanted, false)) {
+        if (may_share_files(kept, changed)) wanted.push_back(kept);
+    }
+    return wanted;
+}
+
 struct Steps {
     Commands download;
     Commands remove;
@@ -50,20 +61,15 @@ struct Steps {
 
 void undo_wheels(const Packages& before, const Packages& now, const Destination& to, const Preferences& preferences,
                  Steps& steps) {
+    const Packages wanted = wheels_to_put_back(before, now);
     Packages removed = only_in(now, before, false);
-    Packages wanted = only_in(before, now, false);
-    for (const auto& kept : only_in(before, wanted, false)) {
-        if (may_share_files(kept, removed) || may_share_files(kept, only_in(before, now, false)))
-            wanted.push_back(kept);
-    }
-    for (const auto& package : wanted) {
-        if (includes(now, package)) removed.push_back(package);
-    }
-    // pip cannot go on without itself, and so goes last.
+    std::ranges::copy_if(wanted, std::back_inserter(removed),
+                         [&](const Installed& package) { return includes(now, package); });
     const bool is_uv = to.installer == Installer::uv;
     const auto command = [&](const char* verb) {
         return is_uv ? Words{"uv", "pip", verb, "--python", to.python} : Words{to.python, "-m", "pip", verb};
     };
+    // pip cannot go on without itself.
     std::erase_if(removed, [](const Installed& package) { return package.name == "pip"; });
     if (!removed.empty())
         steps.remove.push_back(run(command("uninstall"), is_uv ? Words{} : Words{"--yes"}, names_of(removed)));

@@ -5,8 +5,8 @@ namespace {
 
 Message what_it_runs_on(const Support& support) {
     if (!support.cuda) return msg("the CPU only");
-    const auto driver = support.least_driver ? msg("driver {least} or newer", {{"least", support.least_driver->text()}})
-                                             : msg("a driver for CUDA {cuda}", {{"cuda", support.cuda->text()}});
+    auto driver = support.least_driver ? msg("driver {least} or newer", {{"least", support.least_driver->text()}})
+                                       : msg("a driver for CUDA {cuda}", {{"cuda", support.cuda->text()}});
     if (support.gpus.empty()) return driver;
     const auto name = [](const Support::Architecture& one) {
         return one.capability.sm() + (one.family.empty() ? "" : " (" + one.family + ")");

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "report/page.h"
 
 /// The pieces of the text report. Each command's own part has its own file.

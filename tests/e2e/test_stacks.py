@@ -42,6 +42,10 @@ def test_one_set_for_torch_vllm_and_flash_attn(shell):
     assert "package-cuda-mismatch" in {item["cause"] for item in report["rejected"]}
 
 
+def test_a_companion_has_the_version_that_vllm_pins(shell):
+    assert pick(shell, "vllm==0.35.0").installs[:3] == ["vllm 0.35.0", "torch 2.14.0+cu130", "torchvision 0.29.2+cu130"]
+
+
 def test_the_two_demands_that_conflict_are_named(shell):
     report = pick(shell, "bitsandbytes", "torch==2.4.0", "vllm==0.9.2")
     assert report.problems == ["package-cuda-mismatch"]

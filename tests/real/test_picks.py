@@ -59,7 +59,7 @@ def test_picks_resolve(shell, words, gpu, driver, python):
 @pytest.mark.parametrize(
     ("words", "gpu", "code"),
     [
-        ("torch==2.7.1 torchvision xformers", "1080", "import torchvision, xformers"),
+        ("torch==2.7.1 torchvision xformers", "T4", "import torchvision, xformers"),
         ("tensorflow", "1080", "import tensorflow"),
         ("jax<=0.10.2", "V100", "import jax"),
         ("cupy", "3090", "from cupy.cuda import cublas"),
@@ -69,7 +69,9 @@ def test_picks_resolve(shell, words, gpu, driver, python):
 def test_picks_install_and_pass_check(shell, words, gpu, code):
     python = environment(shell, "3.11")
     flags = ["--gpu", gpu, "--driver", "570.86"]
-    shell.follow(shell.json("pick", *words.split(), *flags))
+    report = shell.json("pick", *words.split(), *flags)
+    assert report["picks"]
+    shell.follow(report)
     assert shell.json(*flags).problems == []
     shell.run(python, "-B", "-c", code)
 
@@ -112,13 +114,13 @@ def test_fix_in_a_conda_environment(shell):
     tool, prefix = Path(real.conda_tool()), shell.home / "conda"
     shell.put_on_path(tool.parent)
     shell.env["MAMBA_ROOT_PREFIX"] = os.environ.get("MAMBA_ROOT_PREFIX", str(real.CACHE / "mamba"))
-    specs = ["-c", "conda-forge", "python=3.12", "pytorch=2.10.0=cpu*"]
+    specs = ["-c", "conda-forge", "python=3.13", "pytorch=2.10.0=cpu*"]
     shell.run(tool, "create", "-y", "-p", prefix, *specs, timeout=1500)
     shell.put_on_path(prefix / "bin")
     results = assert_repaired_and_restored(
         shell,
         prefix / "bin/python",
-        ["--gpu", "3090", "--driver", "580.65"],
+        ["--gpu", "3090", "--driver", "575.57"],
         "cpu-only-build",
         "import torch; print(torch.version.cuda)",
         lambda *_: sorted(path.name for path in prefix.glob("conda-meta/*.json")),

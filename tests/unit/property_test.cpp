@@ -115,8 +115,7 @@ TEST(Properties, EveryInstallThatIsOfferedClearsItsFindingAndCausesNone) {
                 contains(render(fix->summary), "new environment"))
                 continue;
             ++fixes;
-            auto changed = fresh;
-            EXPECT_EQ(problems_of_packages(after(changed, fix->install)), Strings{}) << render(fix->summary);
+            EXPECT_EQ(problems_of_packages(after(fresh, fix->install)), Strings{}) << render(fix->summary);
         }
     }
     EXPECT_GT(fixes, 5U);

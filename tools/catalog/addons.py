@@ -33,11 +33,17 @@ ADDONS = (
 )
 
 
+def with_pin(name: str, versions: str) -> str:
+    return name + versions if re.fullmatch(r"==[\d.]+", versions) else name
+
+
 def declared(context: Context, wheel: Wheel) -> Cells:
     needs = required(context.reader, wheel)
     return {
         "torch": (range_text(needs["torch"]) or ANY_TORCH) if "torch" in needs else NONE,
-        "companions": joined([name for name in ("torchvision", "torchaudio") if name in needs]),
+        "companions": joined(
+            [with_pin(name, range_text(needs[name])) for name in ("torchvision", "torchaudio") if name in needs]
+        ),
     }
 
 

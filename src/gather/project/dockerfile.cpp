@@ -27,10 +27,17 @@ std::string here_document_end(std::string_view line) {
     return std::string(words(rest, " \t\"';|&>").front());
 }
 
-std::vector<Instruction> instructions_of(const std::string& file, std::string_view text) {
+std::string_view keyword_of(std::string_view line, const Location& place) {
     constexpr std::array kKeywords{"add",    "arg",   "cmd",         "copy",  "entrypoint", "env",
                                    "expose", "from",  "healthcheck", "label", "maintainer", "onbuild",
                                    "run",    "shell", "stopsignal",  "user",  "volume",     "workdir"};
+    const auto keyword = line.substr(0, line.find_first_of(" \t\\"));
+    if (!includes(kKeywords, lower(keyword)))
+        throw_syntax_error(place, msg("\"{word}\" is not an instruction of a Dockerfile", {{"word", keyword}}));
+    return keyword;
+}
+
+std::vector<Instruction> instructions_of(const std::string& file, std::string_view text) {
     const char escape = contains(replace_all(before(text, "\nFROM"), " ", ""), "#escape=`") ? '`' : '\\';
     std::vector<Instruction> instructions;
     std::string ending;
@@ -49,10 +56,7 @@ std::vector<Instruction> instructions_of(const std::string& file, std::string_vi
         if (goes_on) {
             line = whole.substr(0, whole.find_last_not_of(" \t") + 1);
         } else {
-            const auto keyword = words(line, " \t\\").empty() ? line : words(line, " \t\\").front();
-            if (!includes(kKeywords, lower(keyword)))
-                throw_syntax_error({file, number},
-                                   msg("\"{word}\" is not an instruction of a Dockerfile", {{"word", keyword}}));
+            const auto keyword = keyword_of(line, {file, number});
             instructions.push_back({lower(keyword), {file, number}});
             line.remove_prefix(keyword.size());
         }
