@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from support.linking import program, really_loaded, rpath, runpath, shared
-from support.shell import RTX_3090
+from support.shell import BASE_PYTHON, RTX_3090
 from support.standins import fatbin, library, soname_stub
 from support.tools import compiled, write
 
@@ -122,7 +122,7 @@ def sparse(shell):
 
 
 def load(shell, path):
-    return shell.run("/usr/bin/python3", "-c", f"import ctypes; ctypes.CDLL({str(path)!r})", check=False)
+    return shell.run(BASE_PYTHON, "-c", f"import ctypes; ctypes.CDLL({str(path)!r})", check=False)
 
 
 @pytest.mark.parametrize("variable", ["LD_LIBRARY_PATH", "LD_PRELOAD"])

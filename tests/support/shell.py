@@ -46,6 +46,8 @@ class Shell:
         self.bin.mkdir(parents=True)
         self.cwd = self.home
         self.env = {"HOME": str(self.home), "PATH": str(self.bin), "LANG": "C.UTF-8"}
+        # Some tests set LD_PRELOAD, which a sanitized build would refuse.
+        self.env["ASAN_OPTIONS"] = "verify_asan_link_order=0"
         # No installer may reach beyond the index that a test starts.
         self.env |= {"PIP_CONFIG_FILE": os.devnull, "PIP_DISABLE_PIP_VERSION_CHECK": "1", "PIP_RETRIES": "0"}
         self.env |= {"UV_PYTHON_DOWNLOADS": "never", "UV_HTTP_RETRIES": "0", "UV_LINK_MODE": "copy"}
