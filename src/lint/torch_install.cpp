@@ -19,7 +19,8 @@ std::string tag_of(const Demand* demand) {
 /// Before torchvision 0.5 and after 0.28, it names only the oldest PyTorch that it takes. So does torchaudio 2.11.
 bool accepts(const std::string& companion, const Version& version, const Version& its_torch, const Version& torch) {
     const Version first_open = companion == "torchvision" ? Version{0, 29} : Version{2, 11};
-    return its_torch == torch || version < Version{0, 5} || (version >= first_open && its_torch < torch);
+    if (version.series() == first_open) return torch >= (companion == "torchvision" ? Version{2, 14} : first_open);
+    return its_torch == torch || version < Version{0, 5} || (version > first_open && its_torch < torch);
 }
 
 /// What pip would do with the demands for PyTorch, and for what is bound to one release of it.

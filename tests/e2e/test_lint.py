@@ -188,6 +188,11 @@ def test_what_cannot_be_worked_out_is_said_to_be_unknown(shell, name, text):
     assert "secret" not in str(report)
 
 
+def test_a_companion_that_takes_several_releases(shell):
+    assert lint(shell, "requirements.txt", "torch==2.14.0\ntorchvision==0.29.2\ntorchaudio==2.11.1").problems == []
+    assert lint(shell, "requirements.txt", "torch==2.13.0\ntorchvision==0.29.2").problems == ["package-cuda-mismatch"]
+
+
 def test_without_a_gpu_it_tells_what_the_project_supports(shell):
     report = lint(shell, "requirements.txt", "torch==2.9.0")
     assert report["findings"] == []

@@ -31,11 +31,12 @@ std::optional<Finding> other_cuda(const Package& torch, const Package& companion
                                        names)}};
 }
 
-/// The first PyTorch that a companion was released with, for one that does not say what it needs.
+/// The first PyTorch that a companion's series was released with, for one that does not say what it needs.
 std::optional<Version> first_torch_of(const Situation& situation, const Package& companion) {
     if (!companion.version || companion.version->is_prerelease()) return std::nullopt;
     for (const auto& row : situation.catalog.torch_companions) {
-        if (row.version_of(companion.name) == *companion.version) return row.torch;
+        if (row.version_of(companion.name).value_or(Version{}).series() == companion.version->series())
+            return row.torch;
     }
     return std::nullopt;
 }
