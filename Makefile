@@ -22,7 +22,7 @@ test-sanitize: build/.configured $(PYTEST)
 	cmake --preset sanitize >/dev/null
 	+cmake --build build/sanitize --parallel $(JOBS)
 	build/sanitize/tests/unit_tests --gtest_brief=1
-	CUWHY=build/sanitize/cuwhy $(PYTEST) -q -n $(JOBS) tests/e2e
+	CUWHY=build/sanitize/cuwhy $(PYTEST) -q -n $(JOBS) tests/e2e $(if $(ONLY),-k "$(ONLY)")
 
 test-real: all $(PYTEST)
 	scripts/install-dependencies bench
