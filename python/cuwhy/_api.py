@@ -1,0 +1,87 @@
+"""The public functions. A keyword means what the flag of the same name does."""
+
+from os import PathLike
+from typing import Dict, List, Optional, Sequence, Union
+
+from ._request import as_input, ask, flags, word
+from ._results import Pick, Report
+
+AnyPath = Union[str, "PathLike[str]"]
+Gpus = Union[str, int, Sequence[Union[str, int]], None]
+Causes = Union[str, Sequence[str], None]
+
+
+def check(
+    *,
+    build: bool = False,
+    program: Optional[AnyPath] = None,
+    gpu: Gpus = None,
+    driver: Union[str, int, None] = None,
+    python: Optional[AnyPath] = None,
+    env: Optional[AnyPath] = None,
+    root: Optional[AnyPath] = None,
+    os: Optional[str] = None,
+    arch: Optional[str] = None,
+    python_version: Optional[str] = None,
+    installer: Optional[str] = None,
+    shell: Optional[str] = None,
+    lang: Optional[str] = None,
+    timeout: Optional[int] = None,
+    ignore: Causes = None,
+) -> Report:
+    """Will CUDA work in this Python? If not, why, and what fixes it? Nothing is imported or changed."""
+    arguments = _flags_among(locals(), but="build")
+    return Report(*ask("check", arguments + (["--build"] if build else [])))
+
+
+def explain(
+    error: Union[str, bytes, BaseException],
+    *,
+    here: Optional[bool] = None,
+    gpu: Gpus = None,
+    driver: Union[str, int, None] = None,
+    python: Optional[AnyPath] = None,
+    env: Optional[AnyPath] = None,
+    root: Optional[AnyPath] = None,
+    os: Optional[str] = None,
+    arch: Optional[str] = None,
+    python_version: Optional[str] = None,
+    installer: Optional[str] = None,
+    shell: Optional[str] = None,
+    lang: Optional[str] = None,
+    timeout: Optional[int] = None,
+    ignore: Causes = None,
+) -> Report:
+    """What does this exception, log or forum post mean?
+
+    `here` adds the facts of this machine and this Python. It is on for an exception, and off for a text.
+    """
+    arguments = _flags_among(locals(), but="error here")
+    if here is None:
+        here = isinstance(error, BaseException)
+    return Report(*ask("explain", arguments + (["--here"] if here else []), as_input(error)))
+
+
+def pick(
+    *packages: str,
+    gpu: Gpus = None,
+    driver: Union[str, int, None] = None,
+    python: Optional[AnyPath] = None,
+    env: Optional[AnyPath] = None,
+    root: Optional[AnyPath] = None,
+    os: Optional[str] = None,
+    arch: Optional[str] = None,
+    python_version: Optional[str] = None,
+    installer: Optional[str] = None,
+    shell: Optional[str] = None,
+    lang: Optional[str] = None,
+    timeout: Optional[int] = None,
+    ignore: Causes = None,
+) -> Pick:
+    """Which builds should be installed, and with which commands? Nothing is installed."""
+    arguments = _flags_among(locals(), but="packages")
+    return Pick(*ask("pick", [*arguments, "--", *(word("a package", package) for package in packages)]))
+
+
+def _flags_among(parameters: Dict[str, object], but: str) -> List[str]:
+    return flags(**{name: value for name, value in parameters.items() if name not in but.split()})
