@@ -24,7 +24,8 @@ def _places() -> Iterator[str]:
     yield str(SITE / "bin" / NAME)
     for record in SITE.glob("cuwhy-*.dist-info/RECORD"):
         for row in csv.reader(record.read_text(encoding="utf-8").splitlines()):
-            if row and os.path.basename(row[0]) == NAME:
+            # The file of bash's completions has the program's name.
+            if row and os.path.basename(row[0]) == NAME and Path(row[0]).parent.name != "completions":
                 yield os.path.normpath(SITE / row[0])
     # A distribution's package has no RECORD.
     yield os.path.join(sysconfig.get_path("scripts"), NAME)
