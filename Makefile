@@ -3,7 +3,7 @@ JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 TOOLS := build/tools/bin
 PYTEST := $(TOOLS)/pytest
 
-.PHONY: all run test test-sanitize test-real test-gpu bench catalog lint format clean
+.PHONY: all run windows release dist test test-sanitize test-real test-gpu bench catalog lint format clean
 
 all: build/.configured
 	+cmake --build build --parallel $(JOBS) --target cuwhy
@@ -12,7 +12,21 @@ all: build/.configured
 run: all
 	build/cuwhy || [ $$? -eq 1 ]
 
+windows:
+	+scripts/cross-build windows $(if $(TESTS),unit_tests)
+
+# The three binaries that run anywhere.
+release: windows
+	+scripts/cross-build linux-x86_64
+	+scripts/cross-build linux-aarch64
+
+dist: all release $(PYTEST)
+	$(TOOLS)/python -m tools.dist --out dist --native build/cuwhy win_amd64=build/windows/cuwhy.exe \
+		manylinux_2_17_x86_64=build/linux-x86_64/cuwhy manylinux_2_17_aarch64=build/linux-aarch64/cuwhy
+
+# Where Wine is installed, the Windows build is tested too.
 test: all $(PYTEST)
+	$(if $(shell command -v wine),+$(MAKE) windows TESTS=1)
 	cmake --preset release -DCUWHY_TESTS=ON >/dev/null
 	+cmake --build build --parallel $(JOBS)
 	build/tests/unit_tests --gtest_brief=1
@@ -24,8 +38,8 @@ test-sanitize: build/.configured $(PYTEST)
 	build/sanitize/tests/unit_tests --gtest_brief=1
 	CUWHY=build/sanitize/cuwhy $(PYTEST) -q -n $(JOBS) tests/e2e $(if $(ONLY),-k "$(ONLY)")
 
-test-real: all $(PYTEST)
-	scripts/install-dependencies bench
+test-real: all release $(PYTEST)
+	scripts/install-dependencies real
 	$(PYTEST) -q tests/real
 
 # With CUWHY=PATH, it takes that binary and builds nothing.
@@ -33,14 +47,14 @@ test-gpu: $(if $(CUWHY),,all)
 	python3 tests/gpu/test_gpu.py
 
 bench: all $(PYTEST)
-	scripts/install-dependencies bench
+	scripts/install-dependencies real
 	PYTHONPATH=tests $(TOOLS)/python bench/bench.py
 
 # Shows how the indexes differ from data/. ARGS=--write keeps the result; see docs/catalog.md.
 catalog: all $(PYTEST)
 	$(TOOLS)/python -m tools.catalog $(ARGS)
 
-lint: build/.configured $(PYTEST)
+lint: build/.configured windows $(PYTEST)
 	scripts/lint
 
 format: $(PYTEST)
@@ -48,7 +62,7 @@ format: $(PYTEST)
 	$(TOOLS)/ruff format
 
 clean:
-	rm -rf build
+	rm -rf build dist
 
 build/.configured: scripts/install-dependencies CMakePresets.json
 	scripts/install-dependencies build

@@ -33,6 +33,10 @@ file(GLOB probe CONFIGURE_DEPENDS src/act/probe/*.py src/act/probe/*.ptx)
 cuwhy_embed(cuwhy_act act/probe.h "std::map<std::string_view, std::string_view> cuwhy::act::probe_files()"
             [[{"NAME", TEXT}]] ${probe})
 
+file(GLOB translations CONFIGURE_DEPENDS po/*.po)
+cuwhy_embed(cuwhy_cli cli/language.h "std::map<std::string_view, std::string_view> cuwhy::cli::translation_files()"
+            [[{"NAME", TEXT}]] ${translations})
+
 file(GLOB causes CONFIGURE_DEPENDS src/diagnose/causes/*.cpp)
 list(TRANSFORM causes REPLACE "^.*/(.*)\\.cpp$" "CUWHY_CAUSE(\\1)")
 list(JOIN causes "\n" causes)

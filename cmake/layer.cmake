@@ -1,5 +1,7 @@
 add_library(cuwhy_options INTERFACE)
-if(NOT MSVC)
+if(MSVC)
+  target_compile_options(cuwhy_options INTERFACE /utf-8 /bigobj /permissive-)
+else()
   # Designated initializers leave fields at their defaults on purpose.
   target_compile_options(cuwhy_options INTERFACE
     -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-missing-field-initializers
@@ -9,6 +11,13 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_L
   # GCC 12 and 13 raise these for correct uses of std::string and std::optional.
   target_compile_options(cuwhy_options INTERFACE -Wno-restrict -Wno-array-bounds -Wno-maybe-uninitialized)
 endif()
+if(MINGW)
+  # With a section for each function, the objects are too large, and its linker drops none of them.
+  target_compile_options(cuwhy_options INTERFACE -fno-function-sections -fno-data-sections -Wa,-mbig-obj)
+endif()
+if(WIN32)
+  add_compile_definitions(NOMINMAX WIN32_LEAN_AND_MEAN)
+endif()
 if(CUWHY_SANITIZE)
   target_compile_options(cuwhy_options INTERFACE -fsanitize=address,undefined -fno-sanitize-recover=all)
   target_link_options(cuwhy_options INTERFACE -fsanitize=address,undefined)
@@ -16,19 +25,41 @@ if(CUWHY_SANITIZE)
 endif()
 
 # One library for a folder of src/. Its include directory has a link to that folder and nothing else, so that an
-# include of a layer that it may not use fails to compile.
+# include of a layer that it may not use fails to compile. A SMALL layer is never hot, and is compiled for size.
 function(cuwhy_layer name)
-  cmake_parse_arguments(PARSE_ARGV 1 LAYER "" "" "USES;PRIVATE")
+  cmake_parse_arguments(PARSE_ARGV 1 LAYER "SMALL" "" "USES;PRIVATE")
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/${name}/*.cpp)
-  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+  list(FILTER sources EXCLUDE REGEX "/main(_[a-z]+)?\\.cpp$")
+  if(WIN32)
+    list(FILTER sources EXCLUDE REGEX "_posix\\.cpp$")
+  else()
+    list(FILTER sources EXCLUDE REGEX "_win32\\.cpp$")
+  endif()
   set(view ${PROJECT_BINARY_DIR}/layers/${name})
-  file(MAKE_DIRECTORY ${view})
-  file(CREATE_LINK ${PROJECT_SOURCE_DIR}/src/${name} ${view}/${name} SYMBOLIC)
+  if(CMAKE_HOST_WIN32)
+    # A link needs an administrator there.
+    set(view ${PROJECT_SOURCE_DIR}/src)
+  else()
+    file(MAKE_DIRECTORY ${view})
+    file(CREATE_LINK ${PROJECT_SOURCE_DIR}/src/${name} ${view}/${name} SYMBOLIC)
+  endif()
 
   add_library(cuwhy_${name} STATIC ${sources})
   target_include_directories(cuwhy_${name} PUBLIC ${view})
   list(TRANSFORM LAYER_USES PREPEND cuwhy_)
+  list(TRANSFORM LAYER_PRIVATE PREPEND cuwhy_)
   target_link_libraries(cuwhy_${name} PUBLIC ${LAYER_USES} PRIVATE cuwhy_options ${LAYER_PRIVATE})
-  target_precompile_headers(cuwhy_${name} PRIVATE
-    <algorithm> <array> <chrono> <functional> <map> <memory> <optional> <span> <string> <variant> <vector>)
+  if(LAYER_SMALL AND NOT MSVC)
+    target_compile_options(cuwhy_${name} PRIVATE $<$<CONFIG:Release>:-Os>)
+  endif()
+
+  # Most of the time goes into templates that every file uses, so a folder is compiled as one file. A system's own
+  # files stay apart, with the macros of its headers.
+  set_target_properties(cuwhy_${name} PROPERTIES UNITY_BUILD ${CUWHY_UNITY} UNITY_BUILD_MODE GROUP)
+  list(FILTER sources EXCLUDE REGEX "(_posix|_win32|/toml|/parser)\\.cpp$")
+  foreach(source ${sources})
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(GET folder FILENAME folder)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${folder})
+  endforeach()
 endfunction()

@@ -2,12 +2,24 @@ import os
 
 import pytest
 
+from support import windows
 from support.shell import Shell
 
 
 @pytest.fixture
 def shell(tmp_path):
     return Shell(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def wine_prefix(tmp_path_factory):
+    with windows.wine_prefix(tmp_path_factory.mktemp("wine")) as variables:
+        yield variables
+
+
+@pytest.fixture
+def wine(wine_prefix):
+    return windows.WineShell(wine_prefix)
 
 
 @pytest.hookimpl(wrapper=True)

@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "act/folders.h"
 #include "act/run.h"
 
 namespace cuwhy::act {
@@ -20,15 +21,12 @@ class CpuShim {
 public:
     /// Throws InputError when the folder cannot be made.
     CpuShim();
-    CpuShim(const CpuShim&) = delete;
-    CpuShim& operator=(const CpuShim&) = delete;
-    ~CpuShim();
 
     /// What the program must be started with.
     [[nodiscard]] Variables variables(const std::optional<std::string>& python_path) const;
 
 private:
-    std::string folder_;
+    PrivateFolder folder_;
 };
 
 }  // namespace cuwhy::act

@@ -9,7 +9,4 @@ namespace cuwhy::act {
 /// `download_folder` stands for a new folder under `scratch`, which is gone afterwards.
 Ending install(const std::vector<Command>& commands, const std::string& download_folder, const std::string& scratch);
 
-/// With its parents. Throws InputError.
-void make_folder(const std::string& path);
-
 }  // namespace cuwhy::act

@@ -13,7 +13,9 @@ constexpr unsigned kThreads = 256;
 constexpr uint32_t kFactor = 2'654'435'761;
 
 /// The process ends just after, which frees all that this takes.
-void run_kernel(const gather::Conversation& cuda, int ordinal) {
+void run_kernel(const Child::Send& send, int ordinal) {
+    gather::Conversation cuda(send);
+    if (!cuda.load(DriverApi::cuda)) return;
     const std::string ptx(probe_files().at("kernel.ptx"));
     int device = 0;
     Handle context = nullptr;
@@ -43,19 +45,18 @@ void run_kernel(const gather::Conversation& cuda, int ordinal) {
 
 }  // namespace
 
+const Child::Task kRunKernel{"kernel", run_kernel};
+
 void probe_gpus(std::vector<Gpu>& gpus, Clock::duration timeout) {
     const auto deadline = Clock::now() + timeout;
     std::vector<std::pair<Gpu*, Child>> tries;
     for (auto& gpu : gpus) {
         if (!gpu.ordinal) continue;
-        tries.emplace_back(&gpu, Child::call([ordinal = *gpu.ordinal](const Child::Send& send) {
-            gather::Conversation cuda(send);
-            if (cuda.load("libcuda.so.1")) run_kernel(cuda, ordinal);
-        }));
+        tries.emplace_back(&gpu, Child::call(kRunKernel, *gpu.ordinal));
     }
     for (auto& [gpu, child] : tries) {
         const bool ended = child.wait_until(deadline);
-        gpu->probe = gather::read_report(child, ended, "libcuda.so.1").call;
+        gpu->probe = gather::read_report(child, ended, DriverApi::cuda).call;
     }
 }
 
@@ -65,12 +66,12 @@ FrameworkRun probe_framework(const std::string& python, const Package& framework
     auto child = Child::run({python, "-B", "-c", std::string(probe_files().at("framework.py")),
                              std::string(name_of(framework.framework)), std::to_string(gpu.ordinal.value_or(0))});
     FrameworkRun run{.timed_out = !child.wait_until(Clock::now() + timeout)};
-    for (const auto line : split(child.output(), '\n')) {
+    for (const auto line : words(child.output(), "\r\n")) {
         if (line.starts_with("cuwhy-starts "))
             run.trials.push_back({gpu.name, framework.name, std::string(after(line, " "))});
         if (line.starts_with("cuwhy-passed ") && !run.trials.empty()) run.trials.back().passed = true;
         if (line == "cuwhy-done") run.passed = true;
-        if (!line.starts_with("cuwhy-") && !line.empty()) run.output.append(line).append("\n");
+        if (!line.starts_with("cuwhy-")) run.output.append(line).append("\n");
     }
     if (run.trials.empty()) run.trials.push_back({gpu.name, framework.name, "import"});
     return run;

@@ -6,6 +6,9 @@
 /// Real work on a GPU. Each try has a child of its own, and a deadline.
 namespace cuwhy::act {
 
+/// On the GPU of that ordinal.
+extern const Child::Task kRunKernel;
+
 /// Runs cuwhy's own kernel on every GPU that the driver listed, and records how each went.
 void probe_gpus(std::vector<Gpu>& gpus, Clock::duration timeout);
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <map>
 #include <string>
@@ -22,9 +23,12 @@ struct Ending {
 
 using Variables = std::map<std::string, std::string>;
 
+/// Where the command's standard output goes: to ours, or out of the way of a report.
+enum class Output : uint8_t { as_usual, to_error };
+
 /// Runs a command as the shell would, and shows `watch` a copy of what it writes to standard error.
 Ending run(const std::vector<std::string>& command, const Variables& variables,
-           const std::function<void(std::string_view)>& watch);
+           const std::function<void(std::string_view)>& watch, Output output = Output::as_usual);
 
 /// Ends this process by the signal that ended the command; otherwise returns its status.
 int pass_on(const Ending& ending);

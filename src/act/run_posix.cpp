@@ -6,6 +6,7 @@
 #include <termios.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <csignal>
@@ -13,7 +14,7 @@
 #include <system_error>
 
 #include "act/run.h"
-#include "base/child.h"
+#include "base/posix.h"
 
 namespace cuwhy::act {
 namespace {
@@ -150,7 +151,7 @@ int wait_for(pid_t child, int channel, const std::function<void(std::string_view
 }  // namespace
 
 Ending run(const std::vector<std::string>& command, const Variables& variables,
-           const std::function<void(std::string_view)>& watch) {
+           const std::function<void(std::string_view)>& watch, Output output) {
     const auto [ours, theirs] = open_channel();
     const auto [failure_in, failure_out] = open_pipe();
     const Handlers handlers;
@@ -158,6 +159,7 @@ Ending run(const std::vector<std::string>& command, const Variables& variables,
     if (child < 0) return {.status = kNotRunnable, .not_started = std::generic_category().message(errno)};
     if (child == 0) {
         handlers.restore();
+        if (output == Output::to_error) dup2(STDERR_FILENO, STDOUT_FILENO);
         become(command, variables, theirs, failure_out);
     }
     child_id = child;

@@ -15,13 +15,12 @@
 #include <utility>
 
 #include "base/child.h"
+#include "base/posix.h"
 
 namespace cuwhy {
 namespace {
 
 using namespace std::chrono_literals;
-
-constexpr size_t kMostOutput = 1U << 20U;
 
 /// The child shares nothing with the user: no terminal, no core file, no life after its parent's.
 void detach(pid_t parent) {
@@ -63,67 +62,74 @@ void execute(std::vector<std::string> command) {
     execvp(command.front().c_str(), arguments.data());
 }
 
-Child Child::start(const std::function<void(int)>& body) {
-    Child child;
-    const auto ends = open_pipe();
-    if (ends[0] < 0) return child;
+struct Child::Process {
+    pid_t id = -1;
+    int pipe = -1;
 
-    const pid_t parent = getpid();
-    child.id_ = fork();
-    if (child.id_ == 0) {
-        detach(parent);
-        close(ends[0]);
-        try {
-            body(ends[1]);
-        } catch (...) {
-            _exit(1);
+    static std::unique_ptr<Process> start(const std::function<void(int pipe)>& body) {
+        const auto ends = open_pipe();
+        if (ends[0] < 0) return nullptr;
+        const pid_t parent = getpid();
+        const pid_t id = fork();
+        if (id == 0) {
+            detach(parent);
+            close(ends[0]);
+            try {
+                body(ends[1]);
+            } catch (...) {
+                _exit(1);
+            }
+            close(ends[1]);
+            _exit(0);
         }
         close(ends[1]);
-        _exit(0);
+        if (id > 0) return std::make_unique<Process>(Process{id, ends[0]});
+        close(ends[0]);
+        return nullptr;
     }
-    close(ends[1]);
-    child.pipe_ = ends[0];
-    return child;
+};
+
+Child Child::call(Task task, int argument) {
+    return Child(Process::start(
+        [&](int pipe) { task.work([pipe](std::string_view data) { write_all(pipe, data); }, argument); }));
 }
 
-Child Child::call(const std::function<void(const Send&)>& work) {
-    return start([&](int pipe) { work([pipe](std::string_view data) { write_all(pipe, data); }); });
-}
+void Child::serve(const std::vector<std::string>& /*arguments*/, std::initializer_list<Task> /*tasks*/) {}
 
 Child Child::run(const std::vector<std::string>& command) {
-    return start([&](int pipe) {
+    return Child(Process::start([&](int pipe) {
         dup2(pipe, STDOUT_FILENO);
         execute(command);
-    });
+    }));
 }
 
-Child::Child(Child&& other) noexcept
-    : id_(std::exchange(other.id_, -1)), pipe_(std::exchange(other.pipe_, -1)), output_(std::move(other.output_)) {}
+Child::Child(std::unique_ptr<Process> process) : process_(std::move(process)) {}
+Child::Child(Child&& other) noexcept = default;
 
 Child::~Child() {
-    if (pipe_ >= 0) close(pipe_);
-    if (id_ <= 0) return;
-    kill(-id_, SIGKILL);
-    kill(id_, SIGKILL);
+    if (!process_) return;
+    if (process_->pipe >= 0) close(process_->pipe);
+    kill(-process_->id, SIGKILL);
+    kill(process_->id, SIGKILL);
     // A process stuck inside a driver cannot be killed, so the wait has an end.
     const auto patience = Clock::now() + 50ms;
-    while (waitpid(id_, nullptr, WNOHANG) == 0 && Clock::now() < patience) std::this_thread::sleep_for(100us);
+    while (waitpid(process_->id, nullptr, WNOHANG) == 0 && Clock::now() < patience) std::this_thread::sleep_for(100us);
 }
 
 bool Child::wait_until(Clock::time_point deadline) {
-    while (pipe_ >= 0) {
+    while (process_ && process_->pipe >= 0) {
         const auto left = std::chrono::ceil<std::chrono::milliseconds>(deadline - Clock::now());
-        pollfd waiting{.fd = pipe_, .events = POLLIN, .revents = 0};
+        pollfd waiting{.fd = process_->pipe, .events = POLLIN, .revents = 0};
         const int ready = poll(&waiting, 1, static_cast<int>(std::clamp(left, 0ms, 60'000ms).count()));
         if (ready <= 0) {
             if (Clock::now() >= deadline) return false;
             continue;
         }
         std::array<char, 4096> block{};
-        const auto count = read(pipe_, block.data(), block.size());
+        const auto count = read(process_->pipe, block.data(), block.size());
         if (count < 0 && errno == EINTR) continue;
         if (count > 0) output_.append(block.data(), static_cast<size_t>(count));
-        if (count <= 0 || output_.size() > kMostOutput) close(std::exchange(pipe_, -1));
+        if (count <= 0 || output_.size() > kMostOutput) close(std::exchange(process_->pipe, -1));
     }
     return true;
 }

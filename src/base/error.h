@@ -10,17 +10,17 @@ namespace cuwhy {
 class InputError : public std::exception {
 public:
     explicit InputError(Message message, std::vector<std::string> choices = {})
-        : message_(std::move(message)), choices_(std::move(choices)), english_(render(message_)) {}
+        : message_(std::move(message)), choices_(std::move(choices)), text_(render(message_)) {}
 
     [[nodiscard]] const Message& message() const { return message_; }
     /// What the user may have meant, one to a line.
     [[nodiscard]] const std::vector<std::string>& choices() const { return choices_; }
-    [[nodiscard]] const char* what() const noexcept override { return english_.c_str(); }
+    [[nodiscard]] const char* what() const noexcept override { return text_.c_str(); }
 
 private:
     Message message_;
     std::vector<std::string> choices_;
-    std::string english_;
+    std::string text_;
 };
 
 }  // namespace cuwhy

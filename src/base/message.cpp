@@ -3,6 +3,8 @@
 #include <fmt/args.h>
 #include <fmt/format.h>
 
+#include "base/translation.h"
+
 namespace cuwhy {
 
 Message msg(const char* pattern, std::vector<Argument> arguments) { return {pattern, std::move(arguments)}; }
@@ -16,7 +18,7 @@ std::string render(const Message& message) {
         const std::string text = argument.phrase.empty() ? argument.text : render(argument.phrase);
         values.push_back(fmt::arg(name.c_str(), text));
     }
-    return fmt::vformat(message.pattern, values);
+    return fmt::vformat(translated(message.pattern), values);
 }
 
 }  // namespace cuwhy

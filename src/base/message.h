@@ -33,6 +33,7 @@ Message msg(const char* pattern, std::vector<Argument> arguments = {});
 /// Text that reads the same in every language: a name, a path, a version.
 Message verbatim(std::string_view text);
 
+/// In the language of translation.h.
 std::string render(const Message& message);
 
 }  // namespace cuwhy

@@ -5,10 +5,16 @@
 #include <string>
 #include <string_view>
 
-/// Paths as plain values. Nothing here looks at a disk, so the paths may be those of another machine.
+/// Paths as plain values. Nothing here looks at a disk, so the paths may be those of another machine. One that
+/// starts with a drive or two backslashes is a Windows path, and what is made from it has backslashes too.
 namespace cuwhy::path {
 
+bool is_windows(std::string_view path);
 bool is_absolute(std::string_view path);
+/// It has no folder in it, and so is looked for on PATH.
+bool is_bare_name(std::string_view path);
+/// It has no parent: `/`, `C:\` or `.`.
+bool is_top(std::string_view path);
 /// `name` inside `folder`; just `name` when that is absolute.
 std::string join(std::string_view folder, std::string_view name);
 std::string parent(std::string_view path);
@@ -18,6 +24,9 @@ std::string normal(std::string_view path);
 bool is_inside(std::string_view path, std::string_view folder);
 /// The part below `folder`; the whole path when it is elsewhere.
 std::string below(std::string_view path, std::string_view folder);
+
+/// Windows takes capitals and small letters alike.
+bool is_same(std::string_view one, std::string_view other);
 
 using LinkReader = std::function<std::optional<std::string>(const std::string&)>;
 /// An absolute path with every link followed, one step at a time and never above `/`. Nothing for a loop.

@@ -30,7 +30,7 @@ constexpr unsigned kGlobalBinding = 1;
 constexpr uint64_t kSymbolSize = 24;
 
 // Limits far above what linkers make, so that a damaged file ends a walk soon.
-constexpr uint64_t kMostEntries = 4096;
+constexpr uint64_t kMostDynamicEntries = 4096;
 constexpr uint64_t kMostSymbols = 1U << 20U;
 constexpr uint64_t kLongestString = 1U << 16U;
 
@@ -62,7 +62,7 @@ DynamicElf::DynamicElf(ByteSource& source) : source_(&source) {
 }
 
 void DynamicElf::read_entries(Extent extent) {
-    const auto table = source_->read({extent.offset, std::min(extent.size, kMostEntries * 16)});
+    const auto table = source_->read({extent.offset, std::min(extent.size, kMostDynamicEntries * 16)});
     entries_.clear();
     for (uint64_t at = 0; at + 16 <= table.size() && Bytes(table).u64(at) != 0; at += 16)
         entries_.emplace_back(Bytes(table).u64(at), Bytes(table).u64(at + 8));
@@ -119,7 +119,7 @@ bool DynamicElf::avoids_system_folders() const { return (entry(kFlags1).value_or
 
 std::map<uint16_t, DynamicElf::VersionNeed> DynamicElf::version_needs() const {
     std::map<uint16_t, VersionNeed> needs;
-    uint64_t budget = kMostEntries;
+    uint64_t budget = kMostDynamicEntries;
     for (auto at = entry(kVersionsNeeded); at && budget > 0;) {
         --budget;
         const auto head = read(*at, 16);
@@ -147,7 +147,7 @@ std::vector<std::string> DynamicElf::versions_needed(std::string_view library) c
 
 std::vector<std::string> DynamicElf::versions_defined() const {
     std::vector<std::string> versions;
-    for (auto at = entry(kVersionsDefined); at && versions.size() < kMostEntries;) {
+    for (auto at = entry(kVersionsDefined); at && versions.size() < kMostDynamicEntries;) {
         const auto data = read(*at, 20);
         versions.push_back(string_at(word_at(*at + Bytes(data).u32(12))));
         const uint32_t next = Bytes(data).u32(16);
@@ -198,7 +198,7 @@ DynamicElf::Address DynamicElf::by_gnu_hash(uint64_t table, std::string_view sym
     if (bucket_count == 0) return std::nullopt;
     const uint64_t start = word_at(buckets + hash % bucket_count * 4);
     if (start == 0 || start < first_hashed) return std::nullopt;
-    for (uint64_t index = start; index < start + kMostEntries; ++index) {
+    for (uint64_t index = start; index < start + kMostDynamicEntries; ++index) {
         // The lowest bit marks the end of a chain.
         const uint32_t link = word_at(buckets + (bucket_count + index - first_hashed) * 4);
         const auto address = (link | 1U) == (hash | 1U) ? address_if_defined_at(index, symbol) : std::nullopt;
@@ -217,7 +217,7 @@ DynamicElf::Address DynamicElf::by_old_hash(uint64_t table, std::string_view sym
     const uint64_t bucket_count = word_at(table);
     if (bucket_count == 0) return std::nullopt;
     uint64_t index = word_at(table + 8 + hash % bucket_count * 4);
-    for (uint64_t steps = 0; steps < kMostEntries; ++steps) {
+    for (uint64_t steps = 0; steps < kMostDynamicEntries; ++steps) {
         if (index == 0) return std::nullopt;
         if (const auto address = address_if_defined_at(index, symbol)) return address;
         index = word_at(table + 8 + (bucket_count + index) * 4);

@@ -5,8 +5,8 @@ namespace {
 
 constexpr std::string_view kOldMagic = "ld.so-1.7.0";
 constexpr std::string_view kMagic = "glibc-ld.so.cache1.1";
-constexpr uint64_t kHeaderSize = 48;
-constexpr uint64_t kEntrySize = 24;
+constexpr uint64_t kCacheHeaderSize = 48;
+constexpr uint64_t kCacheEntrySize = 24;
 
 }  // namespace
 
@@ -19,7 +19,7 @@ LoaderCache::LoaderCache(std::string content) : content_(std::move(content)) {
     const Bytes bytes(content_);
     count_ = bytes.u32(20);
     for (uint64_t index = 0; index < count_; ++index) {
-        const Bytes entry = bytes.slice(kHeaderSize + index * kEntrySize, kEntrySize);
+        const Bytes entry = bytes.slice(kCacheHeaderSize + index * kCacheEntrySize, kCacheEntrySize);
         if (entry.u32(4) >= bytes.size() || entry.u32(8) >= bytes.size()) throw_cut_short();
     }
 }
@@ -29,7 +29,7 @@ std::vector<std::string> LoaderCache::paths_of(std::string_view name) const {
     const auto key = std::string(name) + '\0';
     std::vector<std::string> paths;
     for (uint64_t index = 0; index < count_; ++index) {
-        const Bytes entry = bytes.slice(kHeaderSize + index * kEntrySize, kEntrySize);
+        const Bytes entry = bytes.slice(kCacheHeaderSize + index * kCacheEntrySize, kCacheEntrySize);
         if (std::string_view(content_).substr(entry.u32(4)).starts_with(key) && entry.u64(16) == 0)
             paths.emplace_back(bytes.c_string(entry.u32(8)));
     }

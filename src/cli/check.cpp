@@ -5,7 +5,7 @@
 namespace cuwhy::cli {
 namespace {
 
-int run(const Session& session) {
+int run_check(const Session& session) {
     const Options& options = session.options();
     if (options.program && (options.build || options.python.executable || options.python.environment))
         throw InputError(msg("--program examines one file, and goes with none of --build, --python and --env"));
@@ -28,7 +28,7 @@ CommandSpec check_command() {
         .flags = {Flags::environment, Flags::platform, Flags::gpu, Flags::root, Flags::installing, Flags::ignoring},
         .switches = {{"--build", &Options::build, msg("would a CUDA extension compile here?")}},
         .settings = {{"--program", "FILE", &Options::program, msg("examine this program or library, not a Python")}},
-        .run = run};
+        .run = run_check};
 }
 
 }  // namespace cuwhy::cli

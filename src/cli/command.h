@@ -49,5 +49,9 @@ CommandSpec lint_command();
 CommandSpec fix_command();
 CommandSpec scan_command();
 CommandSpec doc_command();
+CommandSpec completions_command();
+
+/// The first is the default.
+const std::vector<CommandSpec>& all_commands();
 
 }  // namespace cuwhy::cli

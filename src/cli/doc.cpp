@@ -5,7 +5,7 @@
 namespace cuwhy::cli {
 namespace {
 
-int run(const Session& session) {
+int run_doc(const Session& session) {
     const auto& asked = session.options().arguments;
     for (const auto& id : asked) require_known_cause(id);
     report::DocAnswer answer{.is_index = asked.empty()};
@@ -24,7 +24,7 @@ CommandSpec doc_command() {
             .examples = {"cuwhy doc gpu-older-than-build", "cuwhy doc"},
             .argument_name = "CAUSE",
             .argument_help = msg("the name in brackets in a report"),
-            .run = run};
+            .run = run_doc};
 }
 
 }  // namespace cuwhy::cli

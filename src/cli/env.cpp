@@ -16,7 +16,7 @@ Finding not_here(const Version& cuda, const resolve::Situation& situation) {
     return finding;
 }
 
-int run(const Session& session) {
+int run_env(const Session& session) {
     const Options& options = session.options();
     const auto cuda = Version::parse_plain(options.cuda.value_or(""));
     if (options.cuda && !cuda)
@@ -40,7 +40,7 @@ CommandSpec env_command() {
             .examples = {"cuwhy env", "eval \"$(cuwhy env --cuda 11.3)\""},
             .flags = {Flags::environment, Flags::root, Flags::shell},
             .settings = {{"--cuda", "X.Y", &Options::cuda, msg("print only the lines that select this one")}},
-            .run = run};
+            .run = run_env};
 }
 
 }  // namespace cuwhy::cli

@@ -3,6 +3,7 @@
 #include "cli/command.h"
 #include "cli/explaining.h"
 #include "gather/text/reader.h"
+#include "remedy/notebook.h"
 
 namespace cuwhy::cli {
 namespace {
@@ -21,7 +22,7 @@ std::vector<Facts> read_states(const Session& session) {
     }
 }
 
-int run(const Session& session) {
+int run_explain(const Session& session) {
     const Options& options = session.options();
     auto states = read_states(session);
     const bool here = options.here || options.python.executable || options.python.environment || options.root;
@@ -33,7 +34,9 @@ int run(const Session& session) {
         if (supposed.gpus && !here) facts.gpus = std::exchange(supposed.gpus, {});
         facts = merge(supposed, facts);
     }
-    return session.deliver(explain_states(states, session));
+    auto report = explain_states(states, session);
+    if (options.notebook) remedy::adapt_to_notebook(report.findings);
+    return session.deliver(std::move(report));
 }
 
 }  // namespace
@@ -44,10 +47,11 @@ CommandSpec explain_command() {
             .examples = {"cuwhy explain error.txt", "python train.py 2>&1 | cuwhy explain --here",
                          "cuwhy explain post.txt --gpu 3060"},
             .flags = {Flags::environment, Flags::platform, Flags::gpu, Flags::root, Flags::installing, Flags::ignoring},
-            .switches = {{"--here", &Options::here, msg("it happened here: add this machine's facts")}},
+            .switches = {{"--here", &Options::here, msg("it happened here: add this machine's facts")},
+                         {"--notebook", &Options::notebook, msg("say when a notebook's kernel must be restarted")}},
             .argument_name = "FILE",
             .argument_help = msg("with none, or -, it reads standard input"),
-            .run = run};
+            .run = run_explain};
 }
 
 }  // namespace cuwhy::cli

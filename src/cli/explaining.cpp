@@ -11,10 +11,8 @@ namespace {
 /// The first with a problem. A lone state needs no diagnosis to be chosen.
 const Facts& state_that_failed(const std::vector<Facts>& states, const catalog::Catalog& catalog) {
     if (states.size() == 1) return states.front();
-    const auto failed = std::ranges::find_if(states, [&](const Facts& facts) {
-        return std::ranges::any_of(diagnose::diagnose({facts, catalog}),
-                                   [](const Finding& finding) { return finding.severity != Severity::note; });
-    });
+    const auto failed = std::ranges::find_if(
+        states, [&](const Facts& facts) { return has_problem(diagnose::diagnose({facts, catalog})); });
     return failed == states.end() ? states.front() : *failed;
 }
 

@@ -1,7 +1,9 @@
+#include "act/folders.h"
 #include "act/install.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "cli/command.h"
+#include "cli/process.h"
 #include "gather/python/environment.h"
 #include "remedy/installers.h"
 #include "remedy/search.h"
@@ -13,8 +15,8 @@ namespace {
 using Outcome = FixAnswer::Outcome;
 
 std::string own_folder(const gather::Host& host, const char* variable, const char* usual) {
-    const auto named = host.variable(variable).value_or("");
-    const auto home = host.variable("HOME").value_or("");
+    const auto named = host.variable(host.is_windows() ? "LOCALAPPDATA" : variable).value_or("");
+    const auto home = host.home();
     if (named.empty() && home.empty())
         throw InputError(msg("fix keeps a record for undoing, and needs HOME to be set"));
     return path::join(named.empty() ? path::join(home, usual) : named, "cuwhy");
@@ -30,7 +32,7 @@ std::string record_path(const gather::Host& host, const Python& python) {
 
 Command undo_command(const Session& session, const Python& python) {
     const auto& host = session.host();
-    const auto self = host.real_path("/proc/self/exe").value_or("cuwhy");
+    const auto self = own_executable().empty() ? "cuwhy" : own_executable();
     const auto on_path = host.programs("cuwhy");
     auto command = Command::of({!on_path.empty() && host.real_path(on_path.front()) == self ? "cuwhy" : self, "fix",
                                 "--undo", "--yes", "--python", python.executable});
@@ -100,7 +102,7 @@ void refuse_other_machines(const Options& options) {
         throw InputError(msg("fix installs into a real Python, so it takes none of --os, --arch and --python-version"));
 }
 
-int run(const Session& session) {
+int run_fix(const Session& session) {
     const Options& options = session.options();
     refuse_other_machines(options);
     auto report = checked(session);
@@ -109,9 +111,7 @@ int run(const Session& session) {
     FixAnswer answer{.plan = options.undo ? plan_to_undo(session, situation) : choose_plan(report, situation)};
     if (options.undo) report.findings.clear();
     if (!answer.plan) {
-        const bool is_calm = std::ranges::all_of(
-            report.findings, [](const Finding& finding) { return finding.severity == Severity::note; });
-        report.answer = FixAnswer{is_calm ? Outcome::nothing_to_do : Outcome::by_hand};
+        report.answer = FixAnswer{has_problem(report.findings) ? Outcome::by_hand : Outcome::nothing_to_do};
         return session.deliver(report);
     }
     answer.outcome = Outcome::planned;
@@ -143,7 +143,7 @@ CommandSpec fix_command() {
             .switches = {{"-y,--yes", &Options::yes, msg("do not ask")},
                          {"--dry-run", &Options::dry_run, msg("only show the plan")},
                          {"--undo", &Options::undo, msg("put back the packages from before the last fix")}},
-            .run = run};
+            .run = run_fix};
 }
 
 }  // namespace cuwhy::cli

@@ -21,7 +21,7 @@ Options with_settings(Options options, const ProjectSettings& settings, const Se
     return options;
 }
 
-int run(const Session& typed) {
+int run_lint(const Session& typed) {
     const auto& paths = typed.options().arguments;
     const auto files = gather::read_project(typed.host(), paths.empty() ? std::vector<std::string>{"."} : paths);
     const Session session(with_settings(typed.options(), files.settings, typed));
@@ -44,7 +44,7 @@ CommandSpec lint_command() {
             .flags = {Flags::environment, Flags::platform, Flags::gpu, Flags::root, Flags::installing, Flags::ignoring},
             .argument_name = "PATH",
             .argument_help = msg("project files or folders; this folder by default"),
-            .run = run};
+            .run = run_lint};
 }
 
 }  // namespace cuwhy::cli

@@ -1,17 +1,31 @@
-#include <span>
-
+#include "act/probe.h"
+#include "base/path.h"
+#include "base/text.h"
 #include "base/unicode.h"
 #include "cli/parser.h"
-#include "cli/terminal.h"
+#include "cli/process.h"
+#include "gather/machine/driver_calls.h"
 
 namespace cuwhy::cli {
 namespace {
 
+/// pipx and uvx make an environment for cuwhy alone. It is not the user's, though uvx puts it first on PATH.
+void leave_own_environment(const gather::Host& host) {
+    const auto folder = path::parent(own_executable());
+    const auto prefix = path::parent(folder);
+    const bool is_a_tools = host.exists(path::join(prefix, "pipx_metadata.json")) ||
+                            host.exists(path::join(prefix, "uv-receipt.toml")) ||
+                            path::filename(path::parent(prefix)).starts_with("archive-v");
+    if (!is_a_tools) return;
+    auto entries = host.folders_in("PATH");
+    std::erase_if(entries, [&](const std::string& entry) { return host.real_path(entry) == host.real_path(folder); });
+    set_variable("PATH", join(entries, host.is_windows() ? ";" : ":"));
+}
+
 int run(std::vector<std::string> arguments) {
-    const std::vector<CommandSpec> commands{check_command(), explain_command(), run_command(),  probe_command(),
-                                            env_command(),   pick_command(),    lint_command(), fix_command(),
-                                            scan_command(),  doc_command()};
-    auto invocation = parse_command_line(commands, std::move(arguments));
+    const auto host = gather::live_host();
+    leave_own_environment(*host);
+    auto invocation = parse_command_line(std::move(arguments), *host);
     if (invocation.command != nullptr) return invocation.command->run(Session(std::move(invocation.options)));
     print(Stream::out, invocation.text);
     return kNoError;
@@ -24,17 +38,24 @@ int complain(const Message& problem, const std::vector<std::string>& choices = {
     return kBadInput;
 }
 
+int run_or_complain(std::vector<std::string> arguments) {
+    try {
+        return run(std::move(arguments));
+    } catch (const InputError& error) {
+        return complain(error.message(), error.choices());
+    } catch (const std::exception& error) {
+        return complain(msg("a bug in cuwhy stopped it: {what}", {{"what", error.what()}}));
+    }
+}
+
 }  // namespace
 }  // namespace cuwhy::cli
 
 int main(int argc, char** argv) {
     using namespace cuwhy;
-    const std::span words(argv, static_cast<size_t>(argc));
-    try {
-        return cli::run({words.begin() + std::min(argc, 1), words.end()});
-    } catch (const InputError& error) {
-        return cli::complain(error.message(), error.choices());
-    } catch (const std::exception& error) {
-        return cli::complain(msg("a bug in cuwhy stopped it: {what}", {{"what", error.what()}}));
-    }
+    auto arguments = cli::own_arguments({argv, static_cast<size_t>(argc)});
+    Child::serve(arguments, {gather::kAskNvml, gather::kAskLibcuda, act::kRunKernel});
+    const int status = cli::run_or_complain(std::move(arguments));
+    cli::keep_window_open();
+    return status;
 }

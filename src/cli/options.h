@@ -26,7 +26,7 @@ struct Options {
     bool json = false;
     std::optional<std::string> output;
     std::string color = "auto";
-    std::string language = "en";
+    std::optional<std::string> language;
     std::vector<std::string> ignored;
     bool verbose = false;
 
@@ -40,6 +40,7 @@ struct Options {
     bool framework = false;
     bool all = false;
     bool here = false;
+    bool notebook = false;
     bool cpu = false;
     bool sync = false;
     bool deep = false;

@@ -3,31 +3,13 @@
 #include <CLI/CLI.hpp>
 
 #include "base/text.h"
+#include "cli/flags.h"
+#include "cli/help.h"
+#include "cli/language.h"
 #include "cli/suggest.h"
 
 namespace cuwhy::cli {
 namespace {
-
-class FlagList {
-public:
-    FlagList(CLI::App& app, const Message& group) : app_(&app), group_(render(group)) {}
-
-    CLI::Option* value(const char* name, const char* kind, std::optional<std::string>& field, const Message& help) {
-        const auto store = [&field](const std::string& text) { field = text; };
-        return app_->add_option_function<std::string>(name, store, render(help))->type_name(kind)->group(group_);
-    }
-    template <class T>
-    CLI::Option* value(const char* name, const char* kind, T& field, const Message& help) {
-        return app_->add_option(name, field, render(help))->type_name(kind)->group(group_)->allow_extra_args(false);
-    }
-    CLI::Option* toggle(const char* name, bool& field, const Message& help) {
-        return app_->add_flag(name, field, render(help))->group(group_);
-    }
-
-private:
-    CLI::App* app_;
-    std::string group_;
-};
 
 CLI::Validator one_of(const std::vector<std::string>& choices) {
     return {[choices](const std::string& text) {
@@ -38,73 +20,36 @@ CLI::Validator one_of(const std::vector<std::string>& choices) {
             ""};
 }
 
-void add_machine_flags(CLI::App& app, const std::vector<Flags>& wanted, Options& options) {
-    FlagList where(app, msg("What to examine"));
-    FlagList suppose(app, msg("Suppose this, in place of what is found"));
-    if (includes(wanted, Flags::environment)) {
-        where.value("--python", "EXE", options.python.executable, msg("this interpreter, not the shell's \"python\""));
-        where.value("--env", "DIR", options.python.environment, msg("this venv or conda environment"));
-        where.value("--timeout", "SECONDS", options.timeout, msg("how long to wait for the driver (20)"));
-    }
-    if (includes(wanted, Flags::root)) where.value("--root", "DIR", options.root, msg("a mounted or unpacked system"));
-    if (includes(wanted, Flags::gpu)) {
-        suppose.value("--gpu", "NAME", options.suppose.gpus, msg("such as 3090, \"GTX 1060\" or 8.6; repeatable"));
-        suppose.value("--driver", "VERSION", options.suppose.driver, msg("such as 535.104.05"));
-        where.value("--catalog", "DIR", options.catalog, msg("your own catalog rows (or CUWHY_CATALOG)"));
-    }
-    if (includes(wanted, Flags::platform)) {
-        suppose.value("--python-version", "X.Y", options.suppose.python_version, msg("such as 3.12"));
-        suppose.value("--os", "NAME", options.suppose.os, msg("linux, windows, wsl or macos"));
-        suppose.value("--arch", "NAME", options.suppose.arch, msg("x86_64 or aarch64"));
-    }
+CLI::Option* add_field(CLI::App& app, const std::string& names, bool* field) { return app.add_flag(names, *field); }
+
+CLI::Option* add_field(CLI::App& app, const std::string& names, std::optional<std::string>* field) {
+    return app.add_option_function<std::string>(names, [field](const std::string& text) { *field = text; });
 }
 
-void add_report_flags(CLI::App& app, const std::vector<Flags>& wanted, Options& options) {
-    FlagList commands(app, msg("The commands that are printed"));
-    if (includes(wanted, Flags::installing) || includes(wanted, Flags::shell)) {
-        commands.value("--shell", "NAME", options.shell, msg("bash, zsh, fish, powershell or cmd"))
-            ->check(one_of({"bash", "zsh", "sh", "fish", "powershell", "pwsh", "cmd"}));
-    }
-    if (includes(wanted, Flags::installing)) {
-        commands.value("--installer", "NAME", options.installer, msg("pip, uv, conda or poetry"))
-            ->check(one_of({"pip", "uv", "conda", "poetry"}));
-        commands.value("--torch-index", "URL", options.torch_index,
-                       msg("a mirror of PyTorch's (or CUWHY_TORCH_INDEX)"));
-        commands.value("--pypi-index", "URL", options.pypi_index, msg("a mirror of PyPI (or CUWHY_PYPI_INDEX)"));
-        commands.value("--llama-cpp-index", "URL", options.llama_cpp_index, msg("a mirror of llama-cpp-python's"));
-        commands.value("--conda-channel", "URL", options.conda_channel, msg("a mirror of conda-forge"));
-    }
-    FlagList report(app, msg("The report"));
-    report.value("--format", "NAME", options.format, msg("text or json"))->check(one_of({"text", "json"}));
-    report.toggle("--json", options.json, msg("the same as --format json"));
-    report.value("--output", "FILE", options.output, msg("write it to this file"));
-    if (includes(wanted, Flags::ignoring))
-        report.value("--ignore", "CAUSE", options.ignored, msg("leave this cause out; repeatable"));
-    report.value("--color", "WHEN", options.color, msg("auto, always or never"))
-        ->check(one_of({"auto", "always", "never"}));
-    report.value("--lang", "CODE", options.language, msg("en"))->check(one_of({"en"}));
-    report.toggle("-v,--verbose", options.verbose, msg("show more"));
+template <class T>
+CLI::Option* add_field(CLI::App& app, const std::string& names, T* field) {
+    return app.add_option(names, *field)->allow_extra_args(false);
 }
 
-std::string examples_text(const std::vector<const char*>& examples) {
-    std::string text = render(msg("Examples:"));
-    for (const char* example : examples) text.append("\n  ").append(example);
-    return text;
+/// The flag that one of CLI11's errors is about. Its own words are English.
+std::string flag_named_in(std::string_view error) {
+    return "--" + std::string(before(before(after(error, "--"), ":"), " "));
 }
 
-std::string general_help(const std::vector<CommandSpec>& commands) {
-    std::string text = render(msg("cuwhy tells why CUDA does not work, and gives the one fix."));
-    text += "\n\n" + render(msg("Usage: cuwhy [COMMAND] [OPTIONS]")) + "\n\n" + render(msg("Commands:")) + "\n";
-    std::vector<const char*> examples;
-    for (const auto& command : commands) {
-        std::string name = command.name;
-        name.resize(10, ' ');
-        text += "  " + name + render(command.purpose) + "\n";
-        examples.push_back(command.examples.front());
+/// Help and mistakes are told in the language too, so this flag is read before all others.
+std::optional<std::string> language_among(const std::vector<std::string>& arguments) {
+    for (auto word = arguments.begin(); word != arguments.end() && *word != "--"; ++word) {
+        if (word->starts_with("--lang=")) return std::string(after(*word, "="));
+        if (*word == "--lang" && std::next(word) != arguments.end()) return *std::next(word);
     }
-    text += "\n" + examples_text(examples) + "\n\n" +
-            render(msg("Each command lists its options: cuwhy check --help")) + "\n";
-    return text + render(msg("Exit status: 0 no error found, 1 an error found, 2 wrong usage or bad input.")) + "\n";
+    return std::nullopt;
+}
+
+bool asks_for_general_help(std::vector<std::string> arguments) {
+    const auto language = language_among(arguments);
+    std::erase_if(arguments, [&](const std::string& word) { return word.starts_with("--lang") || word == language; });
+    return arguments == std::vector<std::string>{"help"} ||
+           (!arguments.empty() && (arguments.front() == "--help" || arguments.front() == "-h"));
 }
 
 const CommandSpec& take_command(const std::vector<CommandSpec>& commands, std::vector<std::string>& arguments) {
@@ -154,27 +99,26 @@ void mark_start_of_command(CLI::App& app, std::vector<std::string>& arguments) {
 
 }  // namespace
 
-Invocation parse_command_line(const std::vector<CommandSpec>& commands, std::vector<std::string> arguments) {
+Invocation parse_command_line(std::vector<std::string> arguments, const gather::Host& host) {
+    choose_language(language_among(arguments), host);
     const std::string first = arguments.empty() ? "" : arguments.front();
     if (first == "--version" || first == "-V") return {.text = "cuwhy " CUWHY_VERSION "\n"};
-    if (first == "help" && arguments.size() > 1) arguments = {arguments[1], "--help"};
-    if (first == "--help" || first == "-h" || arguments == std::vector<std::string>{"help"})
-        return {.text = general_help(commands)};
+    if (asks_for_general_help(arguments)) return {.text = general_help()};
+    if (first == "help") arguments = {arguments[1], "--help"};
 
-    Invocation invocation{.command = &take_command(commands, arguments)};
+    Invocation invocation{.command = &take_command(all_commands(), arguments)};
     const CommandSpec& command = *invocation.command;
     Options& options = invocation.options;
-    CLI::App app(render(command.purpose), std::string("cuwhy ") + command.name);
-    app.footer(examples_text(command.examples));
+    CLI::App app("", std::string("cuwhy ") + command.name);
     app.allow_extras();
+    // Else /data would be a flag on Windows.
+    app.allow_windows_style_options(false);
+    if (command.argument_name != nullptr) app.add_option(command.argument_name, options.arguments);
+    for (const auto& flag : flags_of(command, options)) {
+        auto* option = std::visit([&](auto* field) { return add_field(app, flag.names, field); }, flag.field);
+        if (!flag.choices.empty()) option->check(one_of(flag.choices));
+    }
 
-    if (command.argument_name != nullptr)
-        app.add_option(command.argument_name, options.arguments, render(command.argument_help))->type_name("");
-    for (const auto& toggle : command.switches) app.add_flag(toggle.name, options.*toggle.field, render(toggle.help));
-    for (const auto& setting : command.settings)
-        FlagList(app, msg("Options")).value(setting.name, setting.kind, options.*setting.field, setting.help);
-    add_machine_flags(app, command.flags, options);
-    add_report_flags(app, command.flags, options);
     if (command.takes_a_command) mark_start_of_command(app, arguments);
     // CLI11 would read brackets and commas in these as a list.
     const auto dashes = std::ranges::find(arguments, "--");
@@ -185,13 +129,20 @@ Invocation parse_command_line(const std::vector<CommandSpec>& commands, std::vec
         app.parse(arguments);
         append(options.arguments, theirs);
     } catch (const CLI::CallForHelp&) {
-        return {.text = app.help()};
+        return {.text = command_help(command)};
+    } catch (const CLI::ArgumentMismatch& error) {
+        throw InputError(msg("{flag} takes one value, once", {{"flag", flag_named_in(error.what())}}));
+    } catch (const CLI::ConversionError& error) {
+        throw InputError(msg("{flag} does not take that value. See: {program} --help",
+                             {{"flag", flag_named_in(error.what())}, {"program", app.get_name()}}));
     } catch (const CLI::ParseError& error) {
         throw InputError(verbatim(error.what()));
     }
     for (const auto& word : app.remaining()) {
         if (word != "--") reject_extra(app, word);
     }
+    // A --lang may have been one of the other program's words.
+    if (command.takes_a_command) choose_language(options.language, host);
     return invocation;
 }
 

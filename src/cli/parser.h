@@ -11,7 +11,7 @@ struct Invocation {
     std::string text;
 };
 
-/// The first command is the default. Throws InputError for wrong usage.
-Invocation parse_command_line(const std::vector<CommandSpec>& commands, std::vector<std::string> arguments);
+/// It also chooses the language. Throws InputError for wrong usage.
+Invocation parse_command_line(std::vector<std::string> arguments, const gather::Host& host);
 
 }  // namespace cuwhy::cli

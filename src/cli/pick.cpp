@@ -32,7 +32,7 @@ remedy::Preferences::Form form_named(const std::string& name) {
     throw InputError(msg("--as: \"{text}\" is not one of: requirements, pyproject, dockerfile", {{"text", name}}));
 }
 
-int run(const Session& session) {
+int run_pick(const Session& session) {
     std::vector<remedy::Request> requests;
     for (const auto& text : session.options().arguments)
         requests.push_back(remedy::Request::parse(text, session.catalog()));
@@ -64,7 +64,7 @@ CommandSpec pick_command() {
             .settings = {{"--as", "FILE", &Options::form, msg("lines for a requirements, pyproject or dockerfile")}},
             .argument_name = "PACKAGE",
             .argument_help = msg("such as torch, jax, vllm or \"tensorflow<2.19\""),
-            .run = run};
+            .run = run_pick};
 }
 
 }  // namespace cuwhy::cli

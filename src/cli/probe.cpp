@@ -64,7 +64,7 @@ void insist_on_an_error(std::vector<Finding>& findings, const std::vector<Findin
     }
 }
 
-int run(const Session& session) {
+int run_probe(const Session& session) {
     auto request = session.request();
     request.want_python = session.options().framework;
     Facts facts = gather::read_machine(session.host(), session.catalog(), request);
@@ -99,7 +99,7 @@ CommandSpec probe_command() {
             .examples = {"cuwhy probe", "cuwhy probe --framework"},
             .flags = {Flags::environment, Flags::installing, Flags::ignoring},
             .switches = {{"--framework", &Options::framework, msg("have each framework compute on the GPU too")}},
-            .run = run};
+            .run = run_probe};
 }
 
 }  // namespace cuwhy::cli

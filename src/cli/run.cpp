@@ -21,6 +21,8 @@ act::Ending run_watched(const Session& session, gather::TextReader& reader) {
         say(msg("running on the CPU. Custom CUDA extensions cannot be moved there."));
         say(msg("the program still writes its own files, and may overwrite checkpoints."));
     }
+    // It named the Python of this cuwhy, not that of one which the command may start.
+    if (session.host().variable("CUWHY_PYTHON")) variables["CUWHY_PYTHON"] = "";
     if (options.sync) variables["CUDA_LAUNCH_BLOCKING"] = "1";
     return act::run(options.arguments, variables, [&](std::string_view bytes) { reader.feed(bytes); });
 }
@@ -69,7 +71,7 @@ void explain_failure(gather::TextReader& reader, const Session& session) {
     static_cast<void>(session.deliver(std::move(report), Stream::error));
 }
 
-int run(const Session& session) {
+int run_program(const Session& session) {
     const auto& command = session.options().arguments;
     if (command.empty()) throw InputError(msg("name the command to run: cuwhy run -- python train.py"));
     gather::TextReader reader(session.catalog(), false);
@@ -100,7 +102,7 @@ CommandSpec run_command() {
             .argument_name = "COMMAND",
             .argument_help = msg("the program and its arguments, after --"),
             .takes_a_command = true,
-            .run = run};
+            .run = run_program};
 }
 
 }  // namespace cuwhy::cli

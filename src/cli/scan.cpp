@@ -1,7 +1,7 @@
 #include "gather/files/scan.h"
 
 #include "cli/command.h"
-#include "cli/terminal.h"
+#include "cli/progress_bar.h"
 #include "diagnose/files.h"
 
 namespace cuwhy::cli {
@@ -14,7 +14,7 @@ ScanAnswer scan_with_progress(const Session& session) {
                         bar.is_visible() ? progress : nullptr);
 }
 
-int run(const Session& session) {
+int run_scan(const Session& session) {
     if (session.options().arguments.empty()) throw InputError(msg("name a file, a wheel or a folder: cuwhy scan PATH"));
     auto answer = scan_with_progress(session);
     auto findings = diagnose::judge_files({session.supposed(), session.catalog()}, answer);
@@ -32,7 +32,7 @@ CommandSpec scan_command() {
             .switches = {{"--deep", &Options::deep, msg("search whole files, for code in unusual places")}},
             .argument_name = "PATH",
             .argument_help = msg("libraries, objects, wheels or folders"),
-            .run = run};
+            .run = run_scan};
 }
 
 }  // namespace cuwhy::cli

@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "cli/process.h"
 #include "cli/suggest.h"
 #include "cli/terminal.h"
 #include "diagnose/cause.h"
@@ -45,10 +46,10 @@ report::Shell shell_named(std::string_view name) {
 }
 
 /// The one that started cuwhy, which need not be the one that the user logs in with.
-std::string shell_in_use(const gather::Host& host) {
-    const auto status = host.is_live() ? host.text_of("/proc/self/status") : "";
-    const auto parent = value_of(status, "PPid", ':');
-    auto name = parent ? std::string(trim(host.text_of("/proc/" + std::string(*parent) + "/comm"))) : "";
+std::string shell_in_use(const gather::Host& host, bool for_windows) {
+    auto name = host.is_live() ? parent_program() : "";
+    // Git's bash runs Windows programs too.
+    if (for_windows) return host.is_windows() && (name == "cmd" || name == "bash") ? name : "powershell";
     if (includes(std::array{"bash", "zsh", "fish", "pwsh"}, name)) return name;
     return path::filename(host.variable("SHELL").value_or(""));
 }
@@ -66,7 +67,10 @@ void require_known_cause(const std::string& id) {
 
 Session::Session(Options typed)
     : options_(std::move(typed)),
-      tree_(options_.root ? gather::tree_host(*live_, *options_.root) : nullptr),
+      tree_(options_.root
+                ? gather::tree_host(*live_, *options_.root,
+                                    options_.python.environment.value_or(options_.python.executable.value_or("")))
+                : nullptr),
       catalog_(gather::load_catalog(*live_, flag_or_variable(options_.catalog, *live_, "CUWHY_CATALOG"))),
       supposed_(gather::suppose(options_.suppose, catalog_)) {
     if (options_.python.executable && options_.python.environment)
@@ -104,8 +108,9 @@ report::Style Session::style_for(const report::Report& report, Stream stream) co
     const auto terminal = options_.output ? std::nullopt : terminal_width(stream);
     const bool terminal_wants_color =
         terminal && live_->variable("NO_COLOR").value_or("").empty() && live_->variable("TERM") != "dumb";
-    const bool windows = report.facts && report.facts->system.os.is(Os::windows);
-    const auto usual_shell = windows ? "powershell" : shell_in_use(host());
+    const bool windows =
+        report.facts && report.facts->system.os ? report.facts->system.os.is(Os::windows) : host().is_windows();
+    const auto usual_shell = shell_in_use(host(), windows);
     return {.shell = shell_named(options_.shell.value_or(usual_shell)),
             .width = std::clamp(terminal.value_or(kWidest), kNarrowest, kWidest),
             .color = options_.color == "always" || (options_.color == "auto" && terminal_wants_color),
@@ -117,15 +122,18 @@ void Session::show(const report::Report& report) const {
     print(Stream::error, report::as_text(report, style_for(report, Stream::error)));
 }
 
-int Session::deliver(report::Report report, Stream stream) const {
-    std::erase_if(report.findings, [&](const Finding& finding) { return includes(options_.ignored, finding.cause); });
-    const auto style = style_for(report, stream);
-    const auto text = options_.wants_json() ? report::as_json(report, style) : report::as_text(report, style);
+void Session::write(std::string_view text, Stream stream) const {
     if (options_.output) {
         write_file(*options_.output, text);
     } else {
         print(stream, text);
     }
+}
+
+int Session::deliver(report::Report report, Stream stream) const {
+    std::erase_if(report.findings, [&](const Finding& finding) { return includes(options_.ignored, finding.cause); });
+    const auto style = style_for(report, stream);
+    write(options_.wants_json() ? report::as_json(report, style) : report::as_text(report, style), stream);
     return has_error(report.findings) ? kErrorFound : kNoError;
 }
 

@@ -32,6 +32,8 @@ public:
     /// Leaves out what is ignored, writes the report, and returns the exit status.
     [[nodiscard]] int deliver(report::Report report, Stream stream = Stream::out) const;
 
+    /// To the stream, or to the file of --output.
+    void write(std::string_view text, Stream stream) const;
     /// As text on standard error, whatever the flags say of the report.
     void show(const report::Report& report) const;
 

@@ -1,9 +1,9 @@
 #pragma once
-
+#include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
-
-#include "base/child.h"
+#include <string_view>
 
 namespace cuwhy::cli {
 
@@ -26,21 +26,7 @@ bool agrees_to(const std::string& question);
 /// The file is replaced whole, or not at all.
 void write_file(const std::string& path, std::string_view text);
 
-/// Shown on standard error when that is a terminal, and only once the work has proved to be long.
-class ProgressBar {
-public:
-    ProgressBar() = default;
-    ProgressBar(const ProgressBar&) = delete;
-    ProgressBar& operator=(const ProgressBar&) = delete;
-    ~ProgressBar();
-
-    [[nodiscard]] bool is_visible() const { return width_.has_value(); }
-    void update(double done, const std::string& label);
-
-private:
-    std::optional<size_t> width_ = terminal_width(Stream::error);
-    Clock::time_point next_ = Clock::now() + std::chrono::milliseconds(300);
-    bool drawn_ = false;
-};
+/// After a double click on Windows, the window would close before anyone could read it.
+void keep_window_open();
 
 }  // namespace cuwhy::cli

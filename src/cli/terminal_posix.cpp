@@ -8,15 +8,12 @@
 #include <system_error>
 
 #include "base/error.h"
-#include "base/path.h"
+#include "base/posix.h"
 #include "base/text.h"
-#include "base/unicode.h"
 #include "cli/terminal.h"
 
 namespace cuwhy::cli {
 namespace {
-
-constexpr std::string_view kClearLine = "\r\x1b[K";
 
 int descriptor_of(Stream stream) { return stream == Stream::out ? STDOUT_FILENO : STDERR_FILENO; }
 
@@ -80,21 +77,6 @@ void write_file(const std::string& path, std::string_view text) {
     fail(path, error);
 }
 
-ProgressBar::~ProgressBar() {
-    if (drawn_) write_all(STDERR_FILENO, kClearLine);
-}
-
-void ProgressBar::update(double done, const std::string& label) {
-    constexpr size_t kCells = 20;
-    if (!width_ || Clock::now() < next_) return;
-    next_ = Clock::now() + std::chrono::milliseconds(100);
-    const auto filled = static_cast<size_t>(done * kCells);
-    auto line = "[" + std::string(filled, '#') + std::string(kCells - filled, ' ') + "] " +
-                std::to_string(static_cast<int>(done * 100)) + "% ";
-    const auto name = printable(path::filename(label));
-    if (line.size() + display_width(name) < *width_) line += name;
-    write_all(STDERR_FILENO, std::string(kClearLine) + line);
-    drawn_ = true;
-}
+void keep_window_open() {}
 
 }  // namespace cuwhy::cli

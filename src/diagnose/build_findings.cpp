@@ -31,7 +31,7 @@ bool brings_own_cuda(const Situation& situation) {
     if (torch == nullptr && situation.framework != nullptr) {
         const auto is_from_wheel = [](const loader::Load& load) {
             return cuda_part_of(path::filename(load.name)).empty() ||
-                   (load.was_found() && contains(load.trail.back().path, "/nvidia/"));
+                   (load.was_found() && contains(replace_all(load.trail.back().path, "\\", "/"), "/nvidia/"));
         };
         return std::ranges::all_of(situation.loads, is_from_wheel);
     }

@@ -1,5 +1,6 @@
 #include "diagnose/building.h"
 
+#include "base/path.h"
 #include "base/text.h"
 #include "diagnose/evidence.h"
 
@@ -62,7 +63,7 @@ bool is_visible(const Situation& situation, Capability capability) {
 Evidence toolkit_evidence(const Toolkit& toolkit) {
     std::string chosen_by = toolkit.is_default ? "/usr/local/cuda" : "";
     if (toolkit.on_path) chosen_by = "PATH";
-    if (toolkit.is_home) chosen_by = "CUDA_HOME";
+    if (toolkit.is_home) chosen_by = path::is_windows(toolkit.path) ? "CUDA_HOME, CUDA_PATH" : "CUDA_HOME";
     return {msg("Toolkit"), verbatim(toolkit.version.value_or().text() + ", " + toolkit.path), chosen_by};
 }
 

@@ -6,7 +6,10 @@
 namespace cuwhy::diagnose {
 
 namespace causes {
-#define CUWHY_CAUSE(name) Cause name();
+#define CUWHY_CAUSE(name) \
+    namespace name {      \
+    Cause cause();        \
+    }
 #include "cause_list.inc"
 #undef CUWHY_CAUSE
 }  // namespace causes
@@ -50,7 +53,7 @@ void fold_consequences(Findings& findings) {
 const std::vector<Cause>& all_causes() {
     static const auto sorted = [] {
         std::vector<Cause> list;
-#define CUWHY_CAUSE(name) list.push_back(causes::name());
+#define CUWHY_CAUSE(name) list.push_back(causes::name::cause());
 #include "cause_list.inc"
 #undef CUWHY_CAUSE
         std::ranges::stable_sort(list, {}, &Cause::stage);

@@ -109,6 +109,14 @@ Command pip(const Situation& situation, std::vector<std::string> arguments) {
     return command;
 }
 
-Command kernel_log() { return Command::of({"sudo", "journalctl", "--dmesg", "--grep", "NVRM"}); }
+Command kernel_log(const Situation& situation) {
+    if (situation.has_windows_driver()) return Command::of({"nvidia-smi", "--query"});
+    return Command::of({"sudo", "journalctl", "--dmesg", "--grep", "NVRM"});
+}
+
+Command as_administrator(const Situation& situation, std::vector<std::string> words) {
+    if (!situation.facts.system.os.is(Os::windows)) words.insert(words.begin(), "sudo");
+    return Command::of(std::move(words));
+}
 
 }  // namespace cuwhy::diagnose

@@ -39,6 +39,8 @@ void show_machine(const Situation& situation, Finding& finding);
 /// `PYTHON -m pip ARGUMENTS...`, for the interpreter that failed.
 Command pip(const Situation& situation, std::vector<std::string> arguments);
 /// Prints the driver's own lines from the kernel log.
-Command kernel_log();
+Command kernel_log(const Situation& situation);
+/// With sudo, where there is one. On Windows, the window itself must be an administrator's.
+Command as_administrator(const Situation& situation, std::vector<std::string> words);
 
 }  // namespace cuwhy::diagnose

@@ -88,7 +88,7 @@ std::vector<Evidence> python_evidence(const Facts& facts) {
     return {{msg("Python"), verbatim(version.empty() ? python.executable : version + ", " + python.executable), ""}};
 }
 
-Evidence call_evidence(const DriverCall& call, std::string library) {
+Evidence call_evidence(const DriverCall& call) {
     const auto text = [&] {
         const std::vector<Argument> details{{"function", call.function}, {"code", call.code}, {"text", call.text}};
         switch (call.outcome) {
@@ -103,7 +103,7 @@ Evidence call_evidence(const DriverCall& call, std::string library) {
             default: return msg("it lists no GPU");
         }
     };
-    return {msg("Driver"), text(), std::move(library)};
+    return {msg("Driver"), text(), call.library};
 }
 
 }  // namespace cuwhy::diagnose

@@ -21,7 +21,7 @@ Evidence targets_evidence(const Situation& situation);
 /// Nothing when the driver is not known.
 std::vector<Evidence> driver_evidence(const Situation& situation);
 std::vector<Evidence> python_evidence(const Facts& facts);
-Evidence call_evidence(const DriverCall& call, std::string library);
+Evidence call_evidence(const DriverCall& call);
 
 /// A path as seen from the folder that has the package: `torch/version.py`.
 std::string within(const Package& package, const std::string& path);

@@ -80,10 +80,16 @@ Finding load_finding(const Situation& situation, const std::vector<loader::Load>
                     .explanation = {how_it_shows(situation, worst.need)},
                     .stands_alone = worst.need == Need::start};
     append(finding.evidence, trail_evidence(situation, worst));
+    const bool on_windows = situation.facts.linking.setup.is_windows();
+    if (on_windows && !worst.was_found())
+        finding.explanation.push_back(
+            msg("Windows calls this error 126, or \"DLL load failed\". Its message names the file that asked, not the "
+                "one that is missing."));
     if (!situation.facts.linking.variables_known) {
         finding.severity = Severity::warning;
         finding.certainty = Certainty::possible;
-        finding.explanation.push_back(msg("That is without LD_LIBRARY_PATH, which this system may set when it runs."));
+        finding.explanation.push_back(msg("That is without {variable}, which this system may set when it runs.",
+                                          {{"variable", on_windows ? "PATH" : "LD_LIBRARY_PATH"}}));
     }
     return finding;
 }
@@ -113,9 +119,30 @@ Fix take_off_path(const Facts& facts, const std::vector<std::string>& entries) {
 }
 
 Fix put_on_path(Message summary, const std::vector<std::string>& folders) {
+    if (path::is_windows(folders.front()))
+        return {.summary = std::move(summary),
+                .commands = {{Command::Kind::prepend, {"PATH", join(folders, ";")}}},
+                .remarks = {msg("This lasts until the window is closed. To keep it, add it to Path under \"Edit "
+                                "environment variables for your account\".")}};
     return {.summary = std::move(summary),
             .commands = {{Command::Kind::prepend, {"LD_LIBRARY_PATH", join(folders, ":")}}},
             .remarks = {msg("This lasts until the shell is closed. To keep it, add it to your start-up file.")}};
+}
+
+Fix install_visual_cpp_runtime() {
+    return {.summary = msg("install the Microsoft Visual C++ Redistributable"),
+            .remarks = {msg("Get it from https://aka.ms/vs/17/release/vc_redist.x64.exe. This needs an administrator. "
+                            "Never take a single DLL from a download site.")}};
+}
+
+std::optional<Fix> fix_for_windows_part(const Situation& situation, const std::string& file) {
+    if (is_visual_cpp_runtime(file)) return install_visual_cpp_runtime();
+    if (!lower(file).starts_with("libomp140") || situation.torch == nullptr ||
+        situation.torch->version.value_or().up_to(3).text() != "2.4.0")
+        return std::nullopt;
+    return Fix{.summary = msg("install PyTorch 2.4.1, which no longer needs this file"),
+               .commands = {Command::of({"cuwhy", "pick", "torch==2.4.1"})},
+               .remarks = {msg("That prints the command for this machine.")}};
 }
 
 const DriverLibrary* loaded_driver_library(const Situation& situation) {

@@ -25,4 +25,8 @@ Evidence driver_library_evidence(const DriverLibrary& library);
 /// How to stop the loader from taking it. Nothing when no variable leads to it.
 std::optional<Fix> pass_over(const Situation& situation, const DriverLibrary& library);
 
+Fix install_visual_cpp_runtime();
+/// For a DLL that neither a wheel nor a toolkit brings.
+std::optional<Fix> fix_for_windows_part(const Situation& situation, const std::string& file);
+
 }  // namespace cuwhy::diagnose

@@ -13,13 +13,14 @@ std::string list_with(std::vector<std::string> entries, const std::string& varia
     const auto member = variable == "PATH" ? &Toolkit::path_entries : &Toolkit::library_path_entries;
     const std::string old = facts.variable(variable) == nullptr ? "" : *facts.variable(variable);
     const auto first = entries;
-    for (const auto entry : old.empty() ? std::vector<std::string_view>{} : split(old, ':')) {
+    const char separator = facts.system.os.is(Os::windows) ? ';' : ':';
+    for (const auto entry : old.empty() ? std::vector<std::string_view>{} : split(old, separator)) {
         const bool is_a_toolkits = std::ranges::any_of(facts.toolkits, [&](const Toolkit& toolkit) {
             return !toolkit.shares_folders && includes(toolkit.*member, entry);
         });
         if (!is_a_toolkits && !includes(first, entry)) entries.emplace_back(entry);
     }
-    return join(entries, ":");
+    return join(entries, {&separator, 1});
 }
 
 /// For a machine that was read: a toolkit of the user's own, which needs no administrator.
@@ -66,6 +67,14 @@ Fix select_toolkit(const Facts& facts, const Toolkit& toolkit) {
             .commands = {{Command::Kind::set, {"CUDA_HOME", toolkit.path}},
                          {Command::Kind::set, {"CUDA_PATH", toolkit.path}}},
             .remarks = {msg("This lasts until the shell is closed.")}};
+    if (path::is_windows(toolkit.path)) {
+        // PATH leads to its programs and to its DLLs alike. In a tree, its present value is not known.
+        fix.commands.push_back(
+            facts.variable("PATH") == nullptr
+                ? Command{Command::Kind::prepend, {"PATH", join(toolkit.library_folders, ";")}}
+                : Command{Command::Kind::set, {"PATH", list_with(toolkit.library_folders, "PATH", facts)}});
+        return fix;
+    }
     // A folder that also has a Python must not move ahead of the user's own.
     const bool may_lead = toolkit.has_nvcc && !toolkit.shares_folders;
     const auto programs = may_lead ? std::vector{path::join(toolkit.path, "bin")} : std::vector<std::string>{};

@@ -39,6 +39,19 @@ public:
     [[nodiscard]] virtual std::optional<Access> access(const std::string& /*path*/) const { return std::nullopt; }
     [[nodiscard]] virtual std::optional<std::string> kernel_log() const { return std::nullopt; }
 
+    /// Keys are written as `HKLM\Software\Python`.
+    [[nodiscard]] virtual std::vector<std::string> registry_keys(const std::string& /*key*/) const { return {}; }
+    [[nodiscard]] virtual std::string registry_text(const std::string& /*key*/, const std::string& /*name*/) const {
+        return "";
+    }
+
+    [[nodiscard]] bool is_windows() const;
+    /// Empty when it is not known.
+    [[nodiscard]] std::string home() const;
+    /// `C:\Program Files`
+    [[nodiscard]] std::string program_files() const;
+    /// The entries of a variable such as PATH, empty ones included.
+    [[nodiscard]] std::vector<std::string> folders_in(const std::string& name) const;
     [[nodiscard]] bool exists(const std::string& path) const { return static_cast<bool>(kind(path)); }
     [[nodiscard]] bool is_folder(const std::string& path) const { return kind(path).is(FileKind::folder); }
     [[nodiscard]] std::string absolute(std::string_view path) const;
@@ -50,14 +63,19 @@ public:
     [[nodiscard]] std::string start_of(const std::string& path, size_t size) const;
     /// The paths of the entries whose names start with `prefix`.
     [[nodiscard]] std::vector<std::string> entries(const std::string& folder, std::string_view prefix = "") const;
-    /// Every program of this name on PATH, in order.
+    /// Every program of this name on PATH, in order. A path is looked for where it leads.
     [[nodiscard]] std::vector<std::string> programs(std::string_view name) const;
 };
 
 std::unique_ptr<Host> live_host();
 
 /// The system that is mounted or unpacked at `root`. Links never lead out of it, and it has no variables.
-std::unique_ptr<Host> tree_host(const Host& outer, const std::string& root);
+/// A Windows tree is its drive C:. `python` is a path in it, or empty, which helps to tell a part of one.
+std::unique_ptr<Host> tree_host(const Host& outer, const std::string& root, const std::string& python = "");
+
+/// The largest file that `read` takes, and the reason for one that is larger.
+constexpr size_t kLargestText = 32U << 20U;
+Message too_large_for_text(std::string_view path);
 
 /// "path: why", for something that could not be read.
 Message trouble_with(std::string_view path, Message why);

@@ -1,8 +1,10 @@
 #include <dirent.h>
 #include <fcntl.h>
-#include <sys/klog.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#ifdef __linux__
+#include <sys/klog.h>
+#endif
 
 #include <algorithm>
 #include <array>
@@ -14,8 +16,6 @@
 
 namespace cuwhy::gather {
 namespace {
-
-constexpr size_t kLargestText = 32U << 20U;
 
 Message last_error() {
     if (errno == EACCES) return msg("permission denied");
@@ -60,7 +60,7 @@ public:
             content.resize(had + static_cast<size_t>(count));
             if (count == 0) return {std::move(content), path};
         }
-        return Fact<std::string>::unknown(trouble_with(path, msg("it is over 32 MB, too large for a text file")));
+        return Fact<std::string>::unknown(too_large_for_text(path));
     }
 
 protected:
@@ -141,6 +141,7 @@ public:
                       (status.st_mode & kGroupMayUse) == kGroupMayUse ? std::optional(status.st_gid) : std::nullopt};
     }
 
+#ifdef __linux__
     [[nodiscard]] std::optional<std::string> kernel_log() const override {
         constexpr int kReadAll = 3;
         constexpr int kNewestBytes = 1 << 20;
@@ -148,6 +149,7 @@ public:
         const int size = klogctl(kReadAll, log.data(), kNewestBytes);
         return size < 0 ? std::nullopt : std::optional(log.erase(static_cast<size_t>(size)));
     }
+#endif
 
 private:
     std::string working_folder_ = "/";

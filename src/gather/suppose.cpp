@@ -29,16 +29,10 @@ Gpu supposed_gpu(const std::string& typed, const catalog::Catalog& catalog) {
             {{"name", typed}, {"date", catalog::Catalog::date()}}));
 }
 
-/// Device Manager's 32.0.15.8157 is 581.57.
-std::string from_device_manager(const Version& version) {
-    const auto digits = std::to_string(version[2] % 10 * 10000 + version[3] + 100000).substr(1);
-    return digits.substr(0, 3) + "." + digits.substr(3);
-}
-
 Version supposed_driver(const std::string& typed) {
     auto version = Version::parse_plain(trim(typed));
     if (version && version->size() == 4 && (*version)[0] < 100 && (*version)[3] < 10000) {
-        version = Version::parse_plain(from_device_manager(*version));
+        version = from_device_manager(*version);
     }
     if (!version || version->size() > 3 || (*version)[0] > 9999) {
         throw InputError(

@@ -17,6 +17,7 @@ class Process {
 public:
     Process(const LoadPlan& plan, const LoaderSetup& setup, const Variables& variables, Files& files)
         : files_(&files),
+          is_windows_(setup.is_windows()),
           objects_{{program_of(plan, files), {}, {}}},
           search_(setup, variables, objects_.front().object, files) {}
 
@@ -36,6 +37,7 @@ public:
     void take(const LoadStep& step) {
         const Mapped* caller = step.caller.empty() ? &objects_.front() : already_loaded(step.caller);
         if (caller == nullptr || step.choices.empty() || (step.is_fallback && !a_try_failed_)) return;
+        search_.begin(step);
         const size_t object_count = objects_.size();
         const size_t load_count = loads_.size();
         const Mapped* mapped = first_found(step, caller->object);
@@ -63,8 +65,9 @@ private:
     [[nodiscard]] const Object& program() const { return objects_.front().object; }
 
     Mapped* already_loaded(const std::string& name) {
+        const auto soname = is_windows_ ? lower(name) : name;
         const auto found = std::ranges::find_if(objects_, [&](const Mapped& mapped) {
-            return mapped.object.file.soname == name || includes(mapped.names, name);
+            return mapped.object.file.soname == soname || includes(mapped.names, name);
         });
         return found == objects_.end() ? nullptr : &*found;
     }
@@ -122,7 +125,9 @@ private:
 
     /// A library that fails is reported once, however many ask for it.
     void add(Load load) {
-        const auto is_same = [&](const Load& old) { return old.name == load.name && old.result == load.result; };
+        const auto is_same = [&](const Load& old) {
+            return lower(old.name) == lower(load.name) && old.result == load.result;
+        };
         if (load.need == Need::nothing || std::ranges::none_of(loads_, is_same)) loads_.push_back(std::move(load));
     }
 
@@ -162,6 +167,7 @@ private:
     }
 
     Files* files_;
+    bool is_windows_;
     /// The program comes first. A deque, since they point at each other.
     std::deque<Mapped> objects_;
     Search search_;

@@ -6,11 +6,12 @@
 namespace cuwhy::loader {
 namespace {
 
-Variables changed_by(const Repair& repair, const Variables& variables) {
+Variables changed_by(const Repair& repair, const Variables& variables, bool on_windows) {
     auto changed = without(variables, repair.dropped);
     if (repair.added.folders.empty()) return changed;
-    std::string& list = changed["LD_LIBRARY_PATH"];
-    list = join(repair.added.folders, ":") + (list.empty() ? "" : ":" + list);
+    const std::string separator = on_windows ? ";" : ":";
+    std::string& list = changed[on_windows ? "PATH" : "LD_LIBRARY_PATH"];
+    list = join(repair.added.folders, separator) + (list.empty() ? "" : separator + list);
     return changed;
 }
 
@@ -20,7 +21,7 @@ public:
         : plan_(&plan), linking_(&linking), variables_(&variables), files_(&files) {}
 
     [[nodiscard]] std::vector<Load> loads(const LoadPlan& plan, const Repair& repair) const {
-        return follow(plan, linking_->setup, changed_by(repair, *variables_), *files_);
+        return follow(plan, linking_->setup, changed_by(repair, *variables_, linking_->setup.is_windows()), *files_);
     }
     [[nodiscard]] std::vector<Load> failures(const LoadPlan& plan, const Repair& repair) const {
         return failures_among(loads(plan, repair), plan);
@@ -87,7 +88,9 @@ std::vector<Load> failures_among(const std::vector<Load>& loads, const LoadPlan&
     std::vector<Load> failures;
     for (const auto& load : loads) {
         const auto name = path::filename(load.name);
-        const bool is_drivers = name.starts_with("libcuda.so.1") || name.starts_with("libnvidia-");
+        const bool is_drivers =
+            name.starts_with("libcuda.so.1") || name.starts_with("libnvidia-") ||
+            includes(std::array{"nvcuda.dll", "nvml.dll", "nvcuvid.dll", "nvapi64.dll"}, lower(name));
         if (load.failed() && !is_drivers && (plan.judges_all || !cuda_part_of(name).empty())) failures.push_back(load);
     }
     return failures;

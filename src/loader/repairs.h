@@ -12,7 +12,7 @@ std::vector<Load> failures_among(const std::vector<Load>& loads, const LoadPlan&
 struct Repair {
     /// Entries to take off LD_LIBRARY_PATH or LD_PRELOAD.
     std::vector<std::string> dropped;
-    /// Folders to put first on LD_LIBRARY_PATH, and the toolkit that they belong to.
+    /// Folders to put first on LD_LIBRARY_PATH (on Windows, PATH), and the toolkit that they belong to.
     SpareFolders added;
     /// What would still fail.
     std::vector<Load> failures;

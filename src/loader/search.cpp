@@ -32,7 +32,8 @@ Search::Search(const LoaderSetup& setup, const Variables& variables, const Objec
       program_(&program),
       files_(&files),
       library_path_(replace_all(value_or_empty(variables, "LD_LIBRARY_PATH"), ";", ":")),
-      preload_(value_or_empty(variables, "LD_PRELOAD")) {}
+      preload_(value_or_empty(variables, "LD_PRELOAD")),
+      path_variable_(value_or_empty(variables, "PATH")) {}
 
 /// `..` is left in: only the disk knows where it leads after a link.
 std::string Search::expand(std::string_view text, const Object& owner) const {
@@ -57,7 +58,30 @@ void Search::add_folders(std::vector<Place>& places, const std::string& name, co
     }
 }
 
+std::vector<Place> Search::dll_places(const std::string& name, const Object& asker) const {
+    if (path::is_absolute(name)) return {{name, Via::path, ""}};
+    std::vector<Place> places;
+    const auto add = [&](std::string_view folder, Via via) {
+        if (!folder.empty())
+            places.push_back({path::join(path::join(setup_->working_folder, folder), name), via, std::string(folder)});
+    };
+    // The folder that counts is that of the DLL which the program named, not of the one that asks.
+    const Object* named = &asker;
+    while (named->parent != nullptr) named = named->parent;
+    for (const Object* owner : {named, program_}) {
+        if (!owner->path.empty()) add(path::parent(owner->path), Via::dll_folder);
+    }
+    for (const auto& folder : step_ == nullptr ? std::vector<std::string>{} : step_->folders)
+        add(folder, Via::dll_folder);
+    for (const auto& folder : setup_->system_folders) add(folder, Via::system32);
+    if (step_ != nullptr && !step_->uses_path) return places;
+    add(setup_->working_folder, Via::dll_folder);
+    for (const auto entry : words(path_variable_, ";")) add(trim(entry, "\""), Via::path_variable);
+    return places;
+}
+
 std::vector<Place> Search::places(const std::string& name, const Object& asker) const {
+    if (setup_->is_windows()) return dll_places(name, asker);
     if (contains(name, "/")) return {{expand(name, asker), Via::path, ""}};
     std::vector<Place> places;
     if (!asker.file.runpath) {
@@ -84,6 +108,7 @@ std::vector<Place> Search::places(const std::string& name, const Object& asker) 
 
 std::vector<std::string> Search::preloads() const {
     std::vector<std::string> names;
+    if (setup_->is_windows()) return names;
     for (const auto name : words(preload_, " :")) names.emplace_back(name);
     append(names, setup_->preloads);
     return names;

@@ -3,7 +3,7 @@
 #include "loader/files.h"
 #include "model/facts.h"
 
-/// Where glibc's loader looks for a library, in its order. docs/loader.md has the rules.
+/// Where glibc's loader, or that of Windows, looks for a library, in its order. docs/loader.md has the rules.
 namespace cuwhy::loader {
 
 /// A library or a program in a process.
@@ -29,6 +29,8 @@ public:
 
     /// Every place where `asker` could get `name` from. That of a cache that cannot be read has no path.
     [[nodiscard]] std::vector<Place> places(const std::string& name, const Object& asker) const;
+    /// The call that the next questions are about. It must outlive them.
+    void begin(const LoadStep& step) { step_ = &step; }
     /// The names and paths that are loaded before all else.
     [[nodiscard]] std::vector<std::string> preloads() const;
 
@@ -36,11 +38,15 @@ private:
     [[nodiscard]] std::string expand(std::string_view text, const Object& owner) const;
     void add_folders(std::vector<Place>& places, const std::string& name, const Object& owner, Via via) const;
 
+    [[nodiscard]] std::vector<Place> dll_places(const std::string& name, const Object& asker) const;
+
     const LoaderSetup* setup_;
     const Object* program_;
     Files* files_;
     std::string library_path_;
     std::string preload_;
+    std::string path_variable_;
+    const LoadStep* step_ = nullptr;
 };
 
 }  // namespace cuwhy::loader

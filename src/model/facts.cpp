@@ -169,8 +169,8 @@ Facts merge(Facts stronger, const Facts& weaker) {
     // What the loader does here says nothing of another system, or of packages that a text names.
     stronger.linking = weaker.linking;
     std::erase_if(stronger.linking.plans, [&](const LoadPlan& plan) {
-        return stronger.system.os.is(Os::windows) || stronger.system.os.is(Os::macos) ||
-               stronger.package(plan.package) != nullptr;
+        return stronger.system.os.is(Os::windows) != weaker.linking.setup.is_windows() ||
+               stronger.system.os.is(Os::macos) || stronger.package(plan.package) != nullptr;
     });
     stronger.build_tools = weaker.build_tools;
     merge_packages(stronger, weaker);

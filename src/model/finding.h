@@ -99,6 +99,8 @@ struct Finding {
     std::optional<Location> location;
     /// A way that costs more, and keeps more.
     std::optional<Fix> alternative;
+    /// In a notebook: the kernel must be restarted.
+    bool needs_restart = false;
     /// It would be there without the causes that usually explain it: an import fails with or without a GPU.
     bool stands_alone = false;
     /// An install cures it only with this CUDA or a newer one.
@@ -122,5 +124,7 @@ struct Finding {
 };
 
 bool has_error(const std::vector<Finding>& findings);
+/// An error or a warning.
+bool has_problem(const std::vector<Finding>& findings);
 
 }  // namespace cuwhy

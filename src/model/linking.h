@@ -20,6 +20,7 @@ struct SharedObject {
     Form form = Form::loadable;
     /// With links followed, so that two paths to one file are equal.
     std::string real_path;
+    /// Of a DLL, its file name in small letters.
     std::string soname;
     std::vector<std::string> needed;
     /// Folders with colons between them, as they stand in the file.
@@ -51,6 +52,9 @@ struct LoadStep {
     bool is_fallback = false;
     /// The caller refuses an older release.
     std::optional<Version> least;
+    /// On Windows: the folders that the program has added to the search, and whether PATH is searched too.
+    std::vector<std::string> folders;
+    bool uses_path = false;
 };
 
 /// What one process loads, in order.
@@ -80,6 +84,8 @@ struct LoaderSetup {
     /// For `$LIB` and `$PLATFORM`.
     std::string lib;
     std::string platform;
+
+    [[nodiscard]] bool is_windows() const;
 };
 
 struct Linking {
@@ -99,10 +105,24 @@ struct Linking {
 };
 
 /// Why the loader looked in a place.
-enum class Via : uint8_t { path, preload, rpath, library_path, runpath, cache, system };
+enum class Via : uint8_t {
+    path,
+    preload,
+    rpath,
+    library_path,
+    runpath,
+    cache,
+    system,
+    dll_folder,
+    system32,
+    path_variable
+};
 
 /// `LD_LIBRARY_PATH`, `RUNPATH`; empty for a plain path.
 std::string name_of(Via via);
+
+/// msvcp140.dll and the others of the Visual C++ Redistributable.
+bool is_visual_cpp_runtime(std::string_view file_name);
 
 /// `cublas` for libcublasLt.so.12; empty for a library that is no part of CUDA, or is the driver's.
 std::string_view cuda_part_of(std::string_view file_name);

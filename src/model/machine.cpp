@@ -20,6 +20,16 @@ bool DriverLibrary::is_compat() const {
     return contains(path::filename(folder), "compat") || folder.ends_with("/compat/lib.real");
 }
 
+Version from_device_manager(const Version& version) {
+    const auto digits = std::to_string(version[2] % 10 * 10000 + version[3] % 10000 + 100000).substr(1);
+    return Version::parse_plain(digits.substr(0, 3) + "." + digits.substr(3)).value_or(Version{});
+}
+
+std::string library_of(DriverApi api, bool on_windows) {
+    if (api == DriverApi::cuda) return on_windows ? "nvcuda.dll" : "libcuda.so.1";
+    return on_windows ? "nvml.dll" : "libnvidia-ml.so.1";
+}
+
 std::string name_of(Toolkit::Origin origin) {
     return std::array{"standalone", "distribution", "conda", "pip", "module"}.at(static_cast<size_t>(origin));
 }

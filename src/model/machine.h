@@ -21,6 +21,10 @@ struct System {
     bool amd_gpu = false;
 };
 
+enum class DriverApi : uint8_t { cuda, nvml };
+/// `libcuda.so.1`, `nvml.dll`
+std::string library_of(DriverApi api, bool on_windows);
+
 /// How a conversation with one of the driver's two libraries went.
 struct DriverCall {
     enum class Outcome : uint8_t {
@@ -38,6 +42,7 @@ struct DriverCall {
     std::string function;  // the last one that was called
     int code = 0;          // its result, when it refused
     std::string text;      // the library's or the loader's own words
+    std::string library;   // its file's name
 
     [[nodiscard]] bool failed() const { return outcome != Outcome::not_tried && outcome != Outcome::answered; }
 };
@@ -124,6 +129,9 @@ struct KernelState {
     std::string blacklisted_in;
 };
 
+/// Device Manager's 32.0.15.8157 is driver 581.57.
+Version from_device_manager(const Version& version);
+
 struct Driver {
     Fact<Version> version;
     /// The newest CUDA that it knows: the "CUDA Version" of nvidia-smi.
@@ -166,6 +174,8 @@ struct Toolkit {
     /// The newest host compilers that its headers accept.
     std::optional<int> newest_gcc;
     std::optional<int> newest_clang;
+    /// The first and the last _MSC_VER that they accept.
+    std::optional<std::pair<int, int>> msvc;
 };
 
 /// `standalone`, `conda`
@@ -175,6 +185,7 @@ std::string name_of(Toolkit::Origin origin);
 struct HostCompiler {
     std::string path;
     bool is_clang = false;
+    /// Of MSVC, that of its toolset: 14.38, whose _MSC_VER is 1938.
     Fact<Version> version;
 };
 

@@ -25,6 +25,7 @@ struct Python {
     std::string executable;
     Fact<Version> version;
     bool free_threaded = false;
+    bool is_32_bit = false;
     Kind kind = Kind::standalone;
     std::string prefix;
     /// Where it looks for packages, in its own order.

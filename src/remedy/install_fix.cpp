@@ -31,15 +31,17 @@ void leave_python_path(const Situation& situation, Fix& fix) {
     const Package* torch = situation.torch;
     const auto* variable = situation.facts.variable("PYTHONPATH");
     if (torch == nullptr || torch->site != Site::python_path || variable == nullptr) return;
+    const auto* separator = path::is_windows(torch->folder) ? ";" : ":";
     std::vector<std::string> kept;
-    for (const auto entry : words(*variable, ":")) {
-        const bool is_it = path::is_absolute(entry)
-                               ? path::normal(entry) == torch->folder
-                               : entry == "." || torch->folder.ends_with("/" + path::normal(entry));
+    for (const auto entry : words(*variable, separator)) {
+        const bool is_it =
+            path::is_absolute(entry)
+                ? path::is_same(path::normal(entry), torch->folder)
+                : entry == "." || replace_all(torch->folder, "\\", "/").ends_with("/" + path::normal(entry));
         if (!is_it) kept.emplace_back(entry);
     }
     fix.commands.push_back(kept.empty() ? Command{Command::Kind::unset, {"PYTHONPATH"}}
-                                        : Command{Command::Kind::set, {"PYTHONPATH", join(kept, ":")}});
+                                        : Command{Command::Kind::set, {"PYTHONPATH", join(kept, separator)}});
     fix.remarks.push_back(
         msg("The present PyTorch is in {folder}, which PYTHONPATH puts first. Take that folder off PYTHONPATH in your "
             "start-up files too.",
@@ -154,7 +156,8 @@ Message what_it_changes(const Situation& situation, const Python& python) {
             {{"folder", python.project->folder}});
     const bool user_site = situation.torch != nullptr && situation.torch->site == Site::user;
     if (python.prefix.empty()) return msg("This is a large download.");
-    if (python.kind == Python::Kind::standalone && !user_site && python.prefix.starts_with("/usr")) {
+    if (python.kind == Python::Kind::standalone && !user_site &&
+        (python.prefix.starts_with("/usr") || contains(python.prefix, ":\\Program Files\\Python"))) {
         return msg(
             "This is a large download. It changes the system's Python in {folder}, which can need an administrator.",
             {{"folder", python.prefix}});

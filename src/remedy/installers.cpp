@@ -129,8 +129,11 @@ Commands uv_project_commands(const WheelPlan& plan, const Order& order, const Py
         if (plan.index_url.empty()) commands.back().words.emplace_back("format = \"flat\"");
     }
     // uv ties a package to an index only when it is given exactly one, and it counts that of the variable.
-    const Words add = concatenated(project.has_index_variable ? Words{"env", "-u", "UV_DEFAULT_INDEX"} : Words{},
-                                   {"uv", "add", "--project", project.folder, "--frozen"});
+    const bool has_env = !path::is_windows(project.folder);
+    if (project.has_index_variable && !has_env) commands.push_back({Command::Kind::unset, {"UV_DEFAULT_INDEX"}});
+    const Words add =
+        concatenated(project.has_index_variable && has_env ? Words{"env", "-u", "UV_DEFAULT_INDEX"} : Words{},
+                     {"uv", "add", "--project", project.folder, "--frozen"});
     auto from_index = plan.requirements;
     if (plan.needs_numpy_1) from_index.pop_back();
     commands.push_back(run(add, from_index, {"--index", name + "=" + address}));

@@ -2,8 +2,8 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "catalog/library_names.h"
 #include "diagnose/evidence.h"
-#include "diagnose/library_names.h"
 #include "diagnose/library_path.h"
 #include "remedy/framework_fix.h"
 
@@ -24,11 +24,11 @@ struct Wanted {
 Wanted wanted_by(const std::vector<Load>& failures, const Situation& situation) {
     Wanted wanted{.cuda = situation.build.cuda};
     for (const auto& load : failures) {
-        const auto library = diagnose::identify(path::filename(load.name));
+        const auto library = catalog::identify(path::filename(load.name));
         if (library.part.empty()) add_once(wanted.other_files, path::filename(load.name));
         if (library.part == "cudnn") wanted.cudnn = load.least ? load.least->text() : library.soname;
         wanted.only_cudnn = wanted.only_cudnn && (library.part == "cudnn" || load.need >= Need::part);
-        if (!wanted.cuda) wanted.cuda = diagnose::cuda_that_has(library, situation.catalog);
+        if (!wanted.cuda) wanted.cuda = catalog::cuda_that_has(library, situation.catalog);
     }
     return wanted;
 }
@@ -52,7 +52,7 @@ Fix change_path(const Repair& repair, const Situation& situation) {
     if (diagnose::is_enough(repair)) return fix;
     std::vector<std::string> files;
     for (const auto& load : repair.failures) add_once(files, path::filename(load.name));
-    fix.remarks.push_back(msg("That leaves {files}.", {{"files", join(files, ", ")}}));
+    fix.remarks.push_back(msg("That still leaves these missing: {files}.", {{"files", join(files, ", ")}}));
     if (const auto wanted = wanted_by(repair.failures, situation); !wanted.cudnn.empty())
         fix.remarks.push_back(get_cudnn(wanted));
     return fix;
@@ -61,8 +61,9 @@ Fix change_path(const Repair& repair, const Situation& situation) {
 /// Wheels that are still listed as installed, but whose files the framework would miss or be misled by.
 std::optional<Fix> mend_wheels(const Situation& situation, const Preferences& preferences) {
     const auto is_used = [&](const std::string& file) {
-        return std::ranges::any_of(situation.loads,
-                                   [&](const Load& load) { return path::filename(load.name) == path::filename(file); });
+        return std::ranges::any_of(situation.loads, [&](const Load& load) {
+            return lower(path::filename(load.name)) == lower(path::filename(file));
+        });
     };
     const auto other_cuda = [&](const Package& wheel) {
         const auto& cuda = situation.framework->cuda;
@@ -76,6 +77,9 @@ std::optional<Fix> mend_wheels(const Situation& situation, const Preferences& pr
     if (arguments.empty()) return std::nullopt;
     const auto summary =
         msg("install {wheels} again, whose files are gone or changed", {{"wheels", join(arguments, ", ")}});
+    if (const auto variant = after(arguments.front(), "+");
+        arguments.front().starts_with("torch==") && !variant.empty())
+        append(arguments, {"--index-url", preferences.torch_index + "/" + std::string(variant)});
     arguments.insert(arguments.begin(), {"--force-reinstall", "--no-deps"});
     return Fix{.summary = summary,
                .commands = install_commands(situation, preferences, arguments),
@@ -99,18 +103,19 @@ Fix install_wheels(const Situation& situation, const Preferences& preferences) {
 
 Fix get_libraries(const Situation& situation) {
     const Wanted wanted = wanted_by(situation.failed_loads, situation);
+    const bool on_windows = situation.facts.linking.setup.is_windows();
     if (!wanted.other_files.empty())
         return {
             .summary = msg(
-                "install {files} in the version that the program was built with, or put its folder on LD_LIBRARY_PATH",
-                {{"files", join(wanted.other_files, ", ")}})};
+                "install {files} in the version that the program was built with, or put its folder on {variable}",
+                {{"files", join(wanted.other_files, ", ")}, {"variable", on_windows ? "PATH" : "LD_LIBRARY_PATH"}})};
     const auto cuda = !wanted.cuda ? "X.Y" : wanted.cuda->first((*wanted.cuda)[0] >= 12 ? 1 : 2).text();
     const std::vector<Argument> names{{"cuda", cuda}, {"cudnn", wanted.cudnn}};
     Fix fix{.summary = wanted.only_cudnn && !wanted.cudnn.empty()
                            ? msg("install cuDNN {cudnn} for CUDA {cuda}", names)
                            : msg("install the libraries of CUDA {cuda}, and put them on the library path", names)};
     // conda-forge has them from 9.2 on.
-    if (wanted.cuda >= Version{9, 2}) {
+    if (wanted.cuda >= Version{9, 2} && !on_windows) {
         const auto libraries = wanted.cuda >= Version{12} ? "cuda-libraries cuda-cupti cuda-version=" + cuda
                                                           : "cudatoolkit=" + (cuda == "11" ? "11.8" : cuda);
         fix.remarks.push_back(
@@ -133,6 +138,9 @@ Fix get_libraries(const Situation& situation) {
 
 Fix library_fix(const Situation& situation, const Preferences& preferences) {
     const Package& framework = *situation.framework;
+    for (const auto& load : situation.failed_loads) {
+        if (auto fix = diagnose::fix_for_windows_part(situation, path::filename(load.name))) return *fix;
+    }
     auto repairs = diagnose::repairs_for(situation);
     std::ranges::stable_sort(
         repairs, {}, [](const Repair& repair) { return diagnose::is_enough(repair) ? 0 : repair.failures.size(); });

@@ -68,7 +68,7 @@ Extra extra_for(const Offer& offer, const Stack& stack, const Needs& needs, cons
     return extra;
 }
 
-void add_once(std::vector<Extra>& extras, Extra extra) {
+void add_extra(std::vector<Extra>& extras, Extra extra) {
     if (std::ranges::find(extras, extra.requirement, &Extra::requirement) == extras.end())
         extras.push_back(std::move(extra));
 }
@@ -175,12 +175,12 @@ Order StackSearch::order(const Stack& stack, const Situation& situation, const P
         if (offer.framework == nullptr) continue;
         const auto& row = *offer.framework;
         const auto last = stack.torch == nullptr && !row.extra.empty() ? last_cudnn_for(row, needs_) : std::nullopt;
-        if (last) add_once(order.extras, cudnn_pin(row, *last));
-        if (row.needs_numpy_1) add_once(order.extras, {{"numpy", "<2", ""}, "numpy<2"});
+        if (last) add_extra(order.extras, cudnn_pin(row, *last));
+        if (row.needs_numpy_1) add_extra(order.extras, {{"numpy", "<2", ""}, "numpy<2"});
         // What is left of TensorFlow's extra beside PyTorch: ptxas and libdevice.
         const auto nvcc = "nvidia-cuda-nvcc-cu" + row.cuda.first(1).text();
         if (stack.torch != nullptr && row.extra == "and-cuda")
-            add_once(order.extras, {{nvcc, ">=" + row.cuda.text(), ""}, nvcc + ">=" + row.cuda.text()});
+            add_extra(order.extras, {{nvcc, ">=" + row.cuda.text(), ""}, nvcc + ">=" + row.cuda.text()});
     }
     return order;
 }

@@ -70,6 +70,7 @@ Json finding_json(const Finding& finding, Shell shell) {
     if (finding.location) object.update({{"file", finding.location->file}, {"line", finding.location->line}});
     if (finding.alternative) object["alternative"] = fix_json(*finding.alternative, shell);
     if (!finding.framework.empty()) object["framework"] = finding.framework;
+    if (finding.needs_restart) object["restart"] = true;
     if (finding.settled_by) object["settled_by"] = command_line(*finding.settled_by, shell);
     return object;
 }
@@ -128,7 +129,7 @@ void add(Json& object, const CheckAnswer& answer, const Style& /*style*/) {
     for (const auto& library : answer.libraries) {
         Json item{{"for", library.user}, {"name", library.name}};
         if (!library.path.empty()) item["path"] = library.path;
-        if (library.via != Via::path) item["via"] = name_of(library.via);
+        if (!name_of(library.via).empty()) item["via"] = name_of(library.via);
         object["libraries"].push_back(std::move(item));
     }
 }

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "base/unicode.h"
+#include "report/wrap.h"
 
 namespace cuwhy::report {
 namespace {
@@ -16,6 +17,14 @@ std::string padded(std::string text, size_t width) {
 }
 
 std::string shown(const Message& message) { return printable(render(message)); }
+
+/// A source is a name that reads the same in every language, or else a line of the user's text.
+Message origin_of(std::string_view source) {
+    const auto line = source.starts_with("line ") ? to_int(before(after(source, " "), ",")) : std::nullopt;
+    if (!line) return msg("from {source}", {{"source", source}});
+    const std::vector<Argument> place{{"line", *line}, {"rank", after(source, ", rank ")}};
+    return contains(source, ", rank ") ? msg("from line {line}, rank {rank}", place) : msg("from line {line}", place);
+}
 
 }  // namespace
 
@@ -31,15 +40,9 @@ void Page::put(const std::string& line) {
     text_.append(line, 0, line.find_last_not_of(' ') + 1).append("\n");
 }
 
-/// A word is never broken, so that paths and addresses can be copied.
 std::vector<std::string> Page::wrapped(std::string_view text, size_t first_indent, size_t indent) const {
-    std::vector<std::string> lines{""};
-    for (const auto word : words(text, " ")) {
-        const size_t used = (lines.size() == 1 ? first_indent : indent) + display_width(lines.back());
-        if (!lines.back().empty() && used + 1 + display_width(word) > style_.width) lines.emplace_back();
-        lines.back().append(lines.back().empty() ? "" : " ").append(word);
-    }
-    return lines;
+    return wrap(text, style_.width - std::min(first_indent, style_.width),
+                style_.width - std::min(indent, style_.width));
 }
 
 void Page::hang(const std::string& lead, size_t lead_width, std::string_view text, size_t indent) {
@@ -57,6 +60,11 @@ void Page::headline(Tone tone, const std::string& lead, const Message& text) {
         put(start + (tone == Tone::aside ? part : painted(part, Tone::strong)));
         start.assign(kIndent, ' ');
     }
+}
+
+void Page::heading(const Message& text) {
+    gap();
+    for (const auto& part : wrapped(shown(text), 0, 0)) put(painted(part, Tone::strong));
 }
 
 void Page::paragraph(const Message& text, size_t indent) {
@@ -78,7 +86,7 @@ void Page::evidence(const std::vector<Evidence>& lines) {
     for (const auto& item : lines) {
         const auto lead = std::string(kIndent, ' ') + padded(shown(item.label), label_width + 2);
         const auto text = shown(item.text);
-        const auto source = item.source.empty() ? "" : shown(msg("from {source}", {{"source", item.source}}));
+        const auto source = item.source.empty() ? "" : shown(origin_of(item.source));
         auto parts = wrapped(text, indent, indent);
         // The source follows on the last line where there is room, in a column where there is more.
         const auto has_room = [&](const std::string& part) {

@@ -15,6 +15,8 @@ public:
 
     /// `lead: text`, as the first line of a block.
     void headline(Tone tone, const std::string& lead, const Message& text);
+    /// The first line of a block.
+    void heading(const Message& text);
     void paragraph(const Message& text, size_t indent = 2);
     void evidence(const std::vector<Evidence>& lines);
     /// Columns, with the last one wrapped.

@@ -127,6 +127,16 @@ std::string quoted(std::string_view word, Shell shell) {
 
 std::string command_line(const Command& command, Shell shell) { return join(pieces_of(command, shell), " "); }
 
+std::string evaluated(const std::string& command, Shell shell) {
+    switch (shell) {
+        case Shell::posix: return "eval \"$(" + command + ")\"";
+        case Shell::fish: return command + " | source";
+        case Shell::powershell: return command + " | Invoke-Expression";
+        case Shell::cmd: return "for /f \"delims=\" %i in ('" + command + "') do %i";
+    }
+    return {};
+}
+
 std::vector<std::string> script_lines(const std::vector<Command>& commands, Shell shell, size_t width) {
     constexpr size_t kRoomForEnding = 3;
     std::vector<std::string> lines;

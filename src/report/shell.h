@@ -12,6 +12,9 @@ std::string quoted(std::string_view word, Shell shell);
 /// On one line.
 std::string command_line(const Command& command, Shell shell);
 
+/// The line that runs what a command prints, in this shell itself.
+std::string evaluated(const std::string& command, Shell shell);
+
 /// Ready to paste: long commands are continued on further lines, and a failure stops the rest where the shell can.
 std::vector<std::string> script_lines(const std::vector<Command>& commands, Shell shell, size_t width);
 

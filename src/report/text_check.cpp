@@ -27,7 +27,7 @@ void write_cuda_versions(Page& page, const std::vector<CudaVersion>& versions, b
         page.paragraph(msg("CUDA versions here: none was found, in a driver, a toolkit or a framework."), 0);
         return;
     }
-    page.line(render(msg("CUDA versions here (they need not be the same):")), Tone::strong);
+    page.heading(msg("CUDA versions here (they need not be the same):"));
     std::vector<Page::Row> rows;
     for (const auto& row : versions) {
         auto role = role_of(row, toolkit_matters);
@@ -42,7 +42,7 @@ void write_libraries(Page& page, const std::vector<LoadedLibrary>& libraries) {
     for (const auto& library : libraries)
         add_once(rows, {library.name, library.path.empty() ? render(msg("not found")) : path::normal(library.path)});
     page.gap();
-    if (!rows.empty()) page.line(render(msg("Libraries that would be loaded:")), Tone::strong);
+    if (!rows.empty()) page.heading(msg("Libraries that would be loaded:"));
     page.table(rows);
 }
 
@@ -51,19 +51,17 @@ void write_details(Page& page, const Facts& facts) {
     for (const auto& package : facts.packages.value_or())
         rows.push_back({package.name, package.version_text(), package.folder});
     page.gap();
-    if (!rows.empty()) page.line(render(msg("Packages:")), Tone::strong);
+    if (!rows.empty()) page.heading(msg("Packages:"));
     page.table(rows);
     if (!facts.python || facts.python->search_path.empty()) return;
-    page.gap();
-    page.line(render(msg("Python looks for packages in:")), Tone::strong);
+    page.heading(msg("Python looks for packages in:"));
     for (const auto& folder : facts.python->search_path) page.line("  " + folder);
 }
 
 }  // namespace
 
 void write(Page& page, const CheckAnswer& answer, const Report& report) {
-    const bool calm =
-        std::ranges::all_of(report.findings, [](const Finding& finding) { return finding.severity == Severity::note; });
+    const bool calm = !has_problem(report.findings);
     if (calm)
         page.headline(answer.confirmed ? Tone::good : Tone::caution,
                       render(answer.confirmed ? msg("ok") : msg("no problem found")), answer.verdict);
@@ -73,8 +71,7 @@ void write(Page& page, const CheckAnswer& answer, const Report& report) {
     }
     write_findings(page, report.findings);
     if (!answer.arch_list.empty()) {
-        page.gap();
-        page.line(render(msg("To compile for the GPUs here:")), Tone::strong);
+        page.heading(msg("To compile for the GPUs here:"));
         page.commands({{Command::Kind::set, {"TORCH_CUDA_ARCH_LIST", answer.arch_list}}});
     }
     write_cuda_versions(page, answer.cuda_versions, answer.toolkit_matters);
@@ -85,8 +82,7 @@ void write(Page& page, const CheckAnswer& answer, const Report& report) {
 }
 
 void write(Page& page, const ExplainAnswer& answer, const Report& report) {
-    const bool calm =
-        std::ranges::all_of(report.findings, [](const Finding& finding) { return finding.severity == Severity::note; });
+    const bool calm = !has_problem(report.findings);
     if (report.findings.empty()) {
         page.headline(Tone::caution, render(msg("nothing recognised")),
                       msg("the text has no CUDA error that cuwhy knows"));
@@ -94,8 +90,7 @@ void write(Page& page, const ExplainAnswer& answer, const Report& report) {
     }
     write_findings(page, report.findings);
     if (!answer.overview.empty() && (calm || page.style().verbose)) {
-        page.gap();
-        page.line(render(msg("What was read:")), Tone::strong);
+        page.heading(msg("What was read:"));
         page.evidence(answer.overview);
     }
     // One number confuses nobody.

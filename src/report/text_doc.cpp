@@ -7,14 +7,13 @@ void write(Page& page, const DocAnswer& answer, const Report& /*report*/) {
         std::vector<Page::Row> rows;
         rows.reserve(answer.pages.size());
         for (const auto& entry : answer.pages) rows.push_back({entry.id, render(entry.title)});
-        page.line(render(msg("Causes. To read about one: cuwhy doc CAUSE")), Tone::strong);
+        page.heading(msg("Causes. To read about one: cuwhy doc CAUSE"));
         page.gap();
         page.table(rows);
         return;
     }
     const auto section = [&](const Message& heading, const Message& text) {
-        page.gap();
-        page.line(render(heading), Tone::strong);
+        page.heading(heading);
         page.paragraph(text);
     };
     for (const auto& entry : answer.pages) {

@@ -33,8 +33,13 @@ void write_choices(Page& page, const Facts& facts) {
         return Page::Row{chooser, toolkit == nullptr ? render(msg("none")) : toolkit->version.value_or().text(),
                          render(role)};
     };
-    page.gap();
-    page.line(render(msg("Which one each chooses:")), Tone::strong);
+    page.heading(msg("Which one each chooses:"));
+    if (facts.system.os.is(Os::windows)) {
+        page.table(
+            {row("PATH", that(&Toolkit::on_path), msg("the nvcc that you type")),
+             row("CUDA_PATH", that(&Toolkit::is_home), msg("what extensions are compiled with; else that of PATH"))});
+        return;
+    }
     page.table({row("PATH", that(&Toolkit::on_path), msg("the nvcc that you type")),
                 row("CUDA_HOME", that(&Toolkit::is_home), msg("what extensions are compiled with; else that of PATH")),
                 row("LD_LIBRARY_PATH", first_on_library_path(facts), msg("the libraries of programs that bring none")),
@@ -54,7 +59,7 @@ void write(Page& page, const EnvAnswer& answer, const Report& report) {
     write_findings(page, report.findings);
     if (!report.findings.empty() || !report.facts) return;
     const auto& toolkits = report.facts->toolkits;
-    page.line(render(toolkits.empty() ? msg("No CUDA Toolkit was found.") : msg("CUDA Toolkits here:")), Tone::strong);
+    page.heading(toolkits.empty() ? msg("No CUDA Toolkit was found.") : msg("CUDA Toolkits here:"));
     std::vector<Page::Row> rows;
     rows.reserve(toolkits.size());
     for (const auto& toolkit : toolkits)
@@ -66,9 +71,9 @@ void write(Page& page, const EnvAnswer& answer, const Report& report) {
                        "old TensorFlow. A PyTorch wheel needs none."),
                    0);
     if (toolkits.empty() || !toolkits.back().version) return;
-    page.gap();
-    page.line(render(msg("To select one in this shell:")), Tone::strong);
-    page.line("  eval \"$(cuwhy env --cuda " + toolkits.back().version->text() + ")\"", Tone::strong);
+    page.heading(msg("To select one in this shell:"));
+    page.line("  " + evaluated("cuwhy env --cuda " + toolkits.back().version->text(), page.style().shell),
+              Tone::strong);
 }
 
 }  // namespace cuwhy::report

@@ -54,16 +54,19 @@ void write_other_candidates(Page& page, const Finding& first, const std::vector<
         if (&other != &first && other.is_candidate()) rows.push_back({other.cause, render(other.summary)});
     }
     page.gap();
-    if (!rows.empty())
-        page.line(render(msg("The text does not settle it. It could also be, the likeliest first:")), Tone::strong);
+    if (!rows.empty()) page.heading(msg("The text does not settle it. It could also be, the likeliest first:"));
     page.table(rows);
     if (!first.settled_by) return;
-    page.gap();
-    page.line(render(msg("To settle it, run this where the error happened:")), Tone::strong);
+    page.heading(msg("To settle it, run this where the error happened:"));
     page.commands({*first.settled_by});
 }
 
 }  // namespace
+
+std::string lead_of(const Finding& finding) {
+    const std::array names{msg("error"), msg("warning"), msg("note")};
+    return render(names.at(static_cast<size_t>(finding.severity))) + "[" + finding.cause + "]";
+}
 
 void write_fix_body(Page& page, const Fix& fix) {
     page.commands(fix.commands);
@@ -86,8 +89,7 @@ void write_findings(Page& page, const std::vector<Finding>& findings) {
     const auto first_candidate = std::ranges::find_if(findings, &Finding::is_candidate);
     for (const auto& finding : findings) {
         if (finding.is_candidate() && &finding != &*first_candidate) continue;
-        page.headline(tone_of(finding.severity), name_of(finding.severity) + ("[" + finding.cause + "]"),
-                      hedged(finding));
+        page.headline(tone_of(finding.severity), lead_of(finding), hedged(finding));
         if (finding.severity == Severity::note) {
             write_note(page, finding);
             continue;
@@ -107,8 +109,7 @@ void write_findings(Page& page, const std::vector<Finding>& findings) {
 void write_unknowns(Page& page, const std::vector<Unknown>& unknowns) {
     constexpr size_t kMostShown = 10;
     if (unknowns.empty()) return;
-    page.gap();
-    page.line(render(msg("Could not be checked:")), Tone::strong);
+    page.heading(msg("Could not be checked:"));
     std::vector<std::string> reasons;
     for (const auto& unknown : unknowns) add_once(reasons, render(unknown.why));
     const size_t count = page.style().verbose ? reasons.size() : std::min(reasons.size(), kMostShown);

@@ -18,8 +18,7 @@ Message what_it_runs_on(const Support& support) {
 }  // namespace
 
 void write(Page& page, const LintAnswer& answer, const Report& report) {
-    const bool calm =
-        std::ranges::all_of(report.findings, [](const Finding& finding) { return finding.severity == Severity::note; });
+    const bool calm = !has_problem(report.findings);
     if (calm) {
         auto verdict = answer.has_gpus
                            ? msg("what the files install fits the GPUs")
@@ -31,7 +30,7 @@ void write(Page& page, const LintAnswer& answer, const Report& report) {
     }
     write_findings(page, report.findings);
     page.gap();
-    if (!answer.supports.empty()) page.line(render(msg("What the files install, and what it runs on:")), Tone::strong);
+    if (!answer.supports.empty()) page.heading(msg("What the files install, and what it runs on:"));
     for (const auto& support : answer.supports) {
         page.paragraph(msg("{file}:{line}: {why}", {{"file", support.place.file},
                                                     {"line", support.place.line},

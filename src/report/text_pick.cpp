@@ -41,8 +41,7 @@ void write_rejected(Page& page, const std::vector<Candidate>& rejected, bool som
     constexpr size_t kMostRows = 12;
     const bool is_cut = rows.size() > kMostRows && !page.style().verbose;
     if (is_cut) rows.resize(kMostRows);
-    page.gap();
-    page.line(render(something_fits ? msg("Why not a newer build:") : msg("Why each build is out:")), Tone::strong);
+    page.heading(something_fits ? msg("Why not a newer build:") : msg("Why each build is out:"));
     page.table(rows);
     if (is_cut) page.paragraph(msg("Add --all to see why each build is out."));
 }
@@ -56,7 +55,7 @@ void write_all(Page& page, const std::vector<Candidate>& candidates) {
         if (is_about_several(candidates)) rows.back().insert(rows.back().begin(), candidate.build.package);
     }
     page.gap();
-    if (!rows.empty()) page.line(render(msg("Every CUDA build for this system:")), Tone::strong);
+    if (!rows.empty()) page.heading(msg("Every CUDA build for this system:"));
     page.table(rows);
 }
 

@@ -71,7 +71,7 @@ void write_grid(Page& page, const std::vector<ScannedFile>& files) {
     for (const auto column : columns) header.push_back(std::to_string(column.number));
     header.emplace_back();
     std::string marks;
-    page.line(render(msg("Architectures (86 is sm_86):")), Tone::strong);
+    page.heading(msg("Architectures (86 is sm_86):"));
     write_by_folder(page, files, header, [&](const ScannedFile& file) {
         Page::Row row;
         for (const auto column : columns) marks += row.emplace_back(cell(file, column));
@@ -99,8 +99,7 @@ void write_coverage(Page& page, std::vector<ScannedFile> files) {
     for (size_t gpu = 0; !files.empty() && gpu < files.front().coverage.size(); ++gpu) {
         const Coverage& first = files.front().coverage[gpu];
         const auto name = first.gpu.empty() ? first.capability.sm() : first.gpu + " (" + first.capability.sm() + ")";
-        page.gap();
-        page.line(render(msg("How far each file serves {gpu}:", {{"gpu", name}})), Tone::strong);
+        page.heading(msg("How far each file serves {gpu}:", {{"gpu", name}}));
         write_by_folder(page, files, {}, [&](const ScannedFile& file) {
             some_are_sparse = some_are_sparse || std::string_view(extent_of(file.coverage[gpu])) == "some";
             return Page::Row{render(verdict_of(file.coverage[gpu])) + " "};

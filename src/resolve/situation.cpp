@@ -83,7 +83,7 @@ void add_refusal(std::vector<Symptom>& symptoms, const DriverCall& call, std::st
         return;
     symptoms.push_back({.id = error->symptom == "unknown-error" ? "unknown-at-start" : error->symptom,
                         .text = call.function + ": " + error->name + ", " + error->meaning,
-                        .source = api == "nvml" ? "libnvidia-ml.so.1" : "libcuda.so.1"});
+                        .source = call.library});
 }
 
 }  // namespace

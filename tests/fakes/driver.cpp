@@ -1,4 +1,4 @@
-// Stands in for the silicon: libcuda.so.1 and libnvidia-ml.so.1 in one source, compiled against NVIDIA's headers.
+// Stands in for the silicon: the driver's two libraries in one source, compiled against NVIDIA's headers.
 //
 //   FAKE_GPUS    name|major|minor|bus|product;...   in CUDA's order. NVML lists them by bus, as the real one does.
 //   FAKE_DRIVER  581.57
@@ -8,14 +8,14 @@
 //   FAKE_USE_BUS "mode processes used_MiB slices" of a GPU with 8192 MiB; -1 slices means that MIG is off.
 #include <cuda.h>
 #include <nvml.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <csignal>
+#include <chrono>
 #include <cstdio>
 #include <cstdlib>
 #include <sstream>
 #include <string>
+#include <thread>
 #include <vector>
 
 namespace {
@@ -81,8 +81,8 @@ int fault(const std::string& function) {
     for (std::string wanted; std::getline(list, wanted, ',');) {
         if (!wanted.starts_with(function + ":") && !wanted.starts_with(function + "@" + bus_of(current) + ":"))
             continue;
-        while (wanted.ends_with(":hang")) pause();
-        if (wanted.ends_with(":crash")) raise(SIGKILL);
+        while (wanted.ends_with(":hang")) std::this_thread::sleep_for(std::chrono::hours(1));
+        if (wanted.ends_with(":crash")) std::_Exit(1);
         return std::stoi(wanted.substr(wanted.find(':') + 1));
     }
     return 0;

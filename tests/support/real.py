@@ -41,6 +41,7 @@ FROM_CONDA_FORGE = {
     "nvcc-13.2": ["cuda-nvcc-impl=13.2"],
     "cudatoolkit-11.2": ["cudatoolkit=11.2", "cudnn=8.1"],
     "llama.cpp": ["llama.cpp=*=cuda129*"],
+    "windows-python": ["--platform", "win-64", "python=3.12"],
     "gcc-14": ["gxx_linux-64=14"],
 }
 

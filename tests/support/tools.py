@@ -37,6 +37,6 @@ def compiled(source, *command):
         scratch = result.with_suffix(f".{os.getpid()}")
         source_file = write(scratch / ("input.cu" if command[0].endswith("nvcc") else "input.cpp"), source)
         subprocess.run([*command, source_file.name, "-o", "output"], cwd=scratch, check=True)
-        (scratch / "output").rename(result)
+        next(scratch.glob("output*")).rename(result)
         shutil.rmtree(scratch)
     return result.read_bytes()

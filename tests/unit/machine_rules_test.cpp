@@ -5,7 +5,6 @@ namespace cuwhy::testing {
 namespace {
 
 using Outcome = DriverCall::Outcome;
-const Strings kQuiet;
 
 Machine working(const std::string& gpu = "RTX 3090") {
     Machine machine({gpu}, "580.65.06");

@@ -10,6 +10,7 @@
 namespace cuwhy::testing {
 
 using Strings = std::vector<std::string>;
+inline const Strings kQuiet;
 
 inline const catalog::Catalog& tables() {
     static const catalog::Catalog built_in;

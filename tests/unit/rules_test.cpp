@@ -5,7 +5,6 @@ namespace cuwhy::testing {
 namespace {
 
 using Outcome = DriverCall::Outcome;
-const Strings kQuiet;
 
 Machine found_on_the_bus(const std::string& gpu) {
     Machine machine({gpu}, "");

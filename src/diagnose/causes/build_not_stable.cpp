@@ -1,8 +1,8 @@
 #include "diagnose/cause.h"
 
-namespace cuwhy::diagnose::causes {
+namespace cuwhy::diagnose::causes::build_not_stable {
 
-Cause build_not_stable() {
+Cause cause() {
     return {
         .id = "build-not-stable",
         .title = msg("the build is experimental or unannounced"),
@@ -13,4 +13,4 @@ Cause build_not_stable() {
     };
 }
 
-}  // namespace cuwhy::diagnose::causes
+}  // namespace cuwhy::diagnose::causes::build_not_stable

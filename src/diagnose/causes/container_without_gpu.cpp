@@ -2,7 +2,7 @@
 #include "diagnose/context.h"
 #include "diagnose/evidence.h"
 
-namespace cuwhy::diagnose::causes {
+namespace cuwhy::diagnose::causes::container_without_gpu {
 namespace {
 
 Fix start_with_gpu() {
@@ -23,7 +23,7 @@ Findings detect(const Situation& situation) {
     Finding finding{.certainty = Certainty::likely,
                     .summary = msg("this container was started without the GPU"),
                     .evidence = all_gpus_evidence(situation)};
-    finding.evidence.push_back(no_library ? call_evidence(facts.driver.libcuda, "libcuda.so.1")
+    finding.evidence.push_back(no_library ? call_evidence(facts.driver.libcuda)
                                           : Evidence{msg("Device"), msg("there is no /dev/nvidia*"), "/dev"});
     finding.explanation = {msg("Do not install a driver inside the container. It must come from the host.")};
     finding.fix = start_with_gpu();
@@ -75,7 +75,7 @@ void interpret(const Situation& situation, const Symptom& symptom, Finding& find
 
 }  // namespace
 
-Cause container_without_gpu() {
+Cause cause() {
     return {
         .id = "container-without-gpu",
         .stage = Stage::hardware,
@@ -100,4 +100,4 @@ Cause container_without_gpu() {
     };
 }
 
-}  // namespace cuwhy::diagnose::causes
+}  // namespace cuwhy::diagnose::causes::container_without_gpu

@@ -2,7 +2,7 @@
 #include "diagnose/build_findings.h"
 #include "diagnose/context.h"
 
-namespace cuwhy::diagnose::causes {
+namespace cuwhy::diagnose::causes::cpu_only_build {
 namespace {
 
 Finding other_framework(const Situation& situation) {
@@ -111,7 +111,7 @@ void interpret(const Situation& situation, const Symptom& symptom, Finding& find
 
 }  // namespace
 
-Cause cpu_only_build() {
+Cause cause() {
     return {
         .id = "cpu-only-build",
         .stage = Stage::code,
@@ -137,4 +137,4 @@ Cause cpu_only_build() {
     };
 }
 
-}  // namespace cuwhy::diagnose::causes
+}  // namespace cuwhy::diagnose::causes::cpu_only_build

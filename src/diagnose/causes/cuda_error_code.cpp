@@ -2,7 +2,7 @@
 #include "diagnose/context.h"
 #include "diagnose/symptoms.h"
 
-namespace cuwhy::diagnose::causes {
+namespace cuwhy::diagnose::causes::cuda_error_code {
 namespace {
 
 /// For a name that the catalog has no text for: CUDNN_STATUS_BAD_PARAM says "bad param".
@@ -41,7 +41,7 @@ Findings detect(const Situation& situation) {
 
 }  // namespace
 
-Cause cuda_error_code() {
+Cause cause() {
     return {
         .id = "cuda-error-code",
         .title = msg("an error code, whose cause the text does not show"),
@@ -54,4 +54,4 @@ Cause cuda_error_code() {
     };
 }
 
-}  // namespace cuwhy::diagnose::causes
+}  // namespace cuwhy::diagnose::causes::cuda_error_code

@@ -1,7 +1,7 @@
 #include "diagnose/context.h"
 #include "diagnose/program_bugs.h"
 
-namespace cuwhy::diagnose::causes {
+namespace cuwhy::diagnose::causes::cuda_init_after_fork {
 namespace {
 
 void interpret(const Situation& situation, const Symptom& symptom, Finding& finding) {
@@ -21,7 +21,7 @@ void interpret(const Situation& situation, const Symptom& symptom, Finding& find
 
 }  // namespace
 
-Cause cuda_init_after_fork() {
+Cause cause() {
     return {
         .id = "cuda-init-after-fork",
         .stage = Stage::program,
@@ -35,4 +35,4 @@ Cause cuda_init_after_fork() {
     };
 }
 
-}  // namespace cuwhy::diagnose::causes
+}  // namespace cuwhy::diagnose::causes::cuda_init_after_fork

@@ -1,6 +1,6 @@
 #include "diagnose/context.h"
 
-namespace cuwhy::diagnose::causes {
+namespace cuwhy::diagnose::causes::cuda_versions_differ {
 namespace {
 
 Findings detect(const Situation& situation) {
@@ -18,7 +18,7 @@ Findings detect(const Situation& situation) {
 
 }  // namespace
 
-Cause cuda_versions_differ() {
+Cause cause() {
     return {
         .id = "cuda-versions-differ",
         .needs_no_symptom = true,
@@ -31,4 +31,4 @@ Cause cuda_versions_differ() {
     };
 }
 
-}  // namespace cuwhy::diagnose::causes
+}  // namespace cuwhy::diagnose::causes::cuda_versions_differ

@@ -1,7 +1,7 @@
 #include "base/text.h"
 #include "diagnose/context.h"
 
-namespace cuwhy::diagnose::causes {
+namespace cuwhy::diagnose::causes::device_permission_denied {
 namespace {
 
 /// One GPU of several may be closed on purpose.
@@ -50,7 +50,7 @@ void interpret(const Situation& /*situation*/, const Symptom& /*symptom*/, Findi
 
 }  // namespace
 
-Cause device_permission_denied() {
+Cause cause() {
     return {
         .id = "device-permission-denied",
         .stage = Stage::devices,
@@ -65,4 +65,4 @@ Cause device_permission_denied() {
     };
 }
 
-}  // namespace cuwhy::diagnose::causes
+}  // namespace cuwhy::diagnose::causes::device_permission_denied

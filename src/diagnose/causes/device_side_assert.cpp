@@ -2,7 +2,7 @@
 #include "diagnose/context.h"
 #include "diagnose/program_bugs.h"
 
-namespace cuwhy::diagnose::causes {
+namespace cuwhy::diagnose::causes::device_side_assert {
 namespace {
 
 struct Check {
@@ -71,7 +71,7 @@ void interpret(const Situation& situation, const Symptom& symptom, Finding& find
 
 }  // namespace
 
-Cause device_side_assert() {
+Cause cause() {
     return {
         .id = "device-side-assert",
         .stage = Stage::program,
@@ -92,4 +92,4 @@ Cause device_side_assert() {
     };
 }
 
-}  // namespace cuwhy::diagnose::causes
+}  // namespace cuwhy::diagnose::causes::device_side_assert

@@ -1,7 +1,7 @@
 #include "base/text.h"
 #include "diagnose/evidence.h"
 
-namespace cuwhy::diagnose::causes {
+namespace cuwhy::diagnose::causes::driver_call_failed {
 namespace {
 
 Findings detect(const Situation& situation) {
@@ -12,7 +12,7 @@ Findings detect(const Situation& situation) {
     if (!failed) return {};
     Finding finding{.summary = msg("the NVIDIA driver is installed, but CUDA does not start"),
                     .evidence = all_gpus_evidence(situation)};
-    finding.evidence.push_back(call_evidence(call, "libcuda.so.1"));
+    finding.evidence.push_back(call_evidence(call));
     finding.explanation = {msg("This is below the framework: installing another build of it will not help.")};
     finding.fix = Fix{.summary = msg("restart the machine, which cures most such failures"),
                       .remarks = {msg("If it stays, \"sudo dmesg | grep NVRM\" shows the driver's own reason.")}};
@@ -21,7 +21,7 @@ Findings detect(const Situation& situation) {
 
 }  // namespace
 
-Cause driver_call_failed() {
+Cause cause() {
     return {
         .id = "driver-call-failed",
         .stage = Stage::devices,
@@ -39,4 +39,4 @@ Cause driver_call_failed() {
     };
 }
 
-}  // namespace cuwhy::diagnose::causes
+}  // namespace cuwhy::diagnose::causes::driver_call_failed

@@ -2,7 +2,7 @@
 #include "diagnose/context.h"
 #include "diagnose/evidence.h"
 
-namespace cuwhy::diagnose::causes {
+namespace cuwhy::diagnose::causes::driver_dropped_gpu {
 namespace {
 
 Findings detect(const Situation& situation) {
@@ -40,7 +40,7 @@ void interpret(const Situation& situation, const Symptom& symptom, Finding& find
 
 }  // namespace
 
-Cause driver_dropped_gpu() {
+Cause cause() {
     return {
         .id = "driver-dropped-gpu",
         .stage = Stage::driver,
@@ -65,4 +65,4 @@ Cause driver_dropped_gpu() {
     };
 }
 
-}  // namespace cuwhy::diagnose::causes
+}  // namespace cuwhy::diagnose::causes::driver_dropped_gpu

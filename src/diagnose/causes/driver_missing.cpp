@@ -4,7 +4,7 @@
 #include "diagnose/evidence.h"
 #include "diagnose/library_path.h"
 
-namespace cuwhy::diagnose::causes {
+namespace cuwhy::diagnose::causes::driver_missing {
 namespace {
 
 using Outcome = DriverCall::Outcome;
@@ -61,18 +61,18 @@ Findings detect(const Situation& situation) {
         finding.evidence.push_back({msg("Kernel"), msg("the nvidia module is not loaded"), "/proc/driver/nvidia"});
         append(finding.evidence, obstacles(driver.kernel));
     }
-    if (driver.libcuda.outcome != Outcome::not_tried)
-        finding.evidence.push_back(call_evidence(driver.libcuda, "libcuda.so.1"));
+    if (driver.libcuda.outcome != Outcome::not_tried) finding.evidence.push_back(call_evidence(driver.libcuda));
     if (wsl && driver.libraries && loaded_driver_library(situation) == nullptr) {
         finding.summary = msg("the driver from Windows is here, but the loader does not look in its folder");
         finding.fix = put_on_path(msg("put WSL's driver folder on the library path"), {"/usr/lib/wsl/lib"});
     } else if (wsl) {
         finding.certainty = Certainty::likely;
         finding.summary = msg("Windows gives this WSL system no NVIDIA driver");
-    } else if (no_module) {
+    } else if (no_module || (facts.system.os.is(Os::windows) && !driver.version)) {
         finding.summary = msg("your {gpu} has no NVIDIA driver loaded", {{"gpu", gpu_name(facts.gpus->front())}});
     } else {
-        finding.summary = msg("the CUDA part of the NVIDIA driver, libcuda.so.1, is not installed");
+        finding.summary = msg("the CUDA part of the NVIDIA driver, {library}, is not installed",
+                              {{"library", driver.libcuda.library}});
     }
     return {finding};
 }
@@ -110,7 +110,7 @@ void interpret(const Situation& situation, const Symptom& symptom, Finding& find
 
 }  // namespace
 
-Cause driver_missing() {
+Cause cause() {
     return {
         .id = "driver-missing",
         .stage = Stage::driver,
@@ -138,4 +138,4 @@ Cause driver_missing() {
     };
 }
 
-}  // namespace cuwhy::diagnose::causes
+}  // namespace cuwhy::diagnose::causes::driver_missing

@@ -1,7 +1,7 @@
 #include "diagnose/context.h"
 #include "diagnose/evidence.h"
 
-namespace cuwhy::diagnose::causes {
+namespace cuwhy::diagnose::causes::driver_needs_open_module {
 namespace {
 
 Findings detect(const Situation& situation) {
@@ -25,7 +25,7 @@ void interpret(const Situation& situation, const Symptom& symptom, Finding& find
     finding.summary =
         msg("your {gpu} needs the open kind of the driver's kernel module", {{"gpu", the_gpu(situation)}});
     show_machine(situation, finding);
-    finding.settled_by = kernel_log();
+    finding.settled_by = kernel_log(situation);
     finding.fix = Fix{.summary = msg("install the driver's \"open\" package in place of the present one, and restart"),
                       .remarks = {msg("It is nvidia-driver-NNN-open on Ubuntu, and nvidia-open elsewhere. This needs "
                                       "an administrator, and the screen may stay blank if it fails.")}};
@@ -33,7 +33,7 @@ void interpret(const Situation& situation, const Symptom& symptom, Finding& find
 
 }  // namespace
 
-Cause driver_needs_open_module() {
+Cause cause() {
     return {
         .id = "driver-needs-open-module",
         .stage = Stage::driver,
@@ -52,4 +52,4 @@ Cause driver_needs_open_module() {
     };
 }
 
-}  // namespace cuwhy::diagnose::causes
+}  // namespace cuwhy::diagnose::causes::driver_needs_open_module

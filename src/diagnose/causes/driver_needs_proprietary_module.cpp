@@ -1,7 +1,7 @@
 #include "diagnose/context.h"
 #include "diagnose/evidence.h"
 
-namespace cuwhy::diagnose::causes {
+namespace cuwhy::diagnose::causes::driver_needs_proprietary_module {
 namespace {
 
 Findings detect(const Situation& situation) {
@@ -27,7 +27,7 @@ void interpret(const Situation& situation, const Symptom& /*symptom*/, Finding& 
 
 }  // namespace
 
-Cause driver_needs_proprietary_module() {
+Cause cause() {
     return {
         .id = "driver-needs-proprietary-module",
         .stage = Stage::driver,
@@ -43,4 +43,4 @@ Cause driver_needs_proprietary_module() {
     };
 }
 
-}  // namespace cuwhy::diagnose::causes
+}  // namespace cuwhy::diagnose::causes::driver_needs_proprietary_module

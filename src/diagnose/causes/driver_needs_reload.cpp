@@ -1,6 +1,6 @@
 #include "diagnose/context.h"
 
-namespace cuwhy::diagnose::causes {
+namespace cuwhy::diagnose::causes::driver_needs_reload {
 namespace {
 
 Findings detect(const Situation& situation) {
@@ -49,7 +49,7 @@ void interpret(const Situation& situation, const Symptom& symptom, Finding& find
 
 }  // namespace
 
-Cause driver_needs_reload() {
+Cause cause() {
     return {
         .id = "driver-needs-reload",
         .stage = Stage::driver,
@@ -72,4 +72,4 @@ Cause driver_needs_reload() {
     };
 }
 
-}  // namespace cuwhy::diagnose::causes
+}  // namespace cuwhy::diagnose::causes::driver_needs_reload

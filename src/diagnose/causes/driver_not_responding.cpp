@@ -1,6 +1,6 @@
 #include "diagnose/evidence.h"
 
-namespace cuwhy::diagnose::causes {
+namespace cuwhy::diagnose::causes::driver_not_responding {
 namespace {
 
 Findings detect(const Situation& situation) {
@@ -14,8 +14,7 @@ Findings detect(const Situation& situation) {
          .certainty = crashed ? Certainty::likely : Certainty::possible,
          .summary = crashed ? msg("the NVIDIA driver crashed when it was called")
                             : msg("the NVIDIA driver did not answer in time"),
-         .evidence = {cuda_stopped ? call_evidence(driver.libcuda, "libcuda.so.1")
-                                   : call_evidence(driver.nvml, "libnvidia-ml.so.1")},
+         .evidence = {cuda_stopped ? call_evidence(driver.libcuda) : call_evidence(driver.nvml)},
          .explanation = {crashed
                              ? msg("Other programs will probably crash in the same way.")
                              : msg("A healthy driver can need many seconds to wake up, above all with several GPUs.")},
@@ -26,7 +25,7 @@ Findings detect(const Situation& situation) {
 
 }  // namespace
 
-Cause driver_not_responding() {
+Cause cause() {
     return {
         .id = "driver-not-responding",
         .stage = Stage::driver,
@@ -39,4 +38,4 @@ Cause driver_not_responding() {
     };
 }
 
-}  // namespace cuwhy::diagnose::causes
+}  // namespace cuwhy::diagnose::causes::driver_not_responding

@@ -3,7 +3,7 @@
 #include "diagnose/context.h"
 #include "diagnose/libraries.h"
 
-namespace cuwhy::diagnose::causes {
+namespace cuwhy::diagnose::causes::driver_too_old {
 namespace {
 
 using catalog::Obstacle;
@@ -91,7 +91,7 @@ void interpret(const Situation& situation, const Symptom& symptom, Finding& find
 
 }  // namespace
 
-Cause driver_too_old() {
+Cause cause() {
     return {
         .id = "driver-too-old",
         .stage = Stage::driver_fit,
@@ -115,4 +115,4 @@ Cause driver_too_old() {
     };
 }
 
-}  // namespace cuwhy::diagnose::causes
+}  // namespace cuwhy::diagnose::causes::driver_too_old

@@ -2,7 +2,7 @@
 #include "diagnose/context.h"
 #include "diagnose/evidence.h"
 
-namespace cuwhy::diagnose::causes {
+namespace cuwhy::diagnose::causes::driver_too_old_for_gpu {
 namespace {
 
 Findings detect(const Situation& situation) {
@@ -38,7 +38,7 @@ void interpret(const Situation& situation, const Symptom& symptom, Finding& find
 
 }  // namespace
 
-Cause driver_too_old_for_gpu() {
+Cause cause() {
     return {
         .id = "driver-too-old-for-gpu",
         .stage = Stage::driver,
@@ -60,4 +60,4 @@ Cause driver_too_old_for_gpu() {
     };
 }
 
-}  // namespace cuwhy::diagnose::causes
+}  // namespace cuwhy::diagnose::causes::driver_too_old_for_gpu

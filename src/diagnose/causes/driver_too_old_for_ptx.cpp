@@ -3,7 +3,7 @@
 #include "diagnose/context.h"
 #include "diagnose/libraries.h"
 
-namespace cuwhy::diagnose::causes {
+namespace cuwhy::diagnose::causes::driver_too_old_for_ptx {
 namespace {
 
 Findings detect(const Situation& situation) {
@@ -57,7 +57,7 @@ void interpret(const Situation& situation, const Symptom& symptom, Finding& find
 
 }  // namespace
 
-Cause driver_too_old_for_ptx() {
+Cause cause() {
     return {
         .id = "driver-too-old-for-ptx",
         .stage = Stage::driver_fit,
@@ -73,4 +73,4 @@ Cause driver_too_old_for_ptx() {
     };
 }
 
-}  // namespace cuwhy::diagnose::causes
+}  // namespace cuwhy::diagnose::causes::driver_too_old_for_ptx

@@ -2,7 +2,7 @@
 #include "diagnose/context.h"
 #include "diagnose/library_path.h"
 
-namespace cuwhy::diagnose::causes {
+namespace cuwhy::diagnose::causes::driver_version_mismatch {
 namespace {
 
 Fix restart() {
@@ -71,7 +71,7 @@ void interpret(const Situation& situation, const Symptom& /*symptom*/, Finding& 
 
 }  // namespace
 
-Cause driver_version_mismatch() {
+Cause cause() {
     return {
         .id = "driver-version-mismatch",
         .stage = Stage::driver,
@@ -91,4 +91,4 @@ Cause driver_version_mismatch() {
     };
 }
 
-}  // namespace cuwhy::diagnose::causes
+}  // namespace cuwhy::diagnose::causes::driver_version_mismatch

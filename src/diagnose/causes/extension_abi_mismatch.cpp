@@ -3,7 +3,7 @@
 #include "diagnose/context.h"
 #include "diagnose/evidence.h"
 
-namespace cuwhy::diagnose::causes {
+namespace cuwhy::diagnose::causes::extension_abi_mismatch {
 namespace {
 
 std::optional<Fix> xformers_for(const Situation& situation) {
@@ -86,7 +86,7 @@ void interpret(const Situation& situation, const Symptom& symptom, Finding& find
 
 }  // namespace
 
-Cause extension_abi_mismatch() {
+Cause cause() {
     return {
         .id = "extension-abi-mismatch",
         .stage = Stage::packages,
@@ -102,4 +102,4 @@ Cause extension_abi_mismatch() {
     };
 }
 
-}  // namespace cuwhy::diagnose::causes
+}  // namespace cuwhy::diagnose::causes::extension_abi_mismatch

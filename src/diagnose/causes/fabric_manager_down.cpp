@@ -1,6 +1,6 @@
 #include "diagnose/context.h"
 
-namespace cuwhy::diagnose::causes {
+namespace cuwhy::diagnose::causes::fabric_manager_down {
 namespace {
 
 Findings detect(const Situation& situation) {
@@ -30,7 +30,7 @@ void interpret(const Situation& situation, const Symptom& /*symptom*/, Finding& 
 
 }  // namespace
 
-Cause fabric_manager_down() {
+Cause cause() {
     return {
         .id = "fabric-manager-down",
         .stage = Stage::driver,
@@ -45,4 +45,4 @@ Cause fabric_manager_down() {
     };
 }
 
-}  // namespace cuwhy::diagnose::causes
+}  // namespace cuwhy::diagnose::causes::fabric_manager_down

@@ -3,7 +3,7 @@
 #include "diagnose/context.h"
 #include "diagnose/library_path.h"
 
-namespace cuwhy::diagnose::causes {
+namespace cuwhy::diagnose::causes::forward_compat_unsupported {
 namespace {
 
 Findings detect(const Situation& situation) {
@@ -42,7 +42,7 @@ void interpret(const Situation& situation, const Symptom& /*symptom*/, Finding& 
 
 }  // namespace
 
-Cause forward_compat_unsupported() {
+Cause cause() {
     return {
         .id = "forward-compat-unsupported",
         .stage = Stage::driver,
@@ -58,4 +58,4 @@ Cause forward_compat_unsupported() {
     };
 }
 
-}  // namespace cuwhy::diagnose::causes
+}  // namespace cuwhy::diagnose::causes::forward_compat_unsupported

@@ -1,7 +1,7 @@
 #include "diagnose/context.h"
 #include "diagnose/evidence.h"
 
-namespace cuwhy::diagnose::causes {
+namespace cuwhy::diagnose::causes::gpu_busy {
 namespace {
 
 bool is_taken(const Gpu& gpu) {
@@ -15,18 +15,17 @@ Findings detect(const Situation& situation) {
     const Gpu& first = situation.gpus.front().gpu;
     if (!is_taken(first) || first.probe.outcome == DriverCall::Outcome::answered) return {};
     const bool is_closed = first.use.mode == GpuUse::Mode::prohibited;
-    Finding finding{
-        .summary = is_closed
-                       ? msg("your {gpu} is closed to all programs", {{"gpu", gpu_name(first)}})
-                       : msg("your {gpu} takes one process at a time, and another has it", {{"gpu", gpu_name(first)}}),
-        .evidence = {gpu_evidence(situation, first),
-                     {msg("Mode"), verbatim(is_closed ? "Prohibited" : "Exclusive_Process"), "libnvidia-ml.so.1"}},
-        .fix =
-            is_closed
-                ? Fix{.summary = msg("have an administrator open it"),
-                      .commands = {Command::of({"sudo", "nvidia-smi", "--id=" + first.uuid, "--compute-mode=DEFAULT"})}}
-                : Fix{.summary = msg("see which process that is, and wait for it"),
-                      .commands = {Command::of({"nvidia-smi"})}}};
+    Finding finding{.summary = is_closed ? msg("your {gpu} is closed to all programs", {{"gpu", gpu_name(first)}})
+                                         : msg("your {gpu} takes one process at a time, and another has it",
+                                               {{"gpu", gpu_name(first)}}),
+                    .evidence = {gpu_evidence(situation, first),
+                                 {msg("Mode"), verbatim(is_closed ? "Prohibited" : "Exclusive_Process"),
+                                  situation.facts.driver.nvml.library}},
+                    .fix = is_closed ? Fix{.summary = msg("have an administrator open it"),
+                                           .commands = {as_administrator(situation, {"nvidia-smi", "--id=" + first.uuid,
+                                                                                     "--compute-mode=DEFAULT"})}}
+                                     : Fix{.summary = msg("see which process that is, and wait for it"),
+                                           .commands = {Command::of({"nvidia-smi"})}}};
     std::vector<std::string> free;
     for (const auto& judged : situation.gpus) {
         if (!is_taken(judged.gpu) && !judged.is_unusable() && !judged.gpu.uuid.empty()) free.push_back(judged.gpu.uuid);
@@ -47,7 +46,7 @@ void interpret(const Situation& situation, const Symptom& /*symptom*/, Finding& 
 
 }  // namespace
 
-Cause gpu_busy() {
+Cause cause() {
     return {
         .id = "gpu-busy",
         .stage = Stage::devices,
@@ -62,4 +61,4 @@ Cause gpu_busy() {
     };
 }
 
-}  // namespace cuwhy::diagnose::causes
+}  // namespace cuwhy::diagnose::causes::gpu_busy

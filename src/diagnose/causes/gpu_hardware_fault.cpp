@@ -2,12 +2,12 @@
 #include "diagnose/context.h"
 #include "diagnose/symptoms.h"
 
-namespace cuwhy::diagnose::causes {
+namespace cuwhy::diagnose::causes::gpu_hardware_fault {
 namespace {
 
-Fix reset_gpu() {
+Fix reset_gpu(const Situation& situation) {
     return {.summary = msg("reset the GPU, or restart the machine"),
-            .commands = {Command::of({"sudo", "nvidia-smi", "--gpu-reset"})},
+            .commands = {as_administrator(situation, {"nvidia-smi", "--gpu-reset"})},
             .remarks = {msg("No program may be using it. If the error comes back, the card's memory is faulty: have it "
                             "replaced, or take another machine.")}};
 }
@@ -67,13 +67,13 @@ void interpret(const Situation& situation, const Symptom& symptom, Finding& find
     }
     const bool memory =
         contains(lower(symptom.text + symptom.value("meaning")), "ecc") || contains(symptom.value("meaning"), "memory");
-    finding.settled_by = kernel_log();
-    finding.fix = memory ? reset_gpu() : start_from_cold();
+    finding.settled_by = kernel_log(situation);
+    finding.fix = memory ? reset_gpu(situation) : start_from_cold();
 }
 
 }  // namespace
 
-Cause gpu_hardware_fault() {
+Cause cause() {
     return {
         .id = "gpu-hardware-fault",
         .stage = Stage::driver,
@@ -96,4 +96,4 @@ Cause gpu_hardware_fault() {
     };
 }
 
-}  // namespace cuwhy::diagnose::causes
+}  // namespace cuwhy::diagnose::causes::gpu_hardware_fault

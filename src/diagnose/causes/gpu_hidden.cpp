@@ -3,7 +3,7 @@
 #include "diagnose/evidence.h"
 #include "resolve/devices.h"
 
-namespace cuwhy::diagnose::causes {
+namespace cuwhy::diagnose::causes::gpu_hidden {
 namespace {
 
 Evidence variable_evidence(const std::string& name, const Facts& facts) {
@@ -29,8 +29,7 @@ Findings lesser_mistakes(const Situation& situation) {
     if (is_job_without_gpu(situation)) {
         return {{.certainty = Certainty::likely,
                  .summary = msg("this Slurm job asked for no GPU, so it is shown none"),
-                 .evidence = {variable_evidence("SLURM_JOB_ID", facts),
-                              call_evidence(facts.driver.libcuda, "libcuda.so.1")},
+                 .evidence = {variable_evidence("SLURM_JOB_ID", facts), call_evidence(facts.driver.libcuda)},
                  .fix = Fix{.summary = msg("leave this job, and start one that asks for a GPU"),
                             .commands = {Command::of({"srun", "--gres=gpu:1", "--pty", "bash"})}}}};
     }
@@ -101,7 +100,7 @@ void interpret(const Situation& situation, const Symptom& symptom, Finding& find
 
 }  // namespace
 
-Cause gpu_hidden() {
+Cause cause() {
     return {
         .id = "gpu-hidden",
         .stage = Stage::devices,
@@ -117,4 +116,4 @@ Cause gpu_hidden() {
     };
 }
 
-}  // namespace cuwhy::diagnose::causes
+}  // namespace cuwhy::diagnose::causes::gpu_hidden

@@ -4,7 +4,7 @@
 #include "diagnose/libraries.h"
 #include "diagnose/missing_code.h"
 
-namespace cuwhy::diagnose::causes {
+namespace cuwhy::diagnose::causes::gpu_missing_from_build {
 namespace {
 
 using catalog::Obstacle;
@@ -122,7 +122,7 @@ void interpret(const Situation& situation, const Symptom& symptom, Finding& find
 
 }  // namespace
 
-Cause gpu_missing_from_build() {
+Cause cause() {
     return {
         .id = "gpu-missing-from-build",
         .stage = Stage::code,
@@ -141,4 +141,4 @@ Cause gpu_missing_from_build() {
     };
 }
 
-}  // namespace cuwhy::diagnose::causes
+}  // namespace cuwhy::diagnose::causes::gpu_missing_from_build

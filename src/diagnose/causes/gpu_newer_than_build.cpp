@@ -1,7 +1,7 @@
 #include "diagnose/build_findings.h"
 #include "diagnose/missing_code.h"
 
-namespace cuwhy::diagnose::causes {
+namespace cuwhy::diagnose::causes::gpu_newer_than_build {
 namespace {
 
 Findings detect(const Situation& situation) {
@@ -35,7 +35,7 @@ void interpret(const Situation& situation, const Symptom& symptom, Finding& find
 
 }  // namespace
 
-Cause gpu_newer_than_build() {
+Cause cause() {
     return {
         .id = "gpu-newer-than-build",
         .stage = Stage::code,
@@ -55,4 +55,4 @@ Cause gpu_newer_than_build() {
     };
 }
 
-}  // namespace cuwhy::diagnose::causes
+}  // namespace cuwhy::diagnose::causes::gpu_newer_than_build

@@ -1,7 +1,7 @@
 #include "diagnose/build_findings.h"
 #include "diagnose/missing_code.h"
 
-namespace cuwhy::diagnose::causes {
+namespace cuwhy::diagnose::causes::gpu_older_than_build {
 namespace {
 
 Findings detect(const Situation& situation) {
@@ -40,7 +40,7 @@ void interpret(const Situation& situation, const Symptom& symptom, Finding& find
 
 }  // namespace
 
-Cause gpu_older_than_build() {
+Cause cause() {
     return {
         .id = "gpu-older-than-build",
         .stage = Stage::code,
@@ -60,4 +60,4 @@ Cause gpu_older_than_build() {
     };
 }
 
-}  // namespace cuwhy::diagnose::causes
+}  // namespace cuwhy::diagnose::causes::gpu_older_than_build

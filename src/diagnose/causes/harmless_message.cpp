@@ -2,7 +2,7 @@
 #include "diagnose/context.h"
 #include "diagnose/symptoms.h"
 
-namespace cuwhy::diagnose::causes {
+namespace cuwhy::diagnose::causes::harmless_message {
 namespace {
 
 Findings detect(const Situation& situation) {
@@ -46,7 +46,7 @@ Findings detect(const Situation& situation) {
 
 }  // namespace
 
-Cause harmless_message() {
+Cause cause() {
     return {
         .id = "harmless-message",
         .title = msg("a message that looks bad, and is not"),
@@ -58,4 +58,4 @@ Cause harmless_message() {
     };
 }
 
-}  // namespace cuwhy::diagnose::causes
+}  // namespace cuwhy::diagnose::causes::harmless_message

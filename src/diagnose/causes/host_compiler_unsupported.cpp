@@ -4,7 +4,7 @@
 #include "diagnose/context.h"
 #include "diagnose/toolkit_advice.h"
 
-namespace cuwhy::diagnose::causes {
+namespace cuwhy::diagnose::causes::host_compiler_unsupported {
 namespace {
 
 /// PyTorch passes $CC to nvcc; other builds take the flag.
@@ -30,6 +30,48 @@ Fix older_compiler(const BuildTools& tools, int newest_gcc) {
                             {{"major", newest_gcc}})}};
 }
 
+Fix get_msvc() {
+    return {.summary =
+                msg("install Visual Studio's C++ build tools, and build in its \"x64 Native Tools Command Prompt\"")};
+}
+
+Findings judge_msvc(const Toolkit& toolkit, const BuildTools& tools) {
+    if (tools.compiler.is_absent())
+        return {{.certainty = Certainty::likely,
+                 .summary = msg("nvcc needs Visual Studio's C++ compiler, and does not find it"),
+                 .evidence = {toolkit_evidence(toolkit)},
+                 .fix = get_msvc()}};
+    if (!toolkit.msvc || !tools.compiler->version) return {};
+    const auto [first, last] = *toolkit.msvc;
+    const auto is_accepted = [first, last](const HostCompiler& one) {
+        const int number = 1900 + one.version.value_or()[1];
+        return number >= first && number <= last;
+    };
+    if (is_accepted(*tools.compiler)) return {};
+
+    const auto toolset = [](int number) { return "14." + std::to_string(std::max(number - 1900, 0)); };
+    const auto other = std::ranges::find_if(tools.other_compilers, is_accepted);
+    const std::vector<Argument> names{{"first", toolset(first)}, {"last", toolset(last)}};
+    Fix fix{.summary = msg("add an MSVC toolset from {first} to {last} in the Visual Studio Installer", names),
+            .remarks = {msg("Then run cuwhy check --build again: it gives the lines that select it.")}};
+    if (other != tools.other_compilers.end()) {
+        const auto script = path::join(other->path.substr(0, lower(other->path).rfind("\\tools\\msvc\\")),
+                                       "Auxiliary/Build/vcvars64.bat");
+        fix = {.summary = msg("compile with {compiler}, which is here already",
+                              {{"compiler", "MSVC " + other->version->text()}}),
+               // Else setuptools would choose the newest again.
+               .commands = {{Command::Kind::set, {"DISTUTILS_USE_SDK", "1"}},
+                            Command::of({"cmd", "/k", "call", script, "-vcvars_ver=" + other->version->text()})},
+               .remarks = {msg("Build in the prompt that this opens.")}};
+    }
+    return {{.summary = msg("this CUDA Toolkit does not accept {compiler} {version}",
+                            {{"compiler", "MSVC"}, {"version", tools.compiler->version->text()}}),
+             .evidence = {toolkit_evidence(toolkit),
+                          {{}, msg("accepts MSVC from {first} to {last}", names), "crt/host_config.h"},
+                          {msg("Compiler"), verbatim(tools.compiler->path), ""}},
+             .fix = fix}};
+}
+
 Findings detect(const Situation& situation) {
     const Facts& facts = situation.facts;
     const Toolkit* toolkit = building_toolkit(situation);
@@ -39,6 +81,12 @@ Findings detect(const Situation& situation) {
     const auto newest_gcc = toolkit->newest_gcc || release == nullptr ? toolkit->newest_gcc : release->newest_gcc;
     const auto newest_clang =
         toolkit->newest_clang || release == nullptr ? toolkit->newest_clang : release->newest_clang;
+    const bool is_allowed =
+        std::ranges::any_of(std::array{"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS"}, [&](const char* name) {
+            return facts.variable(name) != nullptr && contains(*facts.variable(name), "allow-unsupported-compiler");
+        });
+    if (path::is_windows(toolkit->path))
+        return is_allowed && compiler ? Findings{} : judge_msvc(*toolkit, *facts.build_tools);
     if (compiler.is_absent()) {
         return {
             {.summary = msg("nvcc needs a C++ compiler, and there is none"),
@@ -47,10 +95,6 @@ Findings detect(const Situation& situation) {
                  .summary = msg(
                      "install g++ from your distribution, or gxx from conda-forge, which needs no administrator")}}};
     }
-    const bool is_allowed =
-        std::ranges::any_of(std::array{"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS"}, [&](const char* name) {
-            return facts.variable(name) != nullptr && contains(*facts.variable(name), "allow-unsupported-compiler");
-        });
     const auto newest = compiler->is_clang ? newest_clang : newest_gcc;
     if (is_allowed || !newest || compiler->version.value_or()[0] <= *newest) return {};
     const std::vector<Argument> names{{"compiler", compiler->is_clang ? "clang" : "gcc"},
@@ -71,9 +115,7 @@ void interpret(const Situation& situation, const Symptom& symptom, Finding& find
     if (compiler == "cl.exe") {
         finding.odds = 70;
         finding.summary = msg("nvcc needs Visual Studio's C++ compiler, and does not find it");
-        finding.fix =
-            Fix{.summary = msg(
-                    "install Visual Studio's C++ build tools, and build in its \"x64 Native Tools Command Prompt\"")};
+        finding.fix = get_msvc();
         return;
     }
     if (contains(compiler, "microsoft") || situation.facts.system.os.is(Os::windows)) {
@@ -100,7 +142,7 @@ void interpret(const Situation& situation, const Symptom& symptom, Finding& find
 
 }  // namespace
 
-Cause host_compiler_unsupported() {
+Cause cause() {
     return {
         .id = "host-compiler-unsupported",
         .stage = Stage::compiling,
@@ -116,4 +158,4 @@ Cause host_compiler_unsupported() {
     };
 }
 
-}  // namespace cuwhy::diagnose::causes
+}  // namespace cuwhy::diagnose::causes::host_compiler_unsupported

@@ -1,7 +1,7 @@
 #include "diagnose/context.h"
 #include "diagnose/program_bugs.h"
 
-namespace cuwhy::diagnose::causes {
+namespace cuwhy::diagnose::causes::illegal_memory_access {
 namespace {
 
 void interpret(const Situation& situation, const Symptom& symptom, Finding& finding) {
@@ -22,7 +22,7 @@ void interpret(const Situation& situation, const Symptom& symptom, Finding& find
 
 }  // namespace
 
-Cause illegal_memory_access() {
+Cause cause() {
     return {
         .id = "illegal-memory-access",
         .stage = Stage::program,
@@ -42,4 +42,4 @@ Cause illegal_memory_access() {
     };
 }
 
-}  // namespace cuwhy::diagnose::causes
+}  // namespace cuwhy::diagnose::causes::illegal_memory_access

@@ -1,7 +1,7 @@
 #include "diagnose/context.h"
 #include "diagnose/install_requests.h"
 
-namespace cuwhy::diagnose::causes {
+namespace cuwhy::diagnose::causes::index_lacks_dependency {
 namespace {
 
 void interpret(const Situation& situation, const Symptom& symptom, Finding& finding) {
@@ -24,7 +24,7 @@ void interpret(const Situation& situation, const Symptom& symptom, Finding& find
 
 }  // namespace
 
-Cause index_lacks_dependency() {
+Cause cause() {
     return {
         .id = "index-lacks-dependency",
         .stage = Stage::installing,
@@ -39,4 +39,4 @@ Cause index_lacks_dependency() {
     };
 }
 
-}  // namespace cuwhy::diagnose::causes
+}  // namespace cuwhy::diagnose::causes::index_lacks_dependency

@@ -2,7 +2,7 @@
 #include "diagnose/context.h"
 #include "diagnose/evidence.h"
 
-namespace cuwhy::diagnose::causes {
+namespace cuwhy::diagnose::causes::installed_for_other_python {
 namespace {
 
 Findings detect(const Situation& situation) {
@@ -49,7 +49,7 @@ void interpret(const Situation& situation, const Symptom& symptom, Finding& find
 
 }  // namespace
 
-Cause installed_for_other_python() {
+Cause cause() {
     return {
         .id = "installed-for-other-python",
         .shown_by = {{"no-module", 50}},
@@ -65,4 +65,4 @@ Cause installed_for_other_python() {
     };
 }
 
-}  // namespace cuwhy::diagnose::causes
+}  // namespace cuwhy::diagnose::causes::installed_for_other_python

@@ -1,7 +1,7 @@
 #include "base/text.h"
 #include "diagnose/context.h"
 
-namespace cuwhy::diagnose::causes {
+namespace cuwhy::diagnose::causes::invalid_device_ordinal {
 namespace {
 
 void interpret(const Situation& situation, const Symptom& symptom, Finding& finding) {
@@ -28,7 +28,7 @@ void interpret(const Situation& situation, const Symptom& symptom, Finding& find
 
 }  // namespace
 
-Cause invalid_device_ordinal() {
+Cause cause() {
     return {
         .id = "invalid-device-ordinal",
         .stage = Stage::devices,
@@ -43,4 +43,4 @@ Cause invalid_device_ordinal() {
     };
 }
 
-}  // namespace cuwhy::diagnose::causes
+}  // namespace cuwhy::diagnose::causes::invalid_device_ordinal

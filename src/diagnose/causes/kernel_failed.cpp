@@ -1,6 +1,6 @@
 #include "diagnose/evidence.h"
 
-namespace cuwhy::diagnose::causes {
+namespace cuwhy::diagnose::causes::kernel_failed {
 namespace {
 
 Findings detect(const Situation& situation) {
@@ -10,7 +10,7 @@ Findings detect(const Situation& situation) {
     const DriverCall& call = failed->gpu.probe;
     Finding finding{.summary = msg("the driver lists your {gpu}, but a small kernel does not run on it",
                                    {{"gpu", gpu_name(failed->gpu)}}),
-                    .evidence = {gpu_evidence(situation, failed->gpu), call_evidence(call, "libcuda.so.1")},
+                    .evidence = {gpu_evidence(situation, failed->gpu), call_evidence(call)},
                     .explanation = {msg("This is below the framework: installing another build of it will not help.")},
                     .fix = Fix{.summary = msg("restart the machine. If that does not help, install the driver again"),
                                .remarks = {msg("\"sudo dmesg | grep NVRM\" shows the driver's own reason.")}}};
@@ -31,7 +31,7 @@ Findings detect(const Situation& situation) {
 
 }  // namespace
 
-Cause kernel_failed() {
+Cause cause() {
     return {
         .id = "kernel-failed",
         .stage = Stage::devices,
@@ -47,4 +47,4 @@ Cause kernel_failed() {
     };
 }
 
-}  // namespace cuwhy::diagnose::causes
+}  // namespace cuwhy::diagnose::causes::kernel_failed

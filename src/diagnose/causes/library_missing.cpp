@@ -1,16 +1,16 @@
 #include "base/path.h"
 #include "base/text.h"
+#include "catalog/library_names.h"
 #include "diagnose/build_findings.h"
 #include "diagnose/context.h"
 #include "diagnose/evidence.h"
-#include "diagnose/library_names.h"
 #include "diagnose/library_path.h"
 
-namespace cuwhy::diagnose::causes {
+namespace cuwhy::diagnose::causes::library_missing {
 namespace {
 
 Fix from_a_toolkit(const Situation& situation, const std::optional<Version>& cuda, bool needs_cudnn) {
-    const std::vector<Argument> names{{"cuda", cuda ? verbatim(cuda->text()) : msg("X.Y")}};
+    const std::vector<Argument> names{{"cuda", cuda ? verbatim(cuda->text()) : verbatim("X.Y")}};
     Fix fix{
         .summary =
             cuda ? msg("install the CUDA {cuda} Toolkit, and put its libraries on the path", names)
@@ -79,7 +79,7 @@ std::optional<Fix> by_the_framework(const Situation& situation, const Symptom& s
     return std::nullopt;
 }
 
-Fix fix_for(const Situation& situation, const Symptom& symptom, const CudaLibrary& library,
+Fix fix_for(const Situation& situation, const Symptom& symptom, const catalog::CudaLibrary& library,
             const std::optional<Version>& cuda) {
     if (symptom.value("library") == "libcuda.so" || symptom.id == "no-driver-link") return link_the_driver(situation);
     if (const auto fix = by_the_framework(situation, symptom, cuda)) return *fix;
@@ -130,8 +130,9 @@ Message way_round(const Situation& situation, const std::vector<loader::Load>& m
     if (torch == nullptr || situation.torch != nullptr) return {};
     const Situation with_torch(situation.facts, situation.catalog, torch);
     const auto is_loaded = [&](const loader::Load& load) {
-        return std::ranges::any_of(
-            with_torch.loads, [&](const loader::Load& other) { return other.name == load.name && other.was_found(); });
+        return std::ranges::any_of(with_torch.loads, [&](const loader::Load& other) {
+            return lower(other.name) == lower(load.name) && other.was_found();
+        });
     };
     if (!std::ranges::all_of(missing, is_loaded)) return {};
     return msg("{framework} finds its CUDA libraries only if the program imports torch first",
@@ -162,6 +163,15 @@ Findings detect(const Situation& situation) {
 }
 
 void interpret(const Situation& situation, const Symptom& symptom, Finding& finding) {
+    if (symptom.id == "dll-not-loaded") {
+        // On the machine itself, the search has shown which DLL it is, or that none is missing.
+        if (situation.plan != nullptr && situation.plan->judges_all) finding.odds = 0;
+        finding.summary = msg("a DLL that PyTorch needs is missing, and the message does not name it");
+        finding.explanation = {msg("Most often it is a part of Microsoft's Visual C++ runtime.")};
+        finding.fix = install_visual_cpp_runtime();
+        finding.settled_by = Command::of({"cuwhy"});
+        return;
+    }
     std::vector<std::string> files;
     std::optional<Version> cuda;
     for (const auto& other : situation.symptoms) {
@@ -171,7 +181,8 @@ void interpret(const Situation& situation, const Symptom& symptom, Finding& find
                                (contains(file, "nvinfer") && situation.saw("harmless-tensorrt") != nullptr);
         if (file.empty() || elsewhere) continue;
         add_once(files, file);
-        if (const auto its = cuda_that_has(identify(file), situation.catalog); its && !cuda) cuda = its;
+        if (const auto its = catalog::cuda_that_has(catalog::identify(file), situation.catalog); its && !cuda)
+            cuda = its;
     }
     // cuDNN names itself first, when it is the driver's link that it cannot open.
     if (includes(files, "libcuda.so")) {
@@ -194,12 +205,12 @@ void interpret(const Situation& situation, const Symptom& symptom, Finding& find
         finding.explanation = {
             msg("That is a part of CUDA {cuda}. Another CUDA cannot stand in for it, whatever nvidia-smi says.",
                 {{"cuda", (*cuda)[0] >= 11 ? cuda->first(1).text() : cuda->text()}})};
-    finding.fix = fix_for(situation, symptom, identify(symptom.value("library")), cuda);
+    finding.fix = fix_for(situation, symptom, catalog::identify(symptom.value("library")), cuda);
 }
 
 }  // namespace
 
-Cause library_missing() {
+Cause cause() {
     return {
         .id = "library-missing",
         .stage = Stage::libraries,
@@ -208,6 +219,7 @@ Cause library_missing() {
         .shown_by = {{"missing-library", 86},
                      {"libraries-not-found", 72},
                      {"no-driver-link", 70},
+                     {"dll-not-loaded", 55},
                      {"bitsandbytes-cpu", 40},
                      {"gpu-not-seen", 12}},
         .is_per_framework = true,
@@ -223,4 +235,4 @@ Cause library_missing() {
     };
 }
 
-}  // namespace cuwhy::diagnose::causes
+}  // namespace cuwhy::diagnose::causes::library_missing

@@ -4,7 +4,7 @@
 #include "diagnose/evidence.h"
 #include "diagnose/library_path.h"
 
-namespace cuwhy::diagnose::causes {
+namespace cuwhy::diagnose::causes::library_shadowed {
 namespace {
 
 Message what_is_wrong(const loader::Load& load) {
@@ -86,7 +86,7 @@ void interpret(const Situation& situation, const Symptom& symptom, Finding& find
 
 }  // namespace
 
-Cause library_shadowed() {
+Cause cause() {
     return {
         .id = "library-shadowed",
         .stage = Stage::libraries,
@@ -103,4 +103,4 @@ Cause library_shadowed() {
     };
 }
 
-}  // namespace cuwhy::diagnose::causes
+}  // namespace cuwhy::diagnose::causes::library_shadowed

@@ -1,7 +1,7 @@
 #include "diagnose/context.h"
 #include "diagnose/evidence.h"
 
-namespace cuwhy::diagnose::causes {
+namespace cuwhy::diagnose::causes::mig_without_instance {
 namespace {
 
 Findings detect(const Situation& situation) {
@@ -12,7 +12,7 @@ Findings detect(const Situation& situation) {
     const Gpu& gpu = situation.gpus.front().gpu;
     return {{.summary = msg("the GPU is in MIG mode, and has no instance to run on"),
              .evidence = {gpu_evidence(situation, gpu),
-                          {verbatim("MIG"), msg("on, with no instance"), "libnvidia-ml.so.1"}},
+                          {verbatim("MIG"), msg("on, with no instance"), situation.facts.driver.nvml.library}},
              .fix = Fix{.summary = msg("turn MIG off, or have an instance created"),
                         .commands = {Command::of({"sudo", "nvidia-smi", "--id=" + gpu.uuid, "-mig", "0"})},
                         .remarks = {msg("This needs an administrator, and no program may be using the GPU.")}}}};
@@ -30,7 +30,7 @@ void interpret(const Situation& situation, const Symptom& /*symptom*/, Finding& 
 
 }  // namespace
 
-Cause mig_without_instance() {
+Cause cause() {
     return {
         .id = "mig-without-instance",
         .stage = Stage::devices,
@@ -45,4 +45,4 @@ Cause mig_without_instance() {
     };
 }
 
-}  // namespace cuwhy::diagnose::causes
+}  // namespace cuwhy::diagnose::causes::mig_without_instance

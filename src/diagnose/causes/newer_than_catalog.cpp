@@ -1,6 +1,6 @@
 #include "diagnose/evidence.h"
 
-namespace cuwhy::diagnose::causes {
+namespace cuwhy::diagnose::causes::newer_than_catalog {
 namespace {
 
 Message what_is_newer(const Situation& situation) {
@@ -37,7 +37,7 @@ Findings detect(const Situation& situation) {
 
 }  // namespace
 
-Cause newer_than_catalog() {
+Cause cause() {
     return {
         .id = "newer-than-catalog",
         .title = msg("something here is newer than the catalog"),
@@ -49,4 +49,4 @@ Cause newer_than_catalog() {
     };
 }
 
-}  // namespace cuwhy::diagnose::causes
+}  // namespace cuwhy::diagnose::causes::newer_than_catalog

@@ -2,7 +2,7 @@
 
 #include "diagnose/evidence.h"
 
-namespace cuwhy::diagnose::causes {
+namespace cuwhy::diagnose::causes::no_framework {
 namespace {
 
 Findings detect(const Situation& situation) {
@@ -25,7 +25,7 @@ Findings detect(const Situation& situation) {
 
 }  // namespace
 
-Cause no_framework() {
+Cause cause() {
     return {
         .id = "no-framework",
         .title = msg("there is no Python or no framework here"),
@@ -38,4 +38,4 @@ Cause no_framework() {
     };
 }
 
-}  // namespace cuwhy::diagnose::causes
+}  // namespace cuwhy::diagnose::causes::no_framework

@@ -2,7 +2,7 @@
 #include "diagnose/build_findings.h"
 #include "diagnose/context.h"
 
-namespace cuwhy::diagnose::causes {
+namespace cuwhy::diagnose::causes::no_gpu {
 namespace {
 
 Fix fix_for(const Facts& facts) {
@@ -33,7 +33,8 @@ Findings detect(const Situation& situation) {
                                 "cuwhy does not check",
                                 {framework_name(situation)})}};
     return {{.summary = msg("this machine has no NVIDIA GPU"),
-             .evidence = {{msg("GPU"), msg("none of NVIDIA's is on the PCI bus"), "/sys/bus/pci/devices"}},
+             .evidence = {{msg("GPU"), msg("none of NVIDIA's is on the PCI bus"),
+                           facts.system.os.is(Os::windows) ? "Device Manager" : "/sys/bus/pci/devices"}},
              .explanation = {msg("CUDA runs only on NVIDIA GPUs. No driver, toolkit or other build will change that.")},
              .fix = fix_for(facts)}};
 }
@@ -51,7 +52,7 @@ void interpret(const Situation& situation, const Symptom& symptom, Finding& find
 
 }  // namespace
 
-Cause no_gpu() {
+Cause cause() {
     return {
         .id = "no-gpu",
         .stage = Stage::hardware,
@@ -75,4 +76,4 @@ Cause no_gpu() {
     };
 }
 
-}  // namespace cuwhy::diagnose::causes
+}  // namespace cuwhy::diagnose::causes::no_gpu

@@ -1,7 +1,7 @@
 #include "diagnose/context.h"
 #include "diagnose/symptoms.h"
 
-namespace cuwhy::diagnose::causes {
+namespace cuwhy::diagnose::causes::not_a_cuda_problem {
 namespace {
 
 Findings detect(const Situation& situation) {
@@ -29,7 +29,7 @@ Findings detect(const Situation& situation) {
 
 }  // namespace
 
-Cause not_a_cuda_problem() {
+Cause cause() {
     return {
         .id = "not-a-cuda-problem",
         .title = msg("an error that is not about the CUDA set-up"),
@@ -42,4 +42,4 @@ Cause not_a_cuda_problem() {
     };
 }
 
-}  // namespace cuwhy::diagnose::causes
+}  // namespace cuwhy::diagnose::causes::not_a_cuda_problem

@@ -5,7 +5,7 @@
 #include "diagnose/evidence.h"
 #include "diagnose/program_bugs.h"
 
-namespace cuwhy::diagnose::causes {
+namespace cuwhy::diagnose::causes::out_of_memory {
 namespace {
 
 /// `224.00 MiB`, in GiB.
@@ -101,7 +101,7 @@ Findings detect(const Situation& situation) {
                      {msg("Memory"),
                       msg("{used} of {total} MiB in use",
                           {{"used", first.use.used_memory}, {"total", first.use.total_memory.value_or(0)}}),
-                      "libnvidia-ml.so.1"}},
+                      situation.facts.driver.nvml.library}},
         .explanation = {msg("Nothing is broken, but one more program would probably run out of memory.")},
         .fix = Fix{.summary = msg("see which programs they are, and close those that are not needed"),
                    .commands = {Command::of({"nvidia-smi"})}}};
@@ -132,7 +132,7 @@ void interpret(const Situation& situation, const Symptom& symptom, Finding& find
 
 }  // namespace
 
-Cause out_of_memory() {
+Cause cause() {
     return {
         .id = "out-of-memory",
         .stage = Stage::program,
@@ -151,4 +151,4 @@ Cause out_of_memory() {
     };
 }
 
-}  // namespace cuwhy::diagnose::causes
+}  // namespace cuwhy::diagnose::causes::out_of_memory

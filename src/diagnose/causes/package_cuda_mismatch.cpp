@@ -2,7 +2,7 @@
 #include "diagnose/context.h"
 #include "diagnose/evidence.h"
 
-namespace cuwhy::diagnose::causes {
+namespace cuwhy::diagnose::causes::package_cuda_mismatch {
 namespace {
 
 /// Later releases compare only the first number of the CUDA version.
@@ -128,7 +128,7 @@ void interpret(const Situation& situation, const Symptom& symptom, Finding& find
 
 }  // namespace
 
-Cause package_cuda_mismatch() {
+Cause cause() {
     return {
         .id = "package-cuda-mismatch",
         .stage = Stage::packages,
@@ -146,4 +146,4 @@ Cause package_cuda_mismatch() {
     };
 }
 
-}  // namespace cuwhy::diagnose::causes
+}  // namespace cuwhy::diagnose::causes::package_cuda_mismatch

@@ -1,6 +1,6 @@
 #include "diagnose/evidence.h"
 
-namespace cuwhy::diagnose::causes {
+namespace cuwhy::diagnose::causes::pip_for_other_python {
 namespace {
 
 Findings detect(const Situation& situation) {
@@ -16,7 +16,7 @@ Findings detect(const Situation& situation) {
 
 }  // namespace
 
-Cause pip_for_other_python() {
+Cause cause() {
     return {
         .id = "pip-for-other-python",
         .explained_by = {"gpu-newer-than-build", "gpu-older-than-build", "cpu-only-build", "wrong-vendor-build",
@@ -31,4 +31,4 @@ Cause pip_for_other_python() {
     };
 }
 
-}  // namespace cuwhy::diagnose::causes
+}  // namespace cuwhy::diagnose::causes::pip_for_other_python

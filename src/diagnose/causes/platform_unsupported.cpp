@@ -3,7 +3,7 @@
 #include "diagnose/context.h"
 #include "diagnose/install_requests.h"
 
-namespace cuwhy::diagnose::causes {
+namespace cuwhy::diagnose::causes::platform_unsupported {
 namespace {
 
 Fix use_apples_gpu() {
@@ -18,7 +18,7 @@ bool is_late_tensorflow(const Package* tensorflow) {
 }
 
 void blame_tensorflow(const Package& tensorflow, Finding& finding) {
-    finding.summary = msg("TensorFlow has had no GPU support on native Windows since 2.10");
+    finding.summary = msg("TensorFlow after 2.10 has no GPU support on native Windows");
     finding.evidence.push_back(package_evidence(tensorflow));
     finding.fix = Fix{.summary = msg("run it under WSL2, and there install \"tensorflow[and-cuda]\""),
                       .commands = {Command::of({"wsl", "--install"})},
@@ -79,7 +79,7 @@ void interpret(const Situation& situation, const Symptom& symptom, Finding& find
 
 }  // namespace
 
-Cause platform_unsupported() {
+Cause cause() {
     return {
         .id = "platform-unsupported",
         .stage = Stage::platform,
@@ -103,4 +103,4 @@ Cause platform_unsupported() {
     };
 }
 
-}  // namespace cuwhy::diagnose::causes
+}  // namespace cuwhy::diagnose::causes::platform_unsupported

@@ -1,7 +1,7 @@
 #include "diagnose/build_findings.h"
 #include "diagnose/context.h"
 
-namespace cuwhy::diagnose::causes {
+namespace cuwhy::diagnose::causes::slow_first_start {
 namespace {
 
 Fix keep_translations() {
@@ -40,7 +40,7 @@ void interpret(const Situation& situation, const Symptom& symptom, Finding& find
 
 }  // namespace
 
-Cause slow_first_start() {
+Cause cause() {
     return {
         .id = "slow-first-start",
         .stage = Stage::code,
@@ -58,4 +58,4 @@ Cause slow_first_start() {
     };
 }
 
-}  // namespace cuwhy::diagnose::causes
+}  // namespace cuwhy::diagnose::causes::slow_first_start

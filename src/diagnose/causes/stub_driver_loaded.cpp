@@ -2,7 +2,7 @@
 #include "diagnose/context.h"
 #include "diagnose/library_path.h"
 
-namespace cuwhy::diagnose::causes {
+namespace cuwhy::diagnose::causes::stub_driver_loaded {
 namespace {
 
 Findings detect(const Situation& situation) {
@@ -38,7 +38,7 @@ void interpret(const Situation& situation, const Symptom& symptom, Finding& find
 
 }  // namespace
 
-Cause stub_driver_loaded() {
+Cause cause() {
     return {
         .id = "stub-driver-loaded",
         .stage = Stage::driver,
@@ -53,4 +53,4 @@ Cause stub_driver_loaded() {
     };
 }
 
-}  // namespace cuwhy::diagnose::causes
+}  // namespace cuwhy::diagnose::causes::stub_driver_loaded

@@ -1,6 +1,6 @@
 #include "diagnose/cause.h"
 
-namespace cuwhy::diagnose::causes {
+namespace cuwhy::diagnose::causes::text_differs_from_machine {
 namespace {
 
 Findings detect(const Situation& situation) {
@@ -18,7 +18,7 @@ Findings detect(const Situation& situation) {
 
 }  // namespace
 
-Cause text_differs_from_machine() {
+Cause cause() {
     return {
         .id = "text-differs-from-machine",
         .title = msg("the text and this machine disagree"),
@@ -30,4 +30,4 @@ Cause text_differs_from_machine() {
     };
 }
 
-}  // namespace cuwhy::diagnose::causes
+}  // namespace cuwhy::diagnose::causes::text_differs_from_machine

@@ -2,7 +2,7 @@
 #include "diagnose/context.h"
 #include "diagnose/toolkit_advice.h"
 
-namespace cuwhy::diagnose::causes {
+namespace cuwhy::diagnose::causes::toolkit_dropped_gpu {
 namespace {
 
 Findings detect(const Situation& situation) {
@@ -52,7 +52,7 @@ void interpret(const Situation& situation, const Symptom& symptom, Finding& find
 
 }  // namespace
 
-Cause toolkit_dropped_gpu() {
+Cause cause() {
     return {
         .id = "toolkit-dropped-gpu",
         .stage = Stage::compiling,
@@ -67,4 +67,4 @@ Cause toolkit_dropped_gpu() {
     };
 }
 
-}  // namespace cuwhy::diagnose::causes
+}  // namespace cuwhy::diagnose::causes::toolkit_dropped_gpu

@@ -3,7 +3,7 @@
 #include "diagnose/evidence.h"
 #include "diagnose/toolkit_advice.h"
 
-namespace cuwhy::diagnose::causes {
+namespace cuwhy::diagnose::causes::toolkit_mismatch_for_build {
 namespace {
 
 Findings detect(const Situation& situation) {
@@ -44,7 +44,7 @@ void interpret(const Situation& situation, const Symptom& symptom, Finding& find
 
 }  // namespace
 
-Cause toolkit_mismatch_for_build() {
+Cause cause() {
     return {
         .id = "toolkit-mismatch-for-build",
         .stage = Stage::compiling,
@@ -60,4 +60,4 @@ Cause toolkit_mismatch_for_build() {
     };
 }
 
-}  // namespace cuwhy::diagnose::causes
+}  // namespace cuwhy::diagnose::causes::toolkit_mismatch_for_build

@@ -3,7 +3,7 @@
 #include "diagnose/evidence.h"
 #include "diagnose/toolkit_advice.h"
 
-namespace cuwhy::diagnose::causes {
+namespace cuwhy::diagnose::causes::toolkit_missing {
 namespace {
 
 /// These releases compile kernels as they run, and have neither tool inside them.
@@ -73,7 +73,11 @@ void interpret(const Situation& situation, const Symptom& symptom, Finding& find
     finding.summary = msg("the program compiles kernels as it runs, and does not find ptxas or libdevice");
     finding.explanation = {msg("Those two are parts of the CUDA Toolkit.")};
     const auto toolkit = toolkit_in_use(situation);
-    const auto home = "/usr/local/cuda" + (toolkit ? "-" + toolkit->text() : "");
+    // XLA splits its flags at spaces, unless they are quoted.
+    const auto home =
+        situation.facts.system.os.is(Os::windows)
+            ? "'C:/Program Files/NVIDIA GPU Computing Toolkit/CUDA/v" + toolkit.value_or(Version{11, 2}).text() + "'"
+            : "/usr/local/cuda" + (toolkit ? "-" + toolkit->text() : "");
     finding.fix = Fix{.summary = msg("point XLA at a toolkit: the folder that has nvvm/libdevice and bin/ptxas"),
                       .commands = {{Command::Kind::set, {"XLA_FLAGS", "--xla_gpu_cuda_data_dir=" + home}}},
                       .remarks = {msg("Change the folder to yours. Without a toolkit, \"jax[cuda12]\" and "
@@ -82,7 +86,7 @@ void interpret(const Situation& situation, const Symptom& symptom, Finding& find
 
 }  // namespace
 
-Cause toolkit_missing() {
+Cause cause() {
     return {
         .id = "toolkit-missing",
         .stage = Stage::compiling,
@@ -101,4 +105,4 @@ Cause toolkit_missing() {
     };
 }
 
-}  // namespace cuwhy::diagnose::causes
+}  // namespace cuwhy::diagnose::causes::toolkit_missing

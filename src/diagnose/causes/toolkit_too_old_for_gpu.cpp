@@ -4,7 +4,7 @@
 #include "diagnose/evidence.h"
 #include "diagnose/toolkit_advice.h"
 
-namespace cuwhy::diagnose::causes {
+namespace cuwhy::diagnose::causes::toolkit_too_old_for_gpu {
 namespace {
 
 Findings detect(const Situation& situation) {
@@ -69,7 +69,7 @@ void interpret(const Situation& situation, const Symptom& symptom, Finding& find
 
 }  // namespace
 
-Cause toolkit_too_old_for_gpu() {
+Cause cause() {
     return {
         .id = "toolkit-too-old-for-gpu",
         .stage = Stage::compiling,
@@ -84,4 +84,4 @@ Cause toolkit_too_old_for_gpu() {
     };
 }
 
-}  // namespace cuwhy::diagnose::causes
+}  // namespace cuwhy::diagnose::causes::toolkit_too_old_for_gpu

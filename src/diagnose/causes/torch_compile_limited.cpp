@@ -1,6 +1,6 @@
 #include "diagnose/evidence.h"
 
-namespace cuwhy::diagnose::causes {
+namespace cuwhy::diagnose::causes::torch_compile_limited {
 namespace {
 
 constexpr Capability kFirstForTriton{70};
@@ -38,7 +38,7 @@ Findings detect(const Situation& situation) {
 
 }  // namespace
 
-Cause torch_compile_limited() {
+Cause cause() {
     return {
         .id = "torch-compile-limited",
         .title = msg("torch.compile needs more than PyTorch itself does"),
@@ -51,4 +51,4 @@ Cause torch_compile_limited() {
     };
 }
 
-}  // namespace cuwhy::diagnose::causes
+}  // namespace cuwhy::diagnose::causes::torch_compile_limited

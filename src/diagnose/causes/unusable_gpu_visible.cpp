@@ -2,7 +2,7 @@
 #include "diagnose/build_findings.h"
 #include "diagnose/context.h"
 
-namespace cuwhy::diagnose::causes {
+namespace cuwhy::diagnose::causes::unusable_gpu_visible {
 namespace {
 
 Findings detect(const Situation& situation) {
@@ -20,7 +20,7 @@ Findings detect(const Situation& situation) {
     for (const auto& judged : situation.gpus) {
         finding.evidence.push_back(gpu_evidence(situation, judged.gpu));
         finding.evidence.push_back({{}, judged.is_unusable() ? msg("cannot be used") : msg("can be used"), ""});
-        if (judged.gpu.probe.failed()) finding.evidence.push_back(call_evidence(judged.gpu.probe, "libcuda.so.1"));
+        if (judged.gpu.probe.failed()) finding.evidence.push_back(call_evidence(judged.gpu.probe));
     }
     if (bad.lacks_code()) finding.evidence.push_back(package_evidence(*situation.framework));
     if (bad.lacks_code() && !situation.build.targets.empty()) finding.evidence.push_back(targets_evidence(situation));
@@ -56,7 +56,7 @@ void interpret(const Situation& situation, const Symptom& symptom, Finding& find
 
 }  // namespace
 
-Cause unusable_gpu_visible() {
+Cause cause() {
     return {
         .id = "unusable-gpu-visible",
         .stage = Stage::devices,
@@ -79,4 +79,4 @@ Cause unusable_gpu_visible() {
     };
 }
 
-}  // namespace cuwhy::diagnose::causes
+}  // namespace cuwhy::diagnose::causes::unusable_gpu_visible

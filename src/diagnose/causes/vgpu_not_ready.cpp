@@ -1,6 +1,6 @@
 #include "diagnose/context.h"
 
-namespace cuwhy::diagnose::causes {
+namespace cuwhy::diagnose::causes::vgpu_not_ready {
 namespace {
 
 void interpret(const Situation& situation, const Symptom& symptom, Finding& finding) {
@@ -16,7 +16,7 @@ void interpret(const Situation& situation, const Symptom& symptom, Finding& find
 
 }  // namespace
 
-Cause vgpu_not_ready() {
+Cause cause() {
     return {
         .id = "vgpu-not-ready",
         .stage = Stage::driver,
@@ -31,4 +31,4 @@ Cause vgpu_not_ready() {
     };
 }
 
-}  // namespace cuwhy::diagnose::causes
+}  // namespace cuwhy::diagnose::causes::vgpu_not_ready

@@ -1,7 +1,7 @@
 #include "diagnose/context.h"
 #include "diagnose/install_requests.h"
 
-namespace cuwhy::diagnose::causes {
+namespace cuwhy::diagnose::causes::wheel_index_missing {
 namespace {
 
 void interpret(const Situation& situation, const Symptom& symptom, Finding& finding) {
@@ -26,7 +26,7 @@ void interpret(const Situation& situation, const Symptom& symptom, Finding& find
 
 }  // namespace
 
-Cause wheel_index_missing() {
+Cause cause() {
     return {
         .id = "wheel-index-missing",
         .stage = Stage::installing,
@@ -43,4 +43,4 @@ Cause wheel_index_missing() {
     };
 }
 
-}  // namespace cuwhy::diagnose::causes
+}  // namespace cuwhy::diagnose::causes::wheel_index_missing

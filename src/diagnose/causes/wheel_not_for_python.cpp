@@ -4,7 +4,7 @@
 #include "diagnose/evidence.h"
 #include "diagnose/install_requests.h"
 
-namespace cuwhy::diagnose::causes {
+namespace cuwhy::diagnose::causes::wheel_not_for_python {
 namespace {
 
 void interpret(const Situation& situation, const Symptom& symptom, Finding& finding) {
@@ -59,7 +59,7 @@ void interpret(const Situation& situation, const Symptom& symptom, Finding& find
 
 }  // namespace
 
-Cause wheel_not_for_python() {
+Cause cause() {
     return {
         .id = "wheel-not-for-python",
         .stage = Stage::installing,
@@ -75,4 +75,4 @@ Cause wheel_not_for_python() {
     };
 }
 
-}  // namespace cuwhy::diagnose::causes
+}  // namespace cuwhy::diagnose::causes::wheel_not_for_python

@@ -4,7 +4,7 @@
 #include "diagnose/context.h"
 #include "diagnose/install_requests.h"
 
-namespace cuwhy::diagnose::causes {
+namespace cuwhy::diagnose::causes::wheel_not_published {
 namespace {
 
 void interpret(const Situation& situation, const Symptom& symptom, Finding& finding) {
@@ -34,7 +34,7 @@ void interpret(const Situation& situation, const Symptom& symptom, Finding& find
 
 }  // namespace
 
-Cause wheel_not_published() {
+Cause cause() {
     return {
         .id = "wheel-not-published",
         .stage = Stage::installing,
@@ -49,4 +49,4 @@ Cause wheel_not_published() {
     };
 }
 
-}  // namespace cuwhy::diagnose::causes
+}  // namespace cuwhy::diagnose::causes::wheel_not_published

@@ -2,7 +2,7 @@
 #include "diagnose/context.h"
 #include "diagnose/evidence.h"
 
-namespace cuwhy::diagnose::causes {
+namespace cuwhy::diagnose::causes::wrong_vendor_build {
 namespace {
 
 Findings detect(const Situation& situation) {
@@ -42,7 +42,7 @@ void interpret(const Situation& situation, const Symptom& symptom, Finding& find
 
 }  // namespace
 
-Cause wrong_vendor_build() {
+Cause cause() {
     return {
         .id = "wrong-vendor-build",
         .stage = Stage::code,
@@ -59,4 +59,4 @@ Cause wrong_vendor_build() {
     };
 }
 
-}  // namespace cuwhy::diagnose::causes
+}  // namespace cuwhy::diagnose::causes::wrong_vendor_build

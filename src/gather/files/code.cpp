@@ -3,6 +3,9 @@
 #include <map>
 
 #include "base/text.h"
+#include "binary/module.h"
+#include "catalog/library_names.h"
+#include "model/linking.h"
 
 namespace cuwhy::gather {
 namespace {
@@ -79,9 +82,14 @@ Fact<GpuCode> read_runnable_code(const Host& host, const std::string& path) {
     });
 }
 
+Fact<std::vector<std::string>> read_needed(const Host& host, const std::string& path) {
+    return read_binary(host, path, [&](ByteSource& file) { return Fact(binary::Module(file).needed(), path); });
+}
+
 Fact<Version> cuda_of_runtime(const std::vector<std::string>& needed, const std::string& source) {
     for (const auto& name : needed) {
-        const auto version = name.starts_with("libcudart") ? Version::parse_plain(after(name, ".so.")) : std::nullopt;
+        const auto version =
+            cuda_part_of(name) == "cudart" ? Version::parse_plain(catalog::identify(name).soname) : std::nullopt;
         if (version) return {(*version)[0] >= 11 ? version->first(1) : *version, source};
     }
     return {};

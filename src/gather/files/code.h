@@ -14,6 +14,9 @@ GpuCode runnable_code(const std::vector<binary::Container>& containers);
 
 Fact<GpuCode> read_runnable_code(const Host& host, const std::string& path);
 
+/// The libraries that a library of either system needs.
+Fact<std::vector<std::string>> read_needed(const Host& host, const std::string& path);
+
 /// The CUDA release that a name such as `libcudart.so.12` shows. All of CUDA 11 has the name 11.0.
 Fact<Version> cuda_of_runtime(const std::vector<std::string>& needed, const std::string& source);
 

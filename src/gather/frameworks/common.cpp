@@ -33,6 +33,10 @@ std::string file_like(const Host& host, const std::string& folder, std::string_v
     return "";
 }
 
+std::string module_like(const Host& host, const std::string& folder, std::string_view start) {
+    return file_like(host, folder, start, host.is_windows() ? ".pyd" : ".so");
+}
+
 std::vector<std::string> wheel_copies(const Inventory& inventory, std::string_view part, int cuda_major,
                                       std::string_view start) {
     std::vector<std::string> copies;
@@ -46,14 +50,52 @@ std::vector<std::string> wheel_copies(const Inventory& inventory, std::string_vi
     return copies;
 }
 
-std::string library_name(const catalog::Catalog& catalog, const std::string& part, const Version& cuda) {
+std::string library_name(const Host& host, const catalog::Catalog& catalog, const std::string& part,
+                         const Version& cuda) {
     std::string number;
     for (const auto& release : catalog.cuda_releases) {
         const auto own = release.sonames.find(part);
         const bool fits = release.version.starts_with(cuda.up_to(2)) && own != release.sonames.end();
         if (fits && Version::parse_plain(own->second)) number = own->second;
     }
-    return number.empty() ? "" : "lib" + part + ".so." + number;
+    if (number.empty()) return "";
+    if (!host.is_windows()) return "lib" + part + ".so." + number;
+    // NVRTC's name always has two numbers, and a third: nvrtc64_120_0.dll.
+    if (part == "nvrtc") number += contains(number, ".") ? "_0" : "0_0";
+    return part + "64_" + replace_all(number, ".", "") + ".dll";
+}
+
+LoadStep dll_step(const Inventory& inventory, std::string file, Need need, bool uses_path,
+                  std::vector<std::string> folders) {
+    const Installation& installation = inventory.installation;
+    const auto conda_folder = path::join(installation.base_prefix, "Library/bin");
+    const bool is_condas = inventory.host->is_folder(conda_folder);
+    if (is_condas) add_once(folders, conda_folder);
+    const bool searches_anyway = is_condas || installation.python.version.value_or() < Version{3, 8};
+    return {.choices = {std::move(file)},
+            .need = need,
+            .folders = std::move(folders),
+            .uses_path = (uses_path || searches_anyway) && !installation.is_from_store};
+}
+
+std::vector<std::string> dll_folders_under(const Host& host, const std::vector<std::string>& roots) {
+    std::vector<std::string> folders;
+    for (const auto& root : roots) {
+        for (const auto* below : {"bin", "bin/x64", "bin/x86_64", "extras/CUPTI/lib64"}) {
+            if (!root.empty() && host.is_folder(path::join(root, below))) add_once(folders, path::join(root, below));
+        }
+    }
+    return folders;
+}
+
+std::vector<std::string> pathfinder_folders(const Inventory& inventory) {
+    const Host& host = *inventory.host;
+    std::vector<std::string> roots;
+    for (const auto& entry : inventory.search_path.entries())
+        append(roots, host.entries(path::join(entry.folder, "nvidia")));
+    if (const auto conda = host.variable("CONDA_PREFIX")) roots.push_back(path::join(*conda, "Library"));
+    append(roots, {host.variable("CUDA_HOME").value_or(""), host.variable("CUDA_PATH").value_or("")});
+    return dll_folders_under(host, roots);
 }
 
 LoadStep cudnn_core_step(const Version& least, Need need) {

@@ -25,10 +25,10 @@ LoadStep search_step(const Inventory& inventory, const std::string& part, const 
     return step;
 }
 
-std::vector<LoadStep> loads(const Inventory& inventory, const catalog::Catalog& catalog, const Package& cupy) {
+std::vector<LoadStep> cupy_loads(const Inventory& inventory, const catalog::Catalog& catalog, const Package& cupy) {
     std::vector<LoadStep> steps;
     const auto add_module = [&](const std::string& folder, const std::string& name, Need need) {
-        const auto file = file_like(*inventory.host, path::join(cupy.folder, folder), name + ".");
+        const auto file = module_like(*inventory.host, path::join(cupy.folder, folder), name + ".");
         if (!file.empty()) steps.push_back({.choices = {file}, .need = need});
     };
     add_module("cupy_backends/cuda/api", "runtime", Need::start);
@@ -44,12 +44,36 @@ std::vector<LoadStep> loads(const Inventory& inventory, const catalog::Catalog& 
         // Every kernel is compiled by NVRTC. Before release 13, the import loads the others too.
         Need need = part == "nvrtc" ? Need::work : Need::part;
         if (version < Version{13} && part != "cufft") need = Need::start;
-        const auto name = cupy.cuda ? library_name(catalog, part, *cupy.cuda) : "";
+        const auto name = cupy.cuda ? library_name(*inventory.host, catalog, part, *cupy.cuda) : "";
         if (!name.empty() && version >= Version{14})
             steps.push_back(search_step(inventory, part, name, (*cupy.cuda)[0]));
         if (!name.empty() && version >= Version{13} && part == "nvrtc")
             steps.push_back({.choices = {name}, .need = need});
         add_module(part == "cufft" ? "cupy/cuda" : "cupy_backends/cuda/libs", part, need);
+    }
+    return steps;
+}
+
+std::vector<std::string> cupy_dll_folders(const Inventory& inventory, const Package& cupy) {
+    const Host& host = *inventory.host;
+    auto folders = host.entries(cupy.folder, replace_all(cupy.name, "-", "_") + ".libs");
+    std::vector<std::string> toolkits{host.variable("CUDA_PATH").value_or("")};
+    for (const auto& nvcc : host.programs("nvcc")) toolkits.push_back(path::parent(path::parent(nvcc)));
+    append(folders,
+           cupy.version.value_or() >= Version{14} ? pathfinder_folders(inventory) : dll_folders_under(host, toolkits));
+    return folders;
+}
+
+std::vector<LoadStep> cupy_dll_loads(const Inventory& inventory, const catalog::Catalog& catalog, const Package& cupy) {
+    const auto runtime = module_like(*inventory.host, path::join(cupy.folder, "cupy_backends/cuda/api"), "runtime.");
+    if (runtime.empty()) return {};
+    const auto folders = cupy_dll_folders(inventory, cupy);
+    std::vector steps{dll_step(inventory, runtime, Need::start, false, folders)};
+    for (const std::string part : {"nvrtc", "cublas", "cufft", "curand", "cusparse", "cusolver"}) {
+        const auto name = cupy.cuda ? library_name(*inventory.host, catalog, part, *cupy.cuda) : "";
+        if (!name.empty())
+            steps.push_back(dll_step(inventory, name, part == "nvrtc" ? Need::work : Need::part,
+                                     cupy.version.value_or() >= Version{14}, folders));
     }
     return steps;
 }
@@ -77,7 +101,7 @@ std::optional<FoundFramework> read_cupy(const Inventory& inventory, const catalo
     cupy.cuda = Fact<Version>::if_known(cuda_of_name(record.name), record.folder);
     if (!requirements_of(*inventory.host, record, "ctk").empty())
         cupy.with_libraries = record.name + "[ctk]==" + record.version;
-    found.steps = loads(inventory, catalog, cupy);
+    found.steps = (inventory.host->is_windows() ? cupy_dll_loads : cupy_loads)(inventory, catalog, cupy);
     return found;
 }
 

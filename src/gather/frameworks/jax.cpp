@@ -16,7 +16,7 @@ const Distribution* plugin_of(const Inventory& inventory, std::string_view prefi
 }
 
 /// Lines such as `_load("cublas", ["libcublas.so.12", "libcublasLt.so.12"])`.
-std::vector<LoadStep> preloads(const Inventory& inventory, const std::string& plugin_file) {
+std::vector<LoadStep> plugin_preloads(const Inventory& inventory, const std::string& plugin_file) {
     const auto source = inventory.host->text_of(plugin_file);
     std::vector<LoadStep> steps;
     for (const auto line : words(source, "\n")) {
@@ -28,17 +28,17 @@ std::vector<LoadStep> preloads(const Inventory& inventory, const std::string& pl
 }
 
 /// As it starts, the plugin asks each library for its version, and gives up the GPU if one is missing or too old.
-std::vector<LoadStep> loads(const Inventory& inventory, const catalog::Catalog& catalog, const Distribution& plugin,
-                            const Version& cuda) {
+std::vector<LoadStep> jax_loads(const Inventory& inventory, const catalog::Catalog& catalog, const Distribution& plugin,
+                                const Version& cuda) {
     const auto major = cuda.first(1).text();
     const auto checker = path::join(plugin.entry, "jax_cuda" + major + "_plugin/_versions.so");
     if (!inventory.host->exists(checker)) return {};
-    auto steps = preloads(inventory, path::join(plugin.entry, "jax_plugins/xla_cuda" + major + "/__init__.py"));
+    auto steps = plugin_preloads(inventory, path::join(plugin.entry, "jax_plugins/xla_cuda" + major + "/__init__.py"));
     steps.push_back({.choices = {checker}, .need = Need::gpu});
     const auto least = least_cudnn(requirements_of(*inventory.host, plugin, "with-cuda"));
     std::vector<std::string> names{"libcupti.so." + major};
     for (const auto* part : {"cudart", "cublas", "cufft", "cusolver", "cusparse"})
-        names.push_back(library_name(catalog, part, cuda));
+        names.push_back(library_name(*inventory.host, catalog, part, cuda));
     if (least) names.push_back("libcudnn.so." + least->first(1).text());
     for (const auto& name : names) {
         if (!name.empty()) steps.push_back({.choices = {name}, .need = Need::gpu, .caller = checker});
@@ -71,14 +71,14 @@ std::optional<FoundFramework> read_jax(const Inventory& inventory, const catalog
     } else if (plugin_of(inventory, "jax-rocm") != nullptr) {
         jax.backend = {Backend::rocm, source};
     } else {
-        const bool has_own_kernels = !file_like(*inventory.host, path::join(module->folder, "cuda"), "_").empty();
+        const bool has_own_kernels = !module_like(*inventory.host, path::join(module->folder, "cuda"), "_").empty();
         const bool has_cuda = has_own_kernels || (conda != nullptr && conda->build.starts_with("cuda"));
         jax.backend = {has_cuda ? Backend::cuda : Backend::cpu, source};
     }
     if (plugin == nullptr || !jax.cuda) return found;
     if (jax.installer != Installer::conda) jax.with_libraries = "jax[cuda" + jax.cuda->text() + "]==" + record->version;
     jax.cudnn = installed_cudnn(inventory, *jax.cuda);
-    found.steps = loads(inventory, catalog, *plugin, *jax.cuda);
+    found.steps = jax_loads(inventory, catalog, *plugin, *jax.cuda);
     return found;
 }
 

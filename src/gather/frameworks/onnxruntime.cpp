@@ -1,6 +1,5 @@
 #include "base/path.h"
 #include "base/text.h"
-#include "binary/elf.h"
 #include "gather/files/code.h"
 #include "gather/frameworks/common.h"
 
@@ -19,9 +18,10 @@ std::optional<FoundFramework> read_onnxruntime(const Inventory& inventory, const
     Package& runtime = found.package;
 
     const auto folder = path::join(module->folder, "capi");
-    const auto provider = path::join(folder, "libonnxruntime_providers_cuda.so");
+    const auto provider =
+        path::join(folder, host.is_windows() ? "onnxruntime_providers_cuda.dll" : "libonnxruntime_providers_cuda.so");
     // Both write the same files, so the module that is there is that of the one that came last.
-    const auto binding = file_like(host, folder, "onnxruntime_pybind11_state");
+    const auto binding = module_like(host, folder, "onnxruntime_pybind11_state");
     const auto is_its_own = [&](const Distribution& one) {
         const auto files = listed_libraries(host, one);
         const auto listed = std::ranges::find(files, binding, &ListedFile::path);
@@ -32,8 +32,7 @@ std::optional<FoundFramework> read_onnxruntime(const Inventory& inventory, const
         runtime.backend = {Backend::cpu, binding};
         return found;
     }
-    const auto needed =
-        read_binary(host, provider, [&](ByteSource& source) { return Fact(binary::Elf(source).needed(), provider); });
+    const auto needed = read_needed(host, provider);
     runtime.backend = {gpu == records.end() && needed.is_absent() ? Backend::cpu : Backend::cuda, record.folder};
     if (needed.is_unknown()) found.unread.push_back({runtime.name + ".libraries", needed.why()});
     if (!needed) return found;
@@ -43,6 +42,11 @@ std::optional<FoundFramework> read_onnxruntime(const Inventory& inventory, const
     if (!targets.empty()) runtime.targets = {targets, provider};
     if (!requirements_of(host, record, "cuda").empty())
         runtime.with_libraries = record.name + "[cuda,cudnn]==" + record.version;
+    if (host.is_windows()) {
+        if (!binding.empty()) found.steps.push_back(dll_step(inventory, binding, Need::start, false));
+        found.steps.push_back(dll_step(inventory, provider, Need::gpu, true));
+        return found;
+    }
     found.steps = {{.choices = {path::join(folder, "libonnxruntime_providers_shared.so")}, .need = Need::nothing},
                    {.choices = {provider}, .need = Need::gpu}};
     return found;

@@ -1,6 +1,5 @@
 #include "base/path.h"
 #include "base/text.h"
-#include "binary/elf.h"
 #include "gather/files/code.h"
 #include "gather/frameworks/common.h"
 
@@ -10,10 +9,11 @@ namespace {
 /// Several can be installed over each other. Until 2.1, only the one named -gpu had CUDA, so that is the one meant.
 const Distribution* main_record(const Inventory& inventory, const SearchPath::Module& module, bool has_cuda) {
     const auto records = records_of(inventory, module, {"tensorflow", "tf-nightly"});
-    const auto order = has_cuda ? std::array{"tensorflow-gpu",     "tensorflow",     "tf-nightly",
-                                             "tensorflow-aarch64", "tensorflow-cpu", "tensorflow-rocm"}
-                                : std::array{"tensorflow-rocm", "tensorflow-cpu", "tensorflow-aarch64",
-                                             "tensorflow",      "tf-nightly",     "tensorflow-gpu"};
+    const auto order = has_cuda
+                           ? std::array{"tensorflow-gpu", "tensorflow",      "tf-nightly",      "tensorflow-aarch64",
+                                        "tensorflow-cpu", "tensorflow-rocm", "tensorflow-intel"}
+                           : std::array{"tensorflow-rocm", "tensorflow-cpu", "tensorflow-aarch64", "tensorflow",
+                                        "tf-nightly",      "tensorflow-gpu", "tensorflow-intel"};
     for (const char* name : order) {
         const auto found = std::ranges::find(records, name, &Distribution::name);
         if (found != records.end()) return *found;
@@ -46,8 +46,9 @@ public:
         // From 1.15 to 2.1, the package is only a front for this one.
         if (host_->is_folder(module_.folder + "_core")) module_.folder += "_core";
         const auto python = path::join(module_.folder, "python");
-        core_ = path::join(python, "_pywrap_tensorflow_internal.so");
-        if (!host_->exists(core_)) core_ = path::join(python, "_pywrap_tensorflow.so");
+        const std::string ending = host_->is_windows() ? ".pyd" : ".so";
+        core_ = path::join(python, "_pywrap_tensorflow_internal" + ending);
+        if (!host_->exists(core_)) core_ = path::join(python, "_pywrap_tensorflow" + ending);
     }
 
     std::optional<FoundFramework> read() {
@@ -83,7 +84,11 @@ private:
         const auto source = path::join(module_.folder, "python/platform/build_info.py");
         const auto info = host_->text_of(source);
         const auto number = [&](std::string_view key, std::string_view older_key) {
-            return Version::parse_plain(stated(info, contains(info, older_key) ? older_key : key));
+            // Windows has the numbers of its DLLs: 64_112 for 11.2, and 64_8.
+            std::string text(stated(info, contains(info, older_key) ? older_key : key));
+            if (text.starts_with("64_"))
+                text = text.size() > 4 ? text.insert(text.size() - 1, ".").substr(3) : text.substr(3);
+            return Version::parse_plain(text);
         };
         cudnn_ = number("cudnn_version", "cudnn_version_number");
         build.cuda = Fact<Version>::if_known(number("cuda_version", "cuda_version_number"), source);
@@ -93,8 +98,7 @@ private:
         if (stated(info, "is_cuda_build") == "False") build.backend.fill_from({Backend::cpu, source});
         if (build.backend) return;
         // The oldest releases say nothing, but are linked to the runtime.
-        const auto needed =
-            read_binary(*host_, core_, [&](ByteSource& file) { return Fact(binary::Elf(file).needed(), core_); });
+        const auto needed = read_needed(*host_, core_);
         build.cuda = cuda_of_runtime(needed.value_or(), core_);
         if (needed && info.empty()) build.backend = {build.cuda ? Backend::cuda : Backend::cpu, core_};
         if (needed.is_unknown()) build.backend = Fact<Backend>::unknown(needed.why());
@@ -106,20 +110,28 @@ private:
         for (const std::string part : {"cudart", "cublas", "cufft", "curand", "cusolver", "cusparse"}) {
             const bool is_unused = (part == "curand" && version >= Version{2, 11}) ||
                                    ((part == "cusolver" || part == "cusparse") && version < Version{1, 14});
-            const auto name = is_unused ? "" : library_name(*catalog_, part, *package.cuda);
+            const auto name = is_unused ? "" : library_name(*host_, *catalog_, part, *package.cuda);
             if (!name.empty()) names.push_back(name);
             if (!name.empty() && part == "cublas" && version >= Version{2, 4})
                 names.push_back(replace_all(name, "cublas", "cublasLt"));
         }
-        if (cudnn_) names.push_back("libcudnn.so." + cudnn_->first(1).text());
+        if (cudnn_)
+            names.push_back(host_->is_windows() ? "cudnn64_" + cudnn_->first(1).text() + ".dll"
+                                                : "libcudnn.so." + cudnn_->first(1).text());
         return names;
     }
 
     [[nodiscard]] std::vector<LoadStep> loads(const Package& package, const std::optional<Version>& least) const {
         if (!host_->exists(core_)) return {};
-        std::vector<LoadStep> steps{{.choices = {core_}}};
+        std::vector<LoadStep> steps{host_->is_windows() ? dll_step(*inventory_, core_, Need::start, false)
+                                                        : LoadStep{.choices = {core_}}};
         // Without both numbers, the names of a CUDA 10 or 11 library cannot be told.
         if (!package.cuda || !package.version || (package.cuda->size() < 2 && (*package.cuda)[0] < 12)) return steps;
+        if (host_->is_windows()) {
+            for (auto& name : opened_names(package))
+                steps.push_back(dll_step(*inventory_, std::move(name), Need::gpu, true));
+            return steps;
+        }
         // Which file calls dlopen has changed, and each has a search path of its own.
         std::vector<std::string> callers{core_};
         const auto shared = host_->entries(module_.folder, "libtensorflow_framework.so");

@@ -1,6 +1,6 @@
 #include "base/path.h"
 #include "base/text.h"
-#include "binary/elf.h"
+#include "binary/module.h"
 #include "gather/files/code.h"
 #include "gather/frameworks/common.h"
 #include "gather/frameworks/torch_loads.h"
@@ -12,14 +12,13 @@ namespace {
 Fact<CodeSet> read_architecture_string(const Host& host, const std::string& path) {
     constexpr uint64_t kLongestList = 1024;
     return read_binary(host, path, [&](ByteSource& file) -> Fact<CodeSet> {
-        const binary::Elf elf(file);
-        const binary::Section* constants = elf.section(".rodata");
-        if (constants == nullptr) return Fact<CodeSet>::absent();
+        const auto constants = binary::Module(file).constants();
+        if (!constants) return Fact<CodeSet>::absent();
         CodeSet longest;
-        Finder finder(file, constants->extent, "sm_");
+        Finder finder(file, *constants, "sm_");
         for (auto at = finder.next(0); at; at = finder.next(*at + 1)) {
             // The match may be anywhere in the list, which can start with PTX.
-            const uint64_t reach = std::min(kLongestList, *at - constants->extent.offset);
+            const uint64_t reach = std::min(kLongestList, *at - constants->offset);
             const auto text = file.read_up_to({*at - reach, reach + kLongestList});
             const auto targets = parse_targets(Bytes(text).c_string(text.rfind('\0', reach) + 1));
             if (targets && targets->size() > longest.size()) longest = *targets;
@@ -55,8 +54,8 @@ public:
         if (torch.installer != Installer::conda && imported_.record != nullptr &&
             least_cudnn(requirements_of(*host_, *imported_.record)))
             torch.with_libraries = "torch==" + torch.recorded_version;
-        const auto cublas =
-            std::ranges::find_if(needed, [](const auto& name) { return name.starts_with("libcublas.so"); });
+        const auto cublas = std::ranges::find_if(
+            needed, [](const auto& name) { return name.starts_with("libcublas.so") || name.starts_with("cublas64_"); });
         if (const auto path = cublas == needed.end() ? std::nullopt : locate_cublas(*cublas)) {
             torch.libraries.push_back({*path, read_runnable_code(*host_, *path)});
         }
@@ -66,12 +65,16 @@ public:
 private:
     [[nodiscard]] std::string own(std::string_view name) const { return path::join(imported_.folder, name); }
 
+    [[nodiscard]] std::string own_library(const std::string& stem) const {
+        return own(host_->is_windows() ? "lib/" + stem + ".dll" : "lib/lib" + stem + ".so");
+    }
+
     /// Its name has changed over the years, and some releases split it in three.
     [[nodiscard]] std::optional<std::string> kernel_library() const {
-        for (const auto* name : {"lib/libtorch_cuda_cu.so", "lib/libtorch_cuda.so", "lib/libcaffe2_gpu.so"}) {
-            if (!host_->kind(own(name)).is_absent()) return own(name);
+        for (const auto* stem : {"torch_cuda_cu", "torch_cuda", "caffe2_gpu"}) {
+            if (!host_->kind(own_library(stem)).is_absent()) return own_library(stem);
         }
-        return host_->exists(own("lib/libc10_cuda.so")) ? std::optional(own("lib/libtorch.so")) : std::nullopt;
+        return host_->exists(own_library("c10_cuda")) ? std::optional(own_library("torch")) : std::nullopt;
     }
 
     void read_backend(Package& torch) const {
@@ -102,14 +105,13 @@ private:
     [[nodiscard]] std::vector<std::string> libraries_needed() const {
         const auto library = kernel_library();
         if (!library) return {};
-        const auto needed =
-            read_binary(*host_, *library, [&](ByteSource& file) { return Fact(binary::Elf(file).needed(), *library); });
+        const auto needed = read_needed(*host_, *library);
         if (needed.is_unknown()) unread_->push_back({"torch.libraries", needed.why()});
         return needed.value_or();
     }
 
     [[nodiscard]] Fact<CodeSet> read_targets() const {
-        auto targets = read_architecture_string(*host_, own("lib/libtorch_python.so"));
+        auto targets = read_architecture_string(*host_, own_library("torch_python"));
         if (targets) return targets;
         auto other = read_compiler_flags(*host_, own("include/ATen/cuda/CUDAConfig.h"));
         if (const auto library = kernel_library(); library && !other) {
@@ -146,7 +148,8 @@ private:
     [[nodiscard]] std::optional<std::string> locate_cublas(const std::string& name) const {
         std::vector<std::string> folders{own("lib")};
         if (imported_.package.installer == Installer::conda) {
-            folders.push_back(path::join(inventory_->installation.python.prefix, "lib"));
+            folders.push_back(
+                path::join(inventory_->installation.python.prefix, host_->is_windows() ? "Library/bin" : "lib"));
         }
         const auto nvidia = path::join(path::parent(imported_.folder), "nvidia");
         folders.push_back(path::join(nvidia, "cublas/lib"));
@@ -172,7 +175,15 @@ std::optional<FoundFramework> read_torch(const Inventory& inventory, const catal
     imported->package.framework = Framework::torch;
     imported->package = TorchReader(inventory, *imported, found.unread).read();
     found.package = imported->package;
-    if (found.package.backend.is(Backend::cuda)) found.steps = torch_loads(inventory, *imported);
+    const auto& backend = found.package.backend;
+    if (!inventory.host->is_windows()) {
+        if (backend.is(Backend::cuda)) found.steps = torch_loads(inventory, *imported);
+    } else if (backend.is(Backend::cuda) || backend.is(Backend::cpu)) {
+        found.steps = torch_dll_loads(inventory, *imported);
+        // There, its CUDA libraries are in its own wheel.
+        if (imported->record != nullptr)
+            found.package.spoiled_files = spoiled_libraries(*inventory.host, *imported->record);
+    }
     return found;
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "gather/linking/dll.h"
 
 namespace cuwhy::gather {
 namespace {
@@ -52,6 +53,7 @@ Fact<SharedObject> HostFiles::at(const std::string& path) {
 Fact<SharedObject> HostFiles::read(const std::string& path) {
     const auto source = host_->open(path);
     if (!source) return Fact<SharedObject>::lacking_like(source);
+    if (host_->is_windows()) return {read_dll(*host_, **source, path), path};
     SharedObject file{.real_path = host_->real_path(path).value_or(path)};
     try {
         const auto machine = binary::DynamicElf::machine_of(**source);

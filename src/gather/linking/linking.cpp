@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "gather/linking/dll.h"
 #include "gather/linking/host_files.h"
 #include "loader/repairs.h"
 
@@ -29,14 +30,18 @@ std::vector<SpareFolders> spare_folders(const Host& host, const Facts& facts) {
     std::vector<SpareFolders> spares(1);
     for (const auto& entry : facts.python ? facts.python->search_path : std::vector<std::string>{}) {
         for (const auto& part : host.entries(path::join(entry, "nvidia"))) {
-            if (host.is_folder(path::join(part, "lib"))) spares.front().folders.push_back(path::join(part, "lib"));
+            for (const auto* name : host.is_windows() ? std::vector{"bin", "bin/x86_64"} : std::vector{"lib"}) {
+                if (host.is_folder(path::join(part, name))) spares.front().folders.push_back(path::join(part, name));
+            }
         }
     }
     for (const auto& toolkit : facts.toolkits) {
         if (toolkit.origin != Toolkit::Origin::pip) spares.push_back({toolkit.path, toolkit.library_folders});
     }
-    // A colon would split the entry in two.
-    for (auto& spare : spares) std::erase_if(spare.folders, [](const auto& folder) { return contains(folder, ":"); });
+    // A separator would split the entry in two.
+    for (auto& spare : spares)
+        std::erase_if(spare.folders,
+                      [&](const auto& folder) { return contains(folder, host.is_windows() ? ";" : ":"); });
     std::erase_if(spares, [](const SpareFolders& spare) { return spare.folders.empty(); });
     return spares;
 }
@@ -70,10 +75,10 @@ Fact<std::vector<DriverLibrary>> find_driver_libraries(const Facts& facts, HostF
 
 void read_linking(const Host& host, Facts& facts) {
     Linking& linking = facts.linking;
-    linking.setup = read_setup(host, facts.system);
+    linking.setup = host.is_windows() ? windows_loader_setup(host) : read_setup(host, facts.system);
     linking.variables_known = host.is_live();
     HostFiles files(host, facts.system.arch.value_or(), linking);
-    facts.driver.libraries = find_driver_libraries(facts, files);
+    if (!host.is_windows()) facts.driver.libraries = find_driver_libraries(facts, files);
     for (const auto& plan : linking.plans) {
         if (loader::failures_among(loader::follow(plan, linking.setup, facts.variables, files), plan).empty()) continue;
         if (linking.spares.empty()) linking.spares = spare_folders(host, facts);

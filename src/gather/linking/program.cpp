@@ -3,8 +3,10 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "binary/dynamic.h"
-#include "binary/elf.h"
+#include "binary/module.h"
+#include "binary/pe.h"
 #include "gather/files/code.h"
+#include "gather/linking/dll.h"
 #include "loader/process.h"
 
 namespace cuwhy::gather {
@@ -14,6 +16,12 @@ bool is_executable(const Host& host, const std::string& path, const Facts& facts
     const auto answer = read_binary(host, path, [&](ByteSource& file) -> Fact<bool> {
         const auto refuse = [&](Message why) { return Fact<bool>::unknown(trouble_with(path, std::move(why))); };
         if (file.read_up_to({0, 2}) == "#!") return refuse(msg("it is a script. Name the program that it starts"));
+        if (host.is_windows()) {
+            if (!binary::is_pe(file)) return refuse(msg("it is not a Windows program or DLL"));
+            if (binary::pe_machine(file) != binary::PeMachine::amd64)
+                return refuse(msg("it is made for another kind of processor"));
+            return {lower(path).ends_with(".exe"), path};
+        }
         if (binary::format_of(file) != binary::Format::elf) return refuse(msg("it is not a Linux program or library"));
         const bool is_arm =
             binary::DynamicElf::machine_of(file) && binary::Elf(file).machine() == binary::Elf::Machine::aarch64;
@@ -29,18 +37,18 @@ bool is_executable(const Host& host, const std::string& path, const Facts& facts
 }  // namespace
 
 void plan_program(const Host& host, const std::string& name, Facts& facts) {
-    const auto on_path =
-        contains(name, "/") || host.exists(host.absolute(name)) ? std::vector<std::string>{} : host.programs(name);
+    const auto on_path = host.exists(host.absolute(name)) ? std::vector<std::string>{} : host.programs(name);
     const auto path = on_path.empty() ? path::join(host.working_folder(), name) : on_path.front();
-    LoadPlan plan{.package = path::filename(path), .judges_all = true};
+    LoadPlan plan{.package = path::filename(path), .judges_all = !host.is_windows() || has_system_dlls(host)};
     if (is_executable(host, path, facts)) {
         // $ORIGIN of a program is where its links lead.
         plan.program = host.real_path(path).value_or(path);
         // llama.cpp can be built to look for its CUDA part as it starts, and to go on without it.
-        const auto backend = path::join(path::parent(plan.program), "libggml-cuda.so");
-        if (host.exists(backend)) plan.steps.push_back({.choices = {backend}, .need = Need::gpu});
+        const auto backend =
+            path::join(path::parent(plan.program), host.is_windows() ? "ggml-cuda.dll" : "libggml-cuda.so");
+        if (host.exists(backend)) plan.steps.push_back({.choices = {backend}, .need = Need::gpu, .uses_path = true});
     } else {
-        plan.steps.push_back({.choices = {path}});
+        plan.steps.push_back({.choices = {path}, .uses_path = true});
     }
     facts.linking.plans = {std::move(plan)};
 }
@@ -53,8 +61,8 @@ void read_program(const Host& host, Facts& facts) {
     loader::RecordedFiles recorded(facts.linking);
     for (const auto& load : loader::follow(plan, facts.linking.setup, facts.variables, recorded)) {
         const auto name = path::filename(load.name);
-        const bool is_nvidias =
-            !cuda_part_of(name).empty() || name.starts_with("libcuda.so") || name.starts_with("libnvidia-");
+        const bool is_nvidias = !cuda_part_of(name).empty() || name.starts_with("libcuda.so") ||
+                                name.starts_with("libnvidia-") || lower(name) == "nvcuda.dll";
         if (is_nvidias) package.backend.fill_from({Backend::cuda, load.asker});
         package.cuda.fill_from(cuda_of_runtime({name}, load.asker));
         if (!is_nvidias && load.result == loader::Load::Result::loaded) files.push_back(load.trail.back().path);
@@ -62,9 +70,8 @@ void read_program(const Host& host, Facts& facts) {
     // A program chooses among its kernels, so only "none fits" counts against it.
     CodeSet targets;
     for (const auto& file : files) {
-        const auto has_code = read_binary(host, file, [](ByteSource& source) {
-            return Fact(binary::Elf(source).section(".nv_fatbin") != nullptr, "");
-        });
+        const auto has_code =
+            read_binary(host, file, [](ByteSource& source) { return Fact(binary::Module(source).has_gpu_code(), ""); });
         if (!has_code.is(true)) continue;
         const auto code = read_runnable_code(host, file);
         if (code.is_unknown()) package.targets = Fact<CodeSet>::unknown(code.why());

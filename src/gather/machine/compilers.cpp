@@ -51,9 +51,50 @@ std::string name_asked_for(const Host& host) {
     return contains(name, "/") && host.is_folder(name) ? path::join(name, "gcc") : name;
 }
 
+std::vector<std::string> visual_studios(const Host& host) {
+    std::vector<std::string> folders;
+    const auto data = host.variable("ProgramData").value_or("C:\\ProgramData");
+    for (const auto& record : host.entries(path::join(data, "Microsoft/VisualStudio/Packages/_Instances"))) {
+        const auto state = host.text_of(path::join(record, "state.json"));
+        const auto folder = before(after(after(state, "\"installationPath\""), "\""), "\"");
+        if (!folder.empty()) add_once(folders, replace_all(folder, "\\\\", "\\"));
+    }
+    for (const auto& top : {host.program_files(), host.program_files() + " (x86)"}) {
+        for (const auto& year : host.entries(path::join(top, "Microsoft Visual Studio"))) {
+            for (auto& edition : host.entries(year)) add_once(folders, std::move(edition));
+        }
+    }
+    return folders;
+}
+
+/// Its folder has its version: VC\Tools\MSVC\14.38.33130\bin\Hostx64\x64\cl.exe.
+HostCompiler msvc_at(const std::string& path) {
+    const auto version = Version::parse_leading(after(lower(path), "\\tools\\msvc\\"));
+    return {path, false,
+            version ? Fact(version->up_to(2), path)
+                    : Fact<Version>::unknown(trouble_with(path, msg("its files do not show its version")))};
+}
+
+/// The one on PATH; without one, setuptools takes the newest that is installed.
+BuildTools read_msvc(const Host& host) {
+    BuildTools tools{.compiler = Fact<HostCompiler>::absent()};
+    for (const auto& studio : visual_studios(host)) {
+        for (const auto& toolset : host.entries(path::join(studio, "VC/Tools/MSVC"))) {
+            const auto program = path::join(toolset, "bin/Hostx64/x64/cl.exe");
+            if (host.exists(program)) tools.other_compilers.push_back(msvc_at(program));
+        }
+    }
+    std::ranges::sort(tools.other_compilers, std::greater(),
+                      [](const HostCompiler& one) { return one.version.value(); });
+    if (!tools.other_compilers.empty()) tools.compiler = {tools.other_compilers.front(), "Visual Studio"};
+    if (const auto on_path = host.programs("cl"); !on_path.empty()) tools.compiler = {msvc_at(on_path.front()), "PATH"};
+    return tools;
+}
+
 }  // namespace
 
 BuildTools read_build_tools(const Host& host, const Facts& facts) {
+    if (host.is_windows()) return read_msvc(host);
     const auto name = name_asked_for(host);
     auto places = contains(name, "/") ? std::vector{name} : host.programs(name);
     // nvcc puts its own folder first on PATH.

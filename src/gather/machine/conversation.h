@@ -4,8 +4,12 @@
 
 #include "base/child.h"
 #include "gather/machine/driver_api.h"
+#include "model/machine.h"
 
 namespace cuwhy::gather {
+
+/// The file that this system has for it.
+std::string own_library(DriverApi api);
 
 /// The child's side of a talk with one of the driver's libraries. driver_calls.h has the lines that it sends.
 class Conversation {
@@ -15,7 +19,7 @@ public:
     explicit Conversation(const Child::Send& send) : send_(&send) {}
 
     void say(std::string_view key, std::string_view value = "") const;
-    bool load(const std::string& name);
+    bool load(DriverApi api);
 
     /// Calls the first of these that the library has. Nothing if it has none.
     template <class Signature, class... Arguments>
@@ -48,12 +52,14 @@ private:
     Signature* find(const char* name) const {
         return reinterpret_cast<Signature*>(symbol(name));  // NOLINT(*-reinterpret-cast): as dlsym demands
     }
+    /// From where the system keeps the driver. Null, with the reason, when it cannot be.
+    static void* open_library(DriverApi api, std::string& why_not);
     [[nodiscard]] void* symbol(const char* name) const;
     void give_up(std::optional<int> result) const;
 
     const Child::Send* send_;
     void* library_ = nullptr;
-    bool is_nvml_ = false;
+    DriverApi api_ = DriverApi::cuda;
 };
 
 }  // namespace cuwhy::gather

@@ -1,6 +1,7 @@
 #include "gather/machine/driver.h"
 
 #include "base/text.h"
+#include "gather/machine/conversation.h"
 #include "gather/machine/driver_calls.h"
 
 namespace cuwhy::gather {
@@ -48,12 +49,13 @@ void read_call_line(DriverCall& call, std::string_view key, std::string_view val
 
 }  // namespace
 
-DriverReport read_report(const Child& child, bool ended, const std::string& library) {
-    DriverReport report;
+DriverReport read_report(const Child& child, bool ended, DriverApi api) {
+    const auto library = own_library(api);
+    DriverReport report{.call = {.library = library}};
     if (!child.started()) return report;
     // Unless a last line says otherwise.
     report.call.outcome = ended ? Outcome::crashed : Outcome::timed_out;
-    for (const auto line : words(child.output(), "\n")) {
+    for (const auto line : words(child.output(), "\r\n")) {
         const auto key = before(line, " ");
         const auto value = trim(after(line, " "));
         read_call_line(report.call, key, value);
@@ -67,7 +69,7 @@ DriverReport read_report(const Child& child, bool ended, const std::string& libr
     return report;
 }
 
-DriverQuery::DriverQuery() : nvml_(Child::call(ask_nvml)), libcuda_(Child::call(ask_libcuda)) {}
+DriverQuery::DriverQuery() : nvml_(Child::call(kAskNvml)), libcuda_(Child::call(kAskLibcuda)) {}
 
 bool DriverQuery::wait_until(Clock::time_point deadline) {
     nvml_ended_ = nvml_.wait_until(deadline);
@@ -82,10 +84,10 @@ void DriverQuery::wait(Clock::duration timeout, const std::function<void()>& on_
     wait_until(started_ + timeout);
 }
 
-DriverReport DriverQuery::nvml() const { return read_report(nvml_, nvml_ended_, "libnvidia-ml.so.1"); }
+DriverReport DriverQuery::nvml() const { return read_report(nvml_, nvml_ended_, DriverApi::nvml); }
 
 DriverReport DriverQuery::libcuda() const {
-    auto report = read_report(libcuda_, libcuda_ended_, "libcuda.so.1");
+    auto report = read_report(libcuda_, libcuda_ended_, DriverApi::cuda);
     int ordinal = 0;
     for (auto& gpu : report.gpus) gpu.ordinal = ordinal++;
     return report;

@@ -14,7 +14,7 @@ struct DriverReport {
 };
 
 /// What a child has sent so far, in the lines of driver_calls.h.
-DriverReport read_report(const Child& child, bool ended, const std::string& library);
+DriverReport read_report(const Child& child, bool ended, DriverApi api);
 
 /// Questions to the driver that are under way. Other facts can be gathered meanwhile.
 class DriverQuery {

@@ -105,11 +105,9 @@ void describe_cuda_device(const Conversation& cuda, int device) {
     }
 }
 
-}  // namespace
-
-void ask_nvml(const Child::Send& send) {
+void ask_nvml(const Child::Send& send, int /*argument*/) {
     Conversation nvml(send);
-    if (!nvml.load("libnvidia-ml.so.1") || !nvml.insists<NvmlInit>({"nvmlInit_v2", "nvmlInit"})) return;
+    if (!nvml.load(DriverApi::nvml) || !nvml.insists<NvmlInit>({"nvmlInit_v2", "nvmlInit"})) return;
 
     Text text{};
     if (nvml.succeeds<NvmlDriverVersion>({"nvmlSystemGetDriverVersion"}, text.data(), kTextSize))
@@ -131,9 +129,9 @@ void ask_nvml(const Child::Send& send) {
     nvml.say("answered");
 }
 
-void ask_libcuda(const Child::Send& send) {
+void ask_libcuda(const Child::Send& send, int /*argument*/) {
     Conversation cuda(send);
-    if (!cuda.load("libcuda.so.1")) return;
+    if (!cuda.load(DriverApi::cuda)) return;
     // It answers before cuInit, and so also when cuInit fails.
     int version = 0;
     if (cuda.succeeds<CuNumber>({"cuDriverGetVersion"}, &version)) cuda.say("cuda", std::to_string(version));
@@ -147,5 +145,10 @@ void ask_libcuda(const Child::Send& send) {
     }
     cuda.say("answered");
 }
+
+}  // namespace
+
+const Child::Task kAskNvml{"nvml", ask_nvml};
+const Child::Task kAskLibcuda{"cuda", ask_libcuda};
 
 }  // namespace cuwhy::gather

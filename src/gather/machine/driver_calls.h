@@ -9,8 +9,8 @@
 /// and `miscomputed`.
 namespace cuwhy::gather {
 
-void ask_nvml(const Child::Send& send);
+extern const Child::Task kAskNvml;
 /// Starts the driver API and lists its devices. It creates no context, so it takes no memory on any GPU.
-void ask_libcuda(const Child::Send& send);
+extern const Child::Task kAskLibcuda;
 
 }  // namespace cuwhy::gather

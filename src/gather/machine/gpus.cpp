@@ -2,8 +2,10 @@
 
 #include "base/text.h"
 #include "catalog/gpu_names.h"
+#include "gather/machine/conversation.h"
 #include "gather/machine/kernel.h"
 #include "gather/machine/kernel_state.h"
+#include "gather/machine/system.h"
 
 namespace cuwhy::gather {
 namespace {
@@ -28,7 +30,7 @@ void add_view(std::vector<Gpu>& gpus, const std::vector<Gpu>& view) {
             if (!(seen.*field).empty()) (*known).*field = seen.*field;
         }
         if (seen.capability) known->capability = seen.capability;
-        if (seen.source == "libnvidia-ml.so.1") known->use = seen.use;
+        if (seen.source == own_library(DriverApi::nvml)) known->use = seen.use;
         if (!known->ordinal) known->ordinal = seen.ordinal;
         known->driven = known->driven || seen.driven;
     }
@@ -74,10 +76,26 @@ Fact<std::vector<Gpu>> when_none_was_seen(const Host& host, const Fact<PciBus>& 
     if (outcome == DriverCall::Outcome::timed_out || outcome == DriverCall::Outcome::crashed) {
         return Result::unknown(msg("the driver did not answer"));
     }
+    if (facts.system.os.is(Os::macos)) return Result::absent();
     // Some virtual machines have no PCI bus at all.
     if (bus || (host.is_live() && facts.driver.kernel_module.is_absent() && !facts.driver.version))
         return Result::absent();
     return Result::unknown(bus.why());
+}
+
+/// The device list has no address that the driver has too, so it is asked only when the driver names no GPU.
+void read_windows_gpus(const Host& host, const catalog::Catalog& catalog, std::vector<Gpu> gpus, Facts& facts) {
+    if (!host.is_live()) {
+        facts.gpus = Fact<std::vector<Gpu>>::unknown(
+            msg("the files of a Windows system do not show its GPU. Name it with --gpu"));
+        return;
+    }
+    const auto bus = gpus.empty() || !facts.driver.version ? list_windows_devices() : Fact<PciBus>{};
+    facts.system.amd_gpu = bus && bus->has_amd_gpu;
+    facts.driver.version.fill_from(bus.value_or().driver);
+    if (gpus.empty()) gpus = bus.value_or().nvidia;
+    for (auto& gpu : gpus) identify(gpu, catalog);
+    facts.gpus = gpus.empty() ? when_none_was_seen(host, bus, facts) : Fact(std::move(gpus), "");
 }
 
 }  // namespace
@@ -87,13 +105,20 @@ void read_gpus(const Host& host, const catalog::Catalog& catalog, const DriverRe
     Driver& driver = facts.driver;
     driver.nvml = nvml.call;
     driver.libcuda = libcuda.call;
-    driver.kernel_module = read_module_version(host);
+    if (!host.is_windows()) driver.kernel_module = read_module_version(host);
     driver.version = nvml.version;
     // libcuda answers under WSL and on Jetson, where there is no such module.
     if (driver.kernel_module || libcuda.gpus.empty()) driver.version.fill_from(driver.kernel_module);
     // The library that programs will load outranks NVML, which does not know of forward compatibility.
     driver.cuda = libcuda.cuda;
     driver.cuda.fill_from(nvml.cuda);
+
+    if (host.is_windows()) {
+        auto driven = nvml.gpus;
+        add_view(driven, libcuda.gpus);
+        read_windows_gpus(host, catalog, std::move(driven), facts);
+        return;
+    }
 
     const auto bus = read_pci_bus(host);
     facts.system.amd_gpu = bus && bus->has_amd_gpu;

@@ -9,6 +9,8 @@ namespace cuwhy::gather {
 struct PciBus {
     std::vector<Gpu> nvidia;
     bool has_amd_gpu = false;
+    /// Windows notes it for each device.
+    Fact<Version> driver;
 };
 
 Fact<PciBus> read_pci_bus(const Host& host);

@@ -45,7 +45,8 @@ Facts read_machine(const Host& host, const catalog::Catalog& catalog, const Mach
         if (auto value = host.variable(name)) facts.variables.emplace(name, std::move(*value));
     }
     // The service that shares a GPU between processes is used without the variable too.
-    if (host.exists("/tmp/nvidia-mps/control")) facts.variables.emplace("CUDA_MPS_PIPE_DIRECTORY", "/tmp/nvidia-mps");
+    if (!host.is_windows() && host.exists("/tmp/nvidia-mps/control"))
+        facts.variables.emplace("CUDA_MPS_PIPE_DIRECTORY", "/tmp/nvidia-mps");
     if (request.program) {
         plan_program(host, *request.program, facts);
     } else if (request.want_python) {

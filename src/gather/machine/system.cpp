@@ -9,6 +9,7 @@ namespace {
 
 /// From its C library, since nothing in a tree may be run.
 System system_of_tree(const Host& host) {
+    if (host.is_windows()) return {.os = {Os::windows, "--root"}, .arch = {"x86_64", "--root"}};
     System system{.os = {Os::gnu_linux, "--root"}};
     for (const std::string libc : {"/lib/x86_64-linux-gnu/libc.so.6", "/lib/aarch64-linux-gnu/libc.so.6",
                                    "/lib64/libc.so.6", "/usr/lib64/libc.so.6", "/usr/lib/libc.so.6"}) {
@@ -28,7 +29,7 @@ System system_of_tree(const Host& host) {
 
 System read_system(const Host& host) {
     System system = host.is_live() ? own_system() : system_of_tree(host);
-    if (system.os.is(Os::macos)) return system;
+    if (system.os.is(Os::macos) || system.os.is(Os::windows)) return system;
 
     const auto kernel = lower(host.text_of("/proc/sys/kernel/osrelease") + host.text_of("/proc/version"));
     if (contains(kernel, "microsoft") || host.exists("/dev/dxg")) system.os = {Os::wsl, "/proc/version"};

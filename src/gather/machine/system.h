@@ -1,6 +1,7 @@
 #pragma once
 
 #include "gather/host.h"
+#include "gather/machine/kernel.h"
 #include "model/machine.h"
 
 namespace cuwhy::gather {
@@ -9,5 +10,8 @@ System read_system(const Host& host);
 
 /// The operating system, processor and C library that this process runs on.
 System own_system();
+
+/// The GPUs in the device list of the Windows that this process runs on, with or without a driver.
+Fact<PciBus> list_windows_devices();
 
 }  // namespace cuwhy::gather

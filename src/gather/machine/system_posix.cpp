@@ -24,4 +24,6 @@ System own_system() {
     return system;
 }
 
+Fact<PciBus> list_windows_devices() { return {}; }
+
 }  // namespace cuwhy::gather

@@ -27,8 +27,13 @@ std::string part_of(const Host& host, const std::string& root, const std::string
     return path::join(root, name);
 }
 
+/// On Windows, conda keeps all but Python in the folder Library.
+std::string conda_records_of(const std::string& root) {
+    return path::join(path::filename(root) == "Library" ? path::parent(root) : root, "conda-meta");
+}
+
 Fact<Version> conda_version(const Host& host, const std::string& root, std::string_view package) {
-    for (const auto& record : host.entries(path::join(root, "conda-meta"), package)) {
+    for (const auto& record : host.entries(conda_records_of(root), package)) {
         const auto fields = split(record, '-');
         if (const auto version = Version::parse_plain(fields[fields.size() - 2])) return {*version, record};
     }
@@ -57,7 +62,7 @@ Fact<Version> toolkit_version(const Host& host, const std::string& root) {
     if (const auto number = macro(host.start_of(header, kHeaderStart), "CUDART_VERSION")) {
         return {Version::from_cuda_number(*number), header};
     }
-    if (auto version = version_after(host, path::join(root, "bin/nvcc"), ", release ")) return version;
+    if (auto version = version_after(host, nvcc_of(root), ", release ")) return version;
     if (auto version = conda_libraries(host, root)) return version;
     return Fact<Version>::unknown(trouble_with(root, msg("this toolkit does not state its version")));
 }
@@ -78,12 +83,16 @@ void read_compiler_limits(const Host& host, Toolkit& toolkit) {
     const auto header = host.start_of(part_of(host, toolkit.path, "include/crt/host_config.h"), 2 * kHeaderStart);
     toolkit.newest_gcc = number_after(header, "#if __GNUC__ > ");
     if (const auto refused = number_after(header, "__clang_major__ >= ")) toolkit.newest_clang = *refused - 1;
+    // #if _MSC_VER < 1910 || _MSC_VER >= 1950, or > 1916
+    const auto msvc = words(before(after(header, "#if _MSC_VER < "), "\n"));
+    const auto last = msvc.size() == 5 ? to_int(msvc[4]) : std::nullopt;
+    if (last && to_int(msvc[0])) toolkit.msvc = {to_int(msvc[0]).value_or(0), msvc[3] == ">=" ? *last - 1 : *last};
 }
 
 Toolkit::Origin origin_of(const Host& host, const std::string& root) {
     if (root == "/usr") return Toolkit::Origin::distribution;
-    if (host.exists(path::join(root, "conda-meta"))) return Toolkit::Origin::conda;
-    return path::filename(path::parent(root)) == "nvidia" && root.ends_with("-packages/nvidia/" + path::filename(root))
+    if (host.exists(conda_records_of(root))) return Toolkit::Origin::conda;
+    return path::filename(path::parent(root)) == "nvidia" && path::parent(path::parent(root)).ends_with("-packages")
                ? Toolkit::Origin::pip
                : Toolkit::Origin::standalone;
 }
@@ -94,18 +103,22 @@ std::vector<std::string> library_folders(const Host& host, const Toolkit& toolki
     const auto own = [&](const char* name) { return path::join(toolkit.path, name); };
     const bool has_lib64 = toolkit.origin != Toolkit::Origin::conda && host.is_folder(own("lib64"));
     std::vector<std::string> folders{own(has_lib64 ? "lib64" : "lib"), own("extras/CUPTI/lib64")};
+    if (host.is_windows()) folders = {own("bin/x64"), own("bin")};
     std::erase_if(folders, [&](const std::string& folder) { return !host.is_folder(folder); });
     return folders;
 }
 
 }  // namespace
 
+std::string nvcc_of(const std::string& root) {
+    return path::join(root, path::is_windows(root) ? "bin/nvcc.exe" : "bin/nvcc");
+}
+
 bool is_toolkit(const Host& host, const std::string& root) {
-    const auto has = [&](const char* name) { return host.exists(path::join(root, name)); };
     // Other programs have files of those names too.
     const bool states_version = contains(host.start_of(path::join(root, "version.txt"), 64), "CUDA") ||
                                 contains(host.start_of(path::join(root, "version.json"), 256), "\"cuda\"");
-    return has("bin/nvcc") || states_version || conda_libraries(host, root);
+    return host.exists(nvcc_of(root)) || states_version || conda_libraries(host, root);
 }
 
 Toolkit read_toolkit(const Host& host, const std::string& root) {
@@ -113,12 +126,13 @@ Toolkit read_toolkit(const Host& host, const std::string& root) {
                     .version = toolkit_version(host, root),
                     .cudnn = cudnn_version(host, root),
                     .origin = origin_of(host, root),
-                    .has_nvcc = host.exists(path::join(root, "bin/nvcc"))};
+                    .has_nvcc = host.exists(nvcc_of(root))};
     if (toolkit.version) *toolkit.version = toolkit.version->series();
     toolkit.has_libdevice = host.is_folder(part_of(host, root, "nvvm/libdevice")) ||
                             host.is_folder(path::join(root, "lib/cuda/nvvm/libdevice"));
     toolkit.library_folders = library_folders(host, toolkit);
-    toolkit.shares_folders = root == "/usr" || root == "/usr/local" || host.exists(path::join(root, "bin/python"));
+    toolkit.shares_folders = root == "/usr" || root == "/usr/local" || host.exists(path::join(root, "bin/python")) ||
+                             path::filename(root) == "Library";
     read_compiler_limits(host, toolkit);
     return toolkit;
 }

@@ -8,14 +8,14 @@ namespace cuwhy::gather {
 namespace {
 
 std::vector<std::string> entries_of(const Host& host, const char* variable) {
-    const auto value = host.variable(variable).value_or("");
-    const auto entries = words(value, ":");
-    return {entries.begin(), entries.end()};
+    auto entries = host.folders_in(variable);
+    std::erase(entries, "");
+    return entries;
 }
 
 /// A folder may have only a link to another toolkit's nvcc, or a script that starts it.
 std::string root_behind(const Host& host, const std::string& folder) {
-    auto nvcc = host.real_path(path::join(folder, "bin/nvcc")).value_or(folder);
+    auto nvcc = host.real_path(nvcc_of(host.absolute(folder))).value_or(folder);
     // Debian's script leads to a bare compiler, whose other parts are in /usr.
     const auto script = nvcc == "/usr/bin/nvcc" ? "" : host.start_of(nvcc, 1024);
     for (const auto word : script.starts_with("#!") ? words(script, " \t\n\"'") : std::vector<std::string_view>{}) {
@@ -33,7 +33,8 @@ public:
     Toolkit* at(const std::string& named) {
         if (named.empty()) return nullptr;
         const auto root = root_behind(*host_, named);
-        const auto known = std::ranges::find(toolkits, root, &Toolkit::path);
+        const auto known =
+            std::ranges::find_if(toolkits, [&](const Toolkit& one) { return path::is_same(one.path, root); });
         if (known != toolkits.end()) return &*known;
         if (includes(refused_, root) || !is_toolkit(*host_, root)) {
             refused_.push_back(root);
@@ -46,9 +47,9 @@ public:
     Toolkit* around(const std::string& entry) {
         constexpr int kDeepest = 4;
         auto folder = host_->real_path(entry).value_or("/");
-        for (int depth = 0; depth <= kDeepest && folder != "/"; ++depth, folder = path::parent(folder)) {
+        for (int depth = 0; depth <= kDeepest && !path::is_top(folder); ++depth, folder = path::parent(folder)) {
             Toolkit* toolkit = at(folder);
-            if (toolkit != nullptr && toolkit->path == folder && (depth <= 1 || !toolkit->shares_folders))
+            if (toolkit != nullptr && path::is_same(toolkit->path, folder) && (depth <= 1 || !toolkit->shares_folders))
                 return toolkit;
         }
         return nullptr;
@@ -75,7 +76,9 @@ private:
 
 void follow_variables(const Host& host, ToolkitFinder& finder) {
     for (const auto& entry : entries_of(host, "PATH")) {
-        if (!host.exists(path::join(entry, "nvcc"))) continue;
+        // On Windows, PATH also leads to its DLLs.
+        if (!host.exists(path::join(entry, host.is_windows() ? "nvcc.exe" : "nvcc")) && !contains(entry, "\\bin\\x64"))
+            continue;
         if (Toolkit* toolkit = finder.around(entry)) toolkit->path_entries.push_back(entry);
     }
     const auto home = host.variable("CUDA_HOME").value_or("");
@@ -91,9 +94,14 @@ void follow_variables(const Host& host, ToolkitFinder& finder) {
 
 std::vector<std::string> usual_places(const Host& host, const Fact<Python>& python) {
     std::vector<std::string> roots;
-    if (python && python->kind == Python::Kind::conda) roots.push_back(python->prefix);
+    if (python && python->kind == Python::Kind::conda)
+        roots.push_back(host.is_windows() ? path::join(python->prefix, "Library") : python->prefix);
     for (const auto& folder : python ? python->search_path : std::vector<std::string>{}) {
         for (auto& root : host.entries(path::join(folder, "nvidia"), "cu1")) roots.push_back(std::move(root));
+    }
+    if (host.is_windows()) {
+        append(roots, host.entries(path::join(host.program_files(), "NVIDIA GPU Computing Toolkit/CUDA"), "v"));
+        return roots;
     }
     append(roots, host.entries("/usr/local", "cuda"));
     append(roots, host.entries("/opt", "cuda"));
@@ -103,7 +111,7 @@ std::vector<std::string> usual_places(const Host& host, const Fact<Python>& pyth
     append(roots, host.entries(home, "cuda"));
     const auto environments = host.text_of(path::join(home, ".conda/environments.txt"));
     for (const auto prefix : words(environments, "\r\n")) {
-        if (host.exists(path::join(prefix, "bin/nvcc"))) roots.emplace_back(prefix);
+        if (host.exists(nvcc_of(std::string(prefix)))) roots.emplace_back(prefix);
     }
     return roots;
 }
@@ -118,7 +126,7 @@ std::vector<Toolkit> read_toolkits(const Host& host, const Fact<Python>& python)
     }
     follow_variables(host, finder);
     for (const auto& root : usual_places(host, python)) finder.at(root);
-    if (Toolkit* toolkit = finder.at("/usr/local/cuda")) toolkit->is_default = true;
+    if (Toolkit* toolkit = host.is_windows() ? nullptr : finder.at("/usr/local/cuda")) toolkit->is_default = true;
     for (const auto& folder : entries_of(host, "MODULEPATH")) {
         for (const std::string name : {"cuda", "CUDA", "cudatoolkit"}) {
             for (const auto& file : host.entries(path::join(folder, name))) {

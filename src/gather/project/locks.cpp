@@ -35,7 +35,7 @@ std::vector<Recipe> read_lock(ProjectReader& reader, const std::string& file) {
         if (auto demand = locked(file, package))
             (demand->name == "torch" ? torches : rest.demands).push_back(std::move(*demand));
     }
-    reader.included.insert(path::normal(path::join(contains(file, "/") ? path::parent(file) : "", "pyproject.toml")));
+    reader.included.insert(path::normal(path::join(path::parent(file), "pyproject.toml")));
     if (torches.empty()) return {{.kind = Recipe::Kind::lock, .file = file, .steps = {rest}}};
     std::vector<Recipe> recipes;
     for (const auto& torch : torches) {

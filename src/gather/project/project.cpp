@@ -64,12 +64,10 @@ void find_files(ProjectReader& reader, const std::string& folder, int depth, Fil
         throw InputError(trouble_with(folder, msg("it has more than 2000 project files. Name one project")));
 }
 
-std::string folder_of(const std::string& file) { return contains(file, "/") ? path::parent(file) : "."; }
-
 std::vector<Recipe> read_file(ProjectReader& reader, Kind kind, const std::string& file) {
     switch (kind) {
         case Kind::yaml: return read_yaml(reader, file);
-        case Kind::dockerfile: return read_dockerfile(reader, {.file = file, .context = folder_of(file)});
+        case Kind::dockerfile: return read_dockerfile(reader, {.file = file, .context = path::parent(file)});
         case Kind::lock: return read_lock(reader, file);
         case Kind::pyproject: return read_pyproject(reader, file);
         default: return read_requirements(reader, file);
@@ -77,7 +75,7 @@ std::vector<Recipe> read_file(ProjectReader& reader, Kind kind, const std::strin
 }
 
 std::optional<Version> pinned_python(const Host& host, const std::string& file) {
-    const auto version = Version::parse_leading(trim(host.text_of(path::join(folder_of(file), ".python-version"))));
+    const auto version = Version::parse_leading(trim(host.text_of(path::join(path::parent(file), ".python-version"))));
     return version && version->size() > 1 ? std::optional(version->series()) : std::nullopt;
 }
 
@@ -121,9 +119,9 @@ ProjectFiles read_project(const Host& host, const std::vector<std::string>& path
     std::set<std::string> seen;
     for (const auto& [kind, file] : files) {
         if (!seen.insert(file).second) continue;
-        const auto beside = path::normal(path::join(folder_of(file), "pyproject.toml"));
-        if (!reader.found.settings.place && kind != Kind::pyproject && folder_of(file) == folder_of(paths.front()) &&
-            host.exists(beside))
+        const auto beside = path::normal(path::join(path::parent(file), "pyproject.toml"));
+        if (!reader.found.settings.place && kind != Kind::pyproject &&
+            path::parent(file) == path::parent(paths.front()) && host.exists(beside))
             read_pyproject(reader, beside);
         if (reader.included.contains(file) && kind != Kind::pyproject) continue;
         for (auto& recipe : read_file(reader, kind, file)) {

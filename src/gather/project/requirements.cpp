@@ -105,8 +105,7 @@ public:
         if (options.size() == 1 && takes_a_value(options.front().text))
             throw_syntax_error(line.place, msg("{option} needs a value", {{"option", text}}));
         take_words(options, [&](const Written& name) {
-            const auto file = path::normal(
-                path::join(contains(line.place.file, "/") ? path::parent(line.place.file) : "", name.text));
+            const auto file = path::normal(path::join(path::parent(line.place.file), name.text));
             return reader_->host->exists(file) ? file : "";
         });
     }

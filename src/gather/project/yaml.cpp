@@ -11,8 +11,8 @@ using YAML::Node;
 
 /// A null node for a key that is not there. It follows merges (`<<`), which the library does not.
 Node child(const Node& map, const char* key, int depth = 0) {
-    constexpr int kDeepest = 4;
-    if (!map.IsMap() || depth > kDeepest) return {};
+    constexpr int kDeepestMerge = 4;
+    if (!map.IsMap() || depth > kDeepestMerge) return {};
     if (map[key]) return map[key];
     const Node merged = map["<<"] ? map["<<"] : Node();
     if (!merged.IsSequence()) return child(merged, key, depth + 1);
@@ -74,7 +74,7 @@ std::vector<Recipe> service_recipes(ProjectReader& reader, const std::string& fi
     const auto setting = [&](const Node& node, const char* otherwise) {
         return node.IsScalar() ? expand_variables(node.Scalar(), {}) : otherwise;
     };
-    const auto folder = contains(file, "/") ? path::parent(file) : ".";
+    const auto folder = path::parent(file);
     const auto context = path::join(folder, setting(build.IsScalar() ? build : child(build, "context"), "."));
     const auto dockerfile = path::normal(path::join(context, setting(child(build, "dockerfile"), "Dockerfile")));
     if (!reader.host->exists(dockerfile) || reader.host->is_folder(dockerfile) ||
@@ -89,7 +89,7 @@ std::vector<Recipe> service_recipes(ProjectReader& reader, const std::string& fi
 
 std::vector<Recipe> compose(ProjectReader& reader, const std::string& file, const Node& services) {
     // Another file beside it may add the GPU.
-    const auto neighbours = reader.host->list(contains(file, "/") ? path::parent(file) : ".").value_or();
+    const auto neighbours = reader.host->list(path::parent(file)).value_or();
     const bool is_alone = std::ranges::count_if(neighbours, [](const std::string& name) {
                               return contains(name, "compose") && contains(name, ".y");
                           }) <= 1;

@@ -1,7 +1,9 @@
 #include "gather/python/environment.h"
 
+#include "base/path.h"
 #include "base/text.h"
 #include "gather/frameworks/readers.h"
+#include "gather/linking/dll.h"
 #include "gather/python/extensions.h"
 #include "gather/python/neighbours.h"
 #include "gather/python/project.h"
@@ -12,9 +14,7 @@ namespace {
 /// Wheels for two CUDA releases can have files of the same name, and no installer warns of that.
 void inspect_files(const Inventory& inventory, const Distribution& wheel, Package& package) {
     const Host& host = *inventory.host;
-    for (const auto& file : listed_libraries(host, wheel)) {
-        if (!file.is_intact(host)) package.spoiled_files.push_back(file.path);
-    }
+    package.spoiled_files = spoiled_libraries(host, wheel);
     if (package.spoiled_files.empty()) return;
     for (const auto& other : inventory.distributions) {
         if (other.name == wheel.name || !other.name.starts_with("nvidia-")) continue;
@@ -49,17 +49,35 @@ std::vector<Package> read_bystanders(const Inventory& inventory) {
     return packages;
 }
 
-void read_packages(const Inventory& inventory, const catalog::Catalog& catalog, Facts& facts) {
+/// `uv run --with` lays a passing environment over the user's. A fix belongs in the user's, if that has the frameworks.
+std::string under_overlay(const Host& host, const std::string& executable) {
+    const auto settings = host.text_of(path::join(path::parent(path::parent(executable)), "pyvenv.cfg"));
+    const std::string prefix(value_of(settings, "extends-environment", '=').value_or(""));
+    const auto lasting = prefix.empty() ? std::nullopt : interpreter_in(host, prefix);
+    if (!lasting) return executable;
+    const auto is_passing = [&](const Distribution& one) {
+        return framework_of(one.name) != Framework::none && !path::is_inside(one.entry, prefix);
+    };
+    return std::ranges::any_of(Inventory(host, executable).distributions, is_passing) ? executable : *lasting;
+}
+
+LoadPlan plan_of(const Inventory& inventory, const Package& framework, std::vector<LoadStep> steps) {
+    const Host& host = *inventory.host;
     const auto& executable = inventory.installation.python.executable;
+    if (!host.is_windows()) return {framework.name, host.real_path(executable).value_or(executable), std::move(steps)};
+    // A venv's python.exe only starts its base's, which has DLLs beside it.
+    const auto program = path::join(inventory.installation.base_prefix, "python.exe");
+    return {framework.name, program, std::move(steps),
+            has_system_dlls(host) && host.open(program) && !inventory.installation.is_from_store};
+}
+
+void read_packages(const Inventory& inventory, const catalog::Catalog& catalog, Facts& facts) {
     std::vector<Package> packages;
     for (auto* read : {read_torch, read_tensorflow, read_jax, read_cupy, read_onnxruntime}) {
         auto found = read(inventory, catalog);
         if (!found) continue;
-        if (!found->steps.empty()) {
-            facts.linking.plans.push_back({found->package.name,
-                                           inventory.host->real_path(executable).value_or(executable),
-                                           std::move(found->steps)});
-        }
+        if (!found->steps.empty())
+            facts.linking.plans.push_back(plan_of(inventory, found->package, std::move(found->steps)));
         append(facts.unread, std::move(found->unread));
         packages.push_back(std::move(found->package));
     }
@@ -79,13 +97,17 @@ void read_packages(const Inventory& inventory, const catalog::Catalog& catalog, 
 void read_python_environment(const Host& host, const catalog::Catalog& catalog, const PythonChoice& choice,
                              Facts& facts) {
     facts.uv_on_path = !host.programs("uv").empty();
-    const auto executable = find_interpreter(host, choice);
+    auto executable = find_interpreter(host, choice);
+    if (executable) *executable = under_overlay(host, *executable);
     if (executable) {
         const Inventory inventory(host, *executable);
         Python python = inventory.installation.python;
         for (const auto& entry : inventory.search_path.entries()) python.search_path.push_back(entry.folder);
-        python.has_pip = inventory.search_path.find("pip") || inventory.distribution("pip") != nullptr;
+        // The Store's own folder may be closed to us, and always has pip.
+python.has_pip = inventory.installation.is_from_store || inventory.search_path.find("pip") || inventory.distribution("pip") != nullptr;
         python.project = find_project(host, python.prefix);
+        // What can be installed is decided by the interpreter, not by the machine.
+        if (python.is_32_bit) facts.system.arch = {"x86", python.executable};
         if (python.version) read_packages(inventory, catalog, facts);
         facts.python = {std::move(python), executable.source()};
     } else {

@@ -2,7 +2,7 @@
 
 #include "base/path.h"
 #include "base/text.h"
-#include "binary/elf.h"
+#include "binary/module.h"
 #include "gather/files/code.h"
 #include "gather/python/torch_symbols.h"
 
@@ -42,14 +42,17 @@ void add_library(const Host& host, const std::string& path, Package& package) {
     const auto needed = read_binary(host, path, [&](ByteSource& file) {
         using Result = Fact<std::vector<std::string>>;
         // A linker script, or a library for another system.
-        if (file.size() > 0 && binary::format_of(file) != binary::Format::elf) return Result::absent();
-        const binary::Elf elf(file);
-        return elf.section(".nv_fatbin") == nullptr ? Result::absent() : Result(elf.needed(), path);
+        if (file.size() > 0 &&
+            binary::format_of(file) != (host.is_windows() ? binary::Format::pe : binary::Format::elf))
+            return Result::absent();
+        const binary::Module module(file);
+        return module.has_gpu_code() ? Result(module.needed(), path) : Result::absent();
     });
     if (needed.is_unknown()) package.libraries.push_back({path, Fact<GpuCode>::unknown(needed.why())});
     if (!needed) return;
     const auto is_torch = [](const std::string& name) {
-        return name.starts_with("libtorch") || name.starts_with("libc10");
+        return name.starts_with("libtorch") || name.starts_with("libc10") || name.starts_with("torch") ||
+               name.starts_with("c10");
     };
     package.extends_torch = package.extends_torch || std::ranges::any_of(*needed, is_torch);
     package.cuda.fill_from(cuda_of_runtime(*needed, path));

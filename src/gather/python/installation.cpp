@@ -2,6 +2,8 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "base/unicode.h"
+#include "gather/python/windows.h"
 
 namespace cuwhy::gather {
 namespace {
@@ -45,9 +47,29 @@ void find_standard_library(const Host& host, std::string folder, Installation& f
     }
 }
 
+void find_posix_base(const Host& host, const std::string& home, const std::optional<Version>& stated,
+                     Installation& found) {
+    Python& python = found.python;
+    const auto real = host.real_path(python.executable).value_or(python.executable);
+    const bool is_venv = python.kind == Python::Kind::venv;
+    if (!is_venv) python.prefix = prefix_around(real);
+    auto name = library_name_from(path::filename(real));
+    if (!name) name = library_name_under(host, python.prefix, stated);
+    if (!name) return;
+    found.library_name = *name;
+
+    // A venv's interpreter is a link to its base, or else a copy whose home is on record.
+    const bool is_copy = is_venv && prefix_around(real) == host.real_path(python.prefix);
+    found.base_prefix = is_copy ? path::parent(home) : prefix_around(real);
+    const auto python_home = host.variable("PYTHONHOME").value_or("");
+    if (!python_home.empty()) found.base_prefix = before(python_home, ":");
+    find_standard_library(host, found.base_prefix, found);
+}
+
 Fact<Version> full_version(const Host& host, const Installation& found, const Fact<Version>& stated) {
     const auto series = Version::parse_leading(after(found.library_name, "python")).value_or(Version{});
-    for (const auto& headers : host.entries(path::join(found.base_prefix, "include"), found.library_name)) {
+    const auto include = path::join(found.base_prefix, "include");
+    for (const auto& headers : host.is_windows() ? std::vector{include} : host.entries(include, found.library_name)) {
         const auto path = path::join(headers, "patchlevel.h");
         const auto header = host.text_of(path);
         const auto version = Version::parse_leading(after(after(header, "#define PY_VERSION "), "\""));
@@ -63,7 +85,8 @@ std::string conda_tool(const Host& host, const std::string& prefix) {
     const auto last = history.rfind("# cmd:");
     const auto command =
         words(before(after(std::string_view(history).substr(std::min(last, history.size())), ":"), "\n"));
-    auto tool = command.empty() ? "" : path::filename(command.front());
+    const auto name = command.empty() ? "" : path::filename(command.front());
+    std::string tool(before(name, "."));
     if (tool == "mamba" || tool == "micromamba") return tool;
     for (const auto* candidate : {"conda", "mamba", "micromamba"}) {
         if (!host.programs(candidate).empty()) return candidate;
@@ -89,6 +112,7 @@ void recognise_old_virtualenv(const Host& host, Installation& found) {
 }  // namespace
 
 bool is_interpreter(const Host& host, const std::string& executable) {
+    if (host.is_windows()) return windows_series(host, executable) || venv_settings(host, executable);
     const auto real = host.real_path(executable).value_or(executable);
     if (!path::filename(executable).starts_with("python") && !path::filename(real).starts_with("python")) return false;
     if (venv_settings(host, executable) || host.is_folder(path::join(prefix_around(executable), "conda-meta")))
@@ -102,36 +126,27 @@ bool is_interpreter(const Host& host, const std::string& executable) {
 Installation read_installation(const Host& host, const std::string& executable) {
     Installation found{.python = {.executable = executable}};
     Python& python = found.python;
-    const auto real = host.real_path(executable).value_or(executable);
     const auto settings = venv_settings(host, executable);
-    const std::string text = settings.value_or();
+    const auto text = decode_text(settings.value_or());
     const auto setting = [&](std::string_view key) { return std::string(value_of(text, key, '=').value_or("")); };
     auto stated = Fact<Version>::if_known(Version::parse_leading(setting("version")), settings.source());
     stated.fill_from(Fact<Version>::if_known(Version::parse_leading(setting("version_info")), settings.source()));
 
-    python.prefix = prefix_around(settings ? executable : real);
-    auto name = library_name_from(path::filename(real));
-    if (!name) name = library_name_under(host, python.prefix, stated.value());
-    if (!name) {
-        python.version = Fact<Version>::unknown(trouble_with(executable, msg("its standard library was not found")));
-        return found;
-    }
-    found.library_name = *name;
-    python.free_threaded = name->ends_with('t');
-
-    // A venv's interpreter is a link to its base, or else a copy whose home is on record.
-    const bool is_copy = settings && prefix_around(real) == host.real_path(python.prefix);
-    found.base_prefix = is_copy ? path::parent(setting("home")) : prefix_around(real);
-    const auto python_home = host.variable("PYTHONHOME").value_or("");
-    if (!python_home.empty()) found.base_prefix = before(python_home, ":");
-    find_standard_library(host, found.base_prefix, found);
-
     if (settings) {
         python.kind = Python::Kind::venv;
+        python.prefix = prefix_around(executable);
         python.made_by_uv = !setting("uv").empty();
         const auto inherits = lower(setting("include-system-site-packages"));
         found.sees_base_packages = inherits.empty() || inherits == "true";
-    } else {
+    }
+    const auto find_base = host.is_windows() ? find_windows_base : find_posix_base;
+    find_base(host, setting("home"), stated.value(), found);
+    if (found.library_name.empty()) {
+        python.version = Fact<Version>::unknown(trouble_with(executable, msg("its standard library was not found")));
+        return found;
+    }
+    python.free_threaded = found.library_name.ends_with('t');
+    if (!settings) {
         python.prefix = found.base_prefix;
         recognise_old_virtualenv(host, found);
     }

@@ -16,6 +16,13 @@ struct Installation {
     std::string standard_library;
     /// False for a venv that is cut off from its base's packages, and so from the user's too.
     bool sees_base_packages = true;
+    // The rest is for Windows.
+    /// Empty where it has none.
+    std::string user_site;
+    /// An embedded Python takes its search path from this `._pth` file alone.
+    std::string path_file;
+    /// Windows gives the Store's programs no DLL from PATH.
+    bool is_from_store = false;
 };
 
 /// Whether the files around it show it to be a Python, and not a wrapper that starts one.

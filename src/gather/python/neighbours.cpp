@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "gather/python/interpreter.h"
 #include "gather/python/inventory.h"
+#include "gather/python/windows.h"
 
 namespace cuwhy::gather {
 namespace {
@@ -23,7 +24,7 @@ std::vector<std::string> usual_prefixes(const Host& host) {
     }
     for (const auto* name : {".venv", "venv", "env"}) prefixes.push_back(host.absolute(name));
 
-    const auto home = host.variable("HOME").value_or("/root");
+    const auto home = host.home().empty() ? "/root" : host.home();
     const auto registered = host.text_of(path::join(home, ".conda/environments.txt"));
     for (const auto line : words(registered, "\r\n")) prefixes.emplace_back(line);
     for (const auto* name : {"anaconda3", "miniconda3", "miniforge3", "micromamba", ".conda", "/opt/conda"}) {
@@ -38,7 +39,8 @@ std::vector<std::string> usual_prefixes(const Host& host) {
 
 /// Two names for one environment have the same prefix and version.
 std::string identity(const Host& host, const Python& python) {
-    return host.real_path(python.prefix).value_or(python.prefix) + ":" + python.version.value_or().series().text();
+    const auto prefix = host.real_path(python.prefix).value_or(python.prefix);
+    return (host.is_windows() ? lower(prefix) : prefix) + ":" + python.version.value_or().series().text();
 }
 
 }  // namespace
@@ -62,6 +64,8 @@ std::vector<OtherPython> find_torch_elsewhere(const Host& host) {
         for (const auto& program : host.programs(name))
             add_once(executables, behind_pyenv_shim(host, program).value_or(program));
     }
+    for (auto& executable : host.is_windows() ? registered_pythons(host) : std::vector<std::string>{})
+        add_once(executables, std::move(executable));
     for (const auto& prefix : usual_prefixes(host)) {
         if (executables.size() >= kMostEnvironments) break;
         if (auto executable = interpreter_in(host, prefix)) add_once(executables, std::move(*executable));

@@ -9,7 +9,7 @@ namespace {
 std::optional<std::string> nearest_folder_with(const Host& host, std::string_view file) {
     for (auto folder = host.working_folder();; folder = path::parent(folder)) {
         if (host.exists(path::join(folder, file))) return folder;
-        if (folder == "/") return std::nullopt;
+        if (path::is_top(folder)) return std::nullopt;
     }
 }
 
@@ -30,10 +30,9 @@ Project project_at(const Host& host, Project::Tool tool, const std::string& fold
 
 std::optional<Project> find_project(const Host& host, const std::string& prefix) {
     using Tool = Project::Tool;
-    if (contains(prefix, "/.pixi/envs/"))
-        return project_at(host, Tool::pixi, std::string(before(prefix, "/.pixi/envs/")));
-
     const auto parent = path::parent(prefix);
+    if (path::filename(parent) == "envs" && path::filename(path::parent(parent)) == ".pixi")
+        return project_at(host, Tool::pixi, path::parent(path::parent(parent)));
     if (path::filename(prefix) == ".venv" && host.exists(path::join(parent, "pyproject.toml"))) {
         if (host.exists(path::join(parent, "uv.lock"))) return project_at(host, Tool::uv, parent);
         if (host.exists(path::join(parent, "poetry.lock"))) return project_at(host, Tool::poetry, parent);
@@ -41,10 +40,10 @@ std::optional<Project> find_project(const Host& host, const std::string& prefix)
     // These two can keep the environment away from the project.
     if (const auto elsewhere = host.variable("UV_PROJECT_ENVIRONMENT")) {
         const auto folder = nearest_folder_with(host, "uv.lock");
-        if (folder && path::normal(path::join(*folder, *elsewhere)) == prefix)
+        if (folder && path::is_same(path::normal(path::join(*folder, *elsewhere)), prefix))
             return project_at(host, Tool::uv, *folder);
     }
-    if (parent.ends_with("/pypoetry/virtualenvs")) {
+    if (contains(parent, "pypoetry") && path::filename(parent) == "virtualenvs") {
         if (const auto folder = nearest_folder_with(host, "poetry.lock"))
             return project_at(host, Tool::poetry, *folder);
     }

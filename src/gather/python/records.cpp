@@ -50,7 +50,9 @@ bool ListedFile::is_intact(const Host& host) const {
     return file ? size.empty() || size == std::to_string((*file)->size()) : file.is_unknown();
 }
 
-bool is_library_name(std::string_view name) { return name.ends_with(".so") || contains(name, ".so."); }
+bool is_library_name(std::string_view name) {
+    return name.ends_with(".so") || contains(name, ".so.") || name.ends_with(".dll") || name.ends_with(".pyd");
+}
 
 std::vector<ListedFile> listed_libraries(const Host& host, const Distribution& distribution) {
     const auto record = host.text_of(distribution.file("RECORD"));
@@ -61,6 +63,14 @@ std::vector<ListedFile> listed_libraries(const Host& host, const Distribution& d
                 {path::join(distribution.entry, before(line, ",")), std::string(after(after(line, ","), ","))});
     }
     return files;
+}
+
+std::vector<std::string> spoiled_libraries(const Host& host, const Distribution& distribution) {
+    std::vector<std::string> paths;
+    for (auto& file : listed_libraries(host, distribution)) {
+        if (!file.is_intact(host)) paths.push_back(std::move(file.path));
+    }
+    return paths;
 }
 
 std::optional<Installer> installer_of(const Host& host, const Distribution& distribution) {

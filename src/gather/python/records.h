@@ -39,6 +39,9 @@ struct ListedFile {
 bool is_library_name(std::string_view name);
 std::vector<ListedFile> listed_libraries(const Host& host, const Distribution& distribution);
 
+/// Those that are gone, or are not of their size.
+std::vector<std::string> spoiled_libraries(const Host& host, const Distribution& distribution);
+
 std::optional<Installer> installer_of(const Host& host, const Distribution& distribution);
 
 struct CondaRecord {

@@ -12,9 +12,11 @@ struct Conventions {
     bool upstream = true;
     bool fedora = false;
     bool lib64 = false;
+    bool windows = false;
 };
 
 Conventions conventions_of(const Host& host, const Installation& installation) {
+    if (host.is_windows()) return {.upstream = false, .windows = true};
     const auto site = host.text_of(path::join(installation.standard_library, "site.py"));
     if (installation.standard_library.empty() || site.empty()) return {.debian = true, .lib64 = true};
     const bool debian = contains(site, "dist-packages");
@@ -29,6 +31,7 @@ std::vector<std::string> site_folders(const std::string& prefix, const std::stri
     const auto add = [&](bool wanted, const std::string& below) {
         if (wanted) folders.push_back(path::join(prefix, below));
     };
+    if (conventions.windows) folders = {prefix, path::join(prefix, "Lib/site-packages")};
     add(conventions.lib64, "lib64/" + library + "/site-packages");
     add(conventions.upstream, "lib/" + library + "/site-packages");
     add(conventions.debian, "local/lib/" + library + "/dist-packages");
@@ -37,8 +40,9 @@ std::vector<std::string> site_folders(const std::string& prefix, const std::stri
     return folders;
 }
 
-std::optional<std::string> user_site(const Host& host, const std::string& library) {
-    const auto below = "lib/" + library + "/site-packages";
+std::optional<std::string> user_site(const Host& host, const Installation& installation) {
+    if (host.is_windows()) return installation.user_site.empty() ? std::nullopt : std::optional(installation.user_site);
+    const auto below = "lib/" + installation.library_name + "/site-packages";
     if (!host.variable("PYTHONNOUSERSITE").value_or("").empty()) return std::nullopt;
     if (const auto base = host.variable("PYTHONUSERBASE"); base && !base->empty()) return path::join(*base, below);
     if (const auto home = host.variable("HOME")) return path::join(*home, ".local/" + below);
@@ -51,11 +55,30 @@ std::optional<std::string> user_site(const Host& host, const std::string& librar
     return homes.size() == 1 ? std::optional(path::join(homes.front(), ".local/" + below)) : std::nullopt;
 }
 
+/// The folders in calls such as `site.addsitedir("/a")`, by which uv lays one environment over others.
+std::vector<std::string> added_sites(std::string_view line) {
+    std::vector<std::string> folders;
+    for (auto rest = after(line, "addsitedir("); !rest.empty(); rest = after(rest, "addsitedir(")) {
+        if (rest.starts_with("__import__(")) rest = after(rest, "fsdecode(b");
+        if (!rest.starts_with('"') && !rest.starts_with('\'')) continue;
+        const auto literal = before(rest.substr(1), rest.substr(0, 1));
+        auto& folder = folders.emplace_back();
+        for (size_t at = 0; at < literal.size(); ++at) {
+            const auto byte = literal.substr(at, 2) == "\\x" && at + 3 < literal.size()
+                                  ? to_int(literal.substr(at + 2, 2), 16)
+                                  : std::nullopt;
+            if (literal[at] == '\\' && at + 1 < literal.size()) at += byte ? 3U : 1U;
+            folder += byte ? static_cast<char>(*byte) : literal[at];
+        }
+    }
+    return folders;
+}
+
 /// The quoted path after the quoted `name` in a dictionary of Python source.
 std::optional<std::string> mapped_path(std::string_view source, const std::string& name) {
     for (const std::string quote : {"'", "\""}) {
         const auto value = trim(after(source, std::string(quote).append(name).append(quote).append(":")));
-        if (value.starts_with(quote)) return std::string(before(value.substr(1), quote));
+        if (value.starts_with(quote)) return replace_all(before(value.substr(1), quote), "\\\\", "\\");
     }
     return std::nullopt;
 }
@@ -63,9 +86,11 @@ std::optional<std::string> mapped_path(std::string_view source, const std::strin
 }  // namespace
 
 SearchPath::SearchPath(const Host& host, const Installation& installation) : host_(&host) {
-    if (const auto variable = host.variable("PYTHONPATH"); variable && !variable->empty()) {
-        for (const auto folder : split(*variable, ':')) add(host.absolute(folder), Site::python_path);
+    if (!installation.path_file.empty()) {
+        follow_path_file(installation.path_file);
+        return;
     }
+    for (const auto& folder : host.folders_in("PYTHONPATH")) add(host.absolute(folder), Site::python_path);
     const std::string& library = installation.library_name;
     if (library.empty()) return;
 
@@ -76,7 +101,7 @@ SearchPath::SearchPath(const Host& host, const Installation& installation) : hos
     };
     if (is_venv) add_sites(installation.python.prefix, Site::own);
     if (!installation.sees_base_packages) return;
-    if (const auto folder = user_site(host, library))
+    if (const auto folder = user_site(host, installation))
         add_site(host.absolute(*folder), is_venv ? Site::inherited : Site::user);
     if (conventions.fedora) add_sites("/usr/local", is_venv ? Site::inherited : Site::own);
     add_sites(installation.base_prefix, is_venv ? Site::inherited : Site::own);
@@ -104,6 +129,19 @@ void SearchPath::add_site(const std::string& folder, Site site) {
     }
 }
 
+void SearchPath::follow_path_file(const std::string& file) {
+    const auto folder = path::parent(file);
+    const auto content = host_->text_of(file);
+    bool imports_site = false;
+    for (const auto raw : split(content, '\n')) {
+        const auto line = trim(before(raw, "#"));
+        imports_site = imports_site || line == "import site";
+        if (!line.empty() && !line.starts_with("import ") && !line.ends_with(".zip"))
+            add(path::normal(path::join(folder, line)), Site::own);
+    }
+    if (imports_site) add_site(path::join(folder, "Lib/site-packages"), Site::own);
+}
+
 void SearchPath::follow_pth_file(const std::string& folder, const std::string& name, Site site) {
     const auto content = host_->text_of(path::join(folder, name));
     for (const auto raw : split(content, '\n')) {
@@ -114,6 +152,7 @@ void SearchPath::follow_pth_file(const std::string& folder, const std::string& n
             add(target, path::is_inside(target, folder) ? site : Site::editable);
             continue;
         }
+        for (const auto& added : added_sites(line)) add_site(path::normal(path::join(folder, added)), Site::inherited);
         // setuptools puts its hook after the ordinary search, and scikit-build-core before it.
         const std::string module(trim(before(line.substr(std::string_view("import").size()), ";")));
         if (contains(module, "editable")) {
@@ -126,7 +165,7 @@ void SearchPath::follow_pth_file(const std::string& folder, const std::string& n
 std::optional<SearchPath::Module> SearchPath::find_by_hook(const std::string& name, bool first) const {
     for (const auto& hook : hooks_) {
         auto target = hook.comes_first == first ? mapped_path(hook.source, name) : std::nullopt;
-        if (target && target->ends_with("/__init__.py")) target = path::parent(*target);
+        if (target && path::filename(*target) == "__init__.py") target = path::parent(*target);
         if (target && host_->exists(path::join(*target, "__init__.py")))
             return Module{*target, Site::editable, hook.entry};
     }

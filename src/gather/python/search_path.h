@@ -39,6 +39,8 @@ private:
 
     bool add(const std::string& folder, Site site);
     void add_site(const std::string& folder, Site site);
+    /// The `._pth` file of an embedded Python.
+    void follow_path_file(const std::string& file);
     void follow_pth_file(const std::string& folder, const std::string& name, Site site);
     [[nodiscard]] std::optional<Module> find_by_hook(const std::string& name, bool first) const;
 

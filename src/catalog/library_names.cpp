@@ -1,9 +1,9 @@
-#include "diagnose/library_names.h"
+#include "catalog/library_names.h"
 
 #include "base/text.h"
 #include "model/linking.h"
 
-namespace cuwhy::diagnose {
+namespace cuwhy::catalog {
 
 CudaLibrary identify(const std::string& file) {
     const auto name = lower(file.starts_with("lib") ? file.substr(3) : file);
@@ -21,7 +21,7 @@ CudaLibrary identify(const std::string& file) {
     return library;
 }
 
-std::optional<Version> cuda_that_has(const CudaLibrary& library, const catalog::Catalog& catalog) {
+std::optional<Version> cuda_that_has(const CudaLibrary& library, const Catalog& catalog) {
     if (library.part == "cupti") return Version::parse_plain(library.soname);
     std::optional<Version> found;
     for (const auto& release : catalog.cuda_releases) {
@@ -35,4 +35,4 @@ std::optional<Version> cuda_that_has(const CudaLibrary& library, const catalog::
     return found;
 }
 
-}  // namespace cuwhy::diagnose
+}  // namespace cuwhy::catalog

@@ -1,0 +1,57 @@
+#include "act/folders.h"
+
+#include <filesystem>
+#include <fstream>
+#include <random>
+
+#include "base/path.h"
+#include "gather/host.h"
+
+namespace cuwhy::act {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Windows would take a plain string to be in its code page.
+fs::path native(const std::string& path) { return std::u8string(path.begin(), path.end()); }
+
+void insist_on(const std::string& path, const std::error_code& error) {
+    if (error) throw InputError(gather::trouble_with(path, verbatim(error.message())));
+}
+
+}  // namespace
+
+void make_folder(const std::string& path) {
+    std::error_code error;
+    fs::create_directories(native(path), error);
+    insist_on(path, error);
+}
+
+std::string temporary_place() {
+    std::error_code error;
+    const auto place = fs::absolute(fs::temp_directory_path(error), error).u8string();
+    return error ? "/tmp" : std::string(place.begin(), place.end());
+}
+
+PrivateFolder::PrivateFolder(const std::string& start) : path_(start + std::to_string(std::random_device()())) {
+    std::error_code error;
+    const bool is_new = fs::create_directory(native(path_), error);
+    if (is_new) fs::permissions(native(path_), fs::perms::owner_all, error);
+    // Someone else may have been there first.
+    if (!error && (!is_new || !fs::is_empty(native(path_), error)))
+        error = std::make_error_code(std::errc::file_exists);
+    insist_on(path_, error);
+}
+
+PrivateFolder::~PrivateFolder() {
+    std::error_code ignored;
+    fs::remove_all(native(path_), ignored);
+}
+
+void PrivateFolder::write(std::string_view name, std::string_view text) const {
+    const auto file = path::join(path_, name);
+    if (!(std::ofstream(native(file), std::ios::binary) << text).flush())
+        insist_on(file, {errno, std::generic_category()});
+}
+
+}  // namespace cuwhy::act

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace cuwhy::act {
+
+/// With its parents. Throws InputError.
+void make_folder(const std::string& path);
+
+/// Where the system keeps temporary files.
+std::string temporary_place();
+
+/// A new folder that only this user can enter. It goes, with all in it, when this object does.
+class PrivateFolder {
+public:
+    /// Its name starts with `start`, which is a path. Throws InputError.
+    explicit PrivateFolder(const std::string& start);
+    PrivateFolder(const PrivateFolder&) = delete;
+    PrivateFolder& operator=(const PrivateFolder&) = delete;
+    ~PrivateFolder();
+
+    [[nodiscard]] const std::string& path() const { return path_; }
+    /// Throws InputError.
+    void write(std::string_view name, std::string_view text) const;
+
+private:
+    std::string path_;
+};
+
+}  // namespace cuwhy::act

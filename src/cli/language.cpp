@@ -1,0 +1,44 @@
+#include "cli/language.h"
+
+#include "base/text.h"
+#include "base/translation.h"
+#include "cli/process.h"
+
+namespace cuwhy::cli {
+namespace {
+
+/// The user's languages, the best first, as gettext finds them: `ja_JP.UTF-8`, `ko`, `zh-CN`.
+std::string preferred_languages(const gather::Host& host) {
+    const auto setting = [&](const char* name) { return host.variable(name).value_or(""); };
+    if (auto own = setting("CUWHY_LANG"); !own.empty()) return own;
+    std::string locale;
+    for (const auto* name : {"LC_ALL", "LC_MESSAGES", "LANG"}) {
+        if (locale.empty()) locale = setting(name);
+    }
+    if (locale.empty()) return display_language();
+    // A terminal that expects EUC or GBK could not show UTF-8.
+    const auto encoding = lower(after(locale, "."));
+    if (locale == "C" || locale == "POSIX" || (!encoding.empty() && !encoding.starts_with("utf"))) return "";
+    return setting("LANGUAGE") + ":" + locale;
+}
+
+}  // namespace
+
+std::vector<std::string> language_codes() {
+    std::vector<std::string> codes{"en"};
+    for (const auto& [name, text] : translation_files()) codes.emplace_back(before(name, "."));
+    return codes;
+}
+
+void choose_language(const std::optional<std::string>& code, const gather::Host& host) {
+    const auto preferred = code ? *code : preferred_languages(host);
+    for (const auto name : words(preferred, ":")) {
+        const auto language = lower(name.substr(0, name.find_first_of("_-.@")));
+        if (!includes(language_codes(), language)) continue;
+        use_translations(language == "en" ? "" : translation_files().at(language + ".po"));
+        return;
+    }
+    use_translations("");
+}
+
+}  // namespace cuwhy::cli

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "model/finding.h"
+
+namespace cuwhy::remedy {
+
+/// A notebook's process outlives the error, and has no script. This words the fixes for that, and adds where the kernel
+/// must be restarted.
+void adapt_to_notebook(std::vector<Finding>& findings);
+
+}  // namespace cuwhy::remedy

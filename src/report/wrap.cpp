@@ -1,0 +1,55 @@
+#include "report/wrap.h"
+
+#include "base/text.h"
+#include "base/unicode.h"
+
+namespace cuwhy::report {
+namespace {
+
+constexpr std::u32string_view kNeverFirst = U"、。，．：；！？）」』】〕ーっゃゅょァィゥェォッャュョ・々,.:;!?)\"";
+constexpr std::u32string_view kNeverLast = U"（「『【〔(\"";
+
+bool is_punctuation(char32_t c) { return (c >= 0x3000 && c <= 0x303F) || (c >= 0xFF01 && c <= 0xFF1F); }
+
+/// Korean has spaces, and breaks only there.
+bool is_written_without_spaces(char32_t c) { return (c >= 0x3040 && c <= 0x9FFF) || is_punctuation(c); }
+
+std::vector<std::string_view> unbreakable_pieces(std::string_view word) {
+    std::vector<std::string_view> pieces;
+    char32_t previous = 0;
+    bool in_path = false;
+    for (std::string_view rest = word; !rest.empty();) {
+        const size_t length = word.size() - rest.size();
+        const char32_t c = take_character(rest);
+        in_path = in_path && !is_punctuation(c);
+        const bool may_break = length > 0 && !in_path &&
+                               (is_written_without_spaces(previous) || is_written_without_spaces(c)) &&
+                               !includes(kNeverFirst, c) && !includes(kNeverLast, previous);
+        if (may_break) {
+            pieces.push_back(word.substr(0, length));
+            word.remove_prefix(length);
+        }
+        in_path = in_path || c == '/' || c == '\\';
+        previous = c;
+    }
+    pieces.push_back(word);
+    return pieces;
+}
+
+}  // namespace
+
+std::vector<std::string> wrap(std::string_view text, size_t first_width, size_t width) {
+    std::vector<std::string> lines{""};
+    for (const auto word : words(text, " ")) {
+        std::string_view gap = " ";
+        for (const auto piece : unbreakable_pieces(word)) {
+            const size_t needed = display_width(lines.back()) + gap.size() + display_width(piece);
+            if (!lines.back().empty() && needed > (lines.size() == 1 ? first_width : width)) lines.emplace_back();
+            lines.back().append(lines.back().empty() ? "" : gap).append(piece);
+            gap = "";
+        }
+    }
+    return lines;
+}
+
+}  // namespace cuwhy::report
