@@ -16,7 +16,9 @@ bool has_drive(std::string_view path) {
 }
 
 /// Elsewhere, a backslash in a relative path is a part of a name.
-bool has_backslashes(std::string_view path) { return is_windows(path) || (kOnWindows && !path.starts_with('/') && contains(path, "\\")); }
+bool has_backslashes(std::string_view path) {
+    return is_windows(path) || (kOnWindows && !path.starts_with('/') && contains(path, "\\"));
+}
 
 std::string_view separators_of(std::string_view path) { return has_backslashes(path) ? "\\/" : "/"; }
 

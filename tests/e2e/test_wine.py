@@ -207,14 +207,15 @@ def test_window_stays_open_only_when_no_shell_shares_it(wine, starter, waits):
     shutil.copy(windows.EXE, wine.home)
     ours, theirs = pty.openpty()
     streams = {"stdin": theirs, "stdout": theirs, "stderr": theirs, "start_new_session": True}
-    with subprocess.Popen(
-        ["wine", *starter, "cuwhy.exe", "--version"], env=wine.env, cwd=wine.cwd, **streams
-    ) as process:
-        shown, deadline = b"", time.monotonic() + 60
-        while process.poll() is None and b"window" not in shown and time.monotonic() < deadline:
-            shown += os.read(ours, 4096) if select.select([ours], [], [], 0.1)[0] else b""
-        assert (process.poll() is None) == waits
-        os.write(ours, b"\r")
-        assert process.wait(60) == 0
+    process = subprocess.Popen(["wine", *starter, "cuwhy.exe", "--version"], env=wine.env, cwd=wine.cwd, **streams)
+    shown, deadline = b"", time.monotonic() + 20
+    while process.poll() is None and time.monotonic() < deadline:
+        if select.select([ours], [], [], 0.2)[0]:
+            shown += os.read(ours, 4096)
+        elif b"window" in shown:
+            os.write(ours, b"\r")
+    status = process.poll()
+    process.kill()
     os.close(ours)
     os.close(theirs)
+    assert (status, b"window" in shown) == (0, waits), shown

@@ -80,7 +80,7 @@ def install(wine, *requirements):
     if not site.exists():
         wine.wine(real.environment("windows-python") / "python.exe", "-m", "venv", "--without-pip", "venv")
         wine.put_on_path(f"{wine.HOME}\\venv\\Scripts")
-    platform = ["--python-platform", "windows", "--python-version", "3.12"]
+    platform = ["--python-platform", "windows", "--python-version", "3.11"]
     subprocess.run([UV, "pip", "install", "-q", *platform, "--target", site, *requirements], check=True)
     return site
 

@@ -41,7 +41,8 @@ FROM_CONDA_FORGE = {
     "nvcc-13.2": ["cuda-nvcc-impl=13.2"],
     "cudatoolkit-11.2": ["cudatoolkit=11.2", "cudnn=8.1"],
     "llama.cpp": ["llama.cpp=*=cuda129*"],
-    "windows-python": ["--platform", "win-64", "python=3.12"],
+    # Later ones call a function that Wine 8 lacks.
+    "windows-python": ["--platform", "win-64", "python=3.11"],
     "gcc-14": ["gxx_linux-64=14"],
 }
 

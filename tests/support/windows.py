@@ -126,14 +126,16 @@ class WineShell(Shell):
         self.env |= {"FAKE_GPUS": ";".join(gpus), "FAKE_DRIVER": version, "FAKE_CUDA": str(cuda)}
 
     def wine(self, *command, **options):
-        return self.run("wine", *command, **({"input": ""} | options))
+        return self.run("wine", *command, **({"input": "", "timeout": 60} | options))
 
     def cuwhy(self, *arguments, **options):
         return self.wine(EXE, *arguments, check=False, **options)
 
     def paste(self, script, check=True):
-        """Types lines at cmd's prompt. A batch file would treat % differently."""
-        return self.wine("cmd", input=f"chcp 65001\r\n{script}\r\nexit\r\n".replace("\r", ""), check=check)
+        """cmd reads a file in the system's code page, so the Japanese name reaches it through a variable."""
+        self.env["NAME"] = self.home.name
+        write(self.home / "typed.bat", f"@echo off\n{script}\n".replace(self.home.name, "%NAME%").replace("\n", "\r\n"))
+        return self.wine("cmd", "/c", "typed.bat", check=check)
 
     @contextlib.contextmanager
     def registry(self, key, **values):

@@ -104,7 +104,8 @@ void read_python_environment(const Host& host, const catalog::Catalog& catalog, 
         Python python = inventory.installation.python;
         for (const auto& entry : inventory.search_path.entries()) python.search_path.push_back(entry.folder);
         // The Store's own folder may be closed to us, and always has pip.
-python.has_pip = inventory.installation.is_from_store || inventory.search_path.find("pip") || inventory.distribution("pip") != nullptr;
+        python.has_pip = inventory.installation.is_from_store || inventory.search_path.find("pip") ||
+                         inventory.distribution("pip") != nullptr;
         python.project = find_project(host, python.prefix);
         // What can be installed is decided by the interpreter, not by the machine.
         if (python.is_32_bit) facts.system.arch = {"x86", python.executable};
