@@ -4,6 +4,8 @@
 
 #include "model/answers.h"
 #include "report/shell.h"
+#include "model/comparison.h"
+#include "model/redaction.h"
 
 namespace cuwhy::report {
 
@@ -38,6 +40,8 @@ struct Style {
     bool verbose = false;
     /// `pick --all`
     bool all_candidates = false;
+    /// For the formats that are made to be shared. Nothing under --no-redact.
+    std::optional<Redaction> redaction;
 };
 
 std::string as_text(const Report& report, const Style& style);
