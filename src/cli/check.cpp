@@ -25,7 +25,8 @@ CommandSpec check_command() {
         .examples = {"cuwhy", "cuwhy --env ~/project/.venv", "cuwhy --gpu \"GTX 1060\" --driver 581.57",
                      "cuwhy --root /mnt/image --gpu A100 --json", "cuwhy check --build",
                      "cuwhy check --program ./llama-cli"},
-        .flags = {Flags::environment, Flags::platform, Flags::gpu, Flags::root, Flags::installing, Flags::ignoring},
+        .flags = {Flags::environment, Flags::platform, Flags::gpu, Flags::root, Flags::from, Flags::installing,
+                  Flags::ignoring},
         .switches = {{"--build", &Options::build, msg("would a CUDA extension compile here?")}},
         .settings = {{"--program", "FILE", &Options::program, msg("examine this program or library, not a Python")}},
         .run = run_check};

@@ -5,7 +5,7 @@
 namespace cuwhy::cli {
 
 /// Sets of flags that commands share.
-enum class Flags : uint8_t { environment, platform, gpu, root, installing, shell, ignoring };
+enum class Flags : uint8_t { environment, platform, gpu, root, from, installing, shell, ignoring };
 
 struct Switch {
     const char* name;
@@ -48,7 +48,10 @@ CommandSpec pick_command();
 CommandSpec lint_command();
 CommandSpec fix_command();
 CommandSpec scan_command();
+CommandSpec snapshot_command();
+CommandSpec diff_command();
 CommandSpec doc_command();
+CommandSpec mcp_command();
 CommandSpec completions_command();
 
 /// The first is the default.

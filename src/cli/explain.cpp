@@ -15,7 +15,12 @@ std::vector<Facts> read_states(const Session& session) {
     const auto path = arguments.empty() ? "-" : arguments.front();
     gather::TextReader reader(session.catalog(), true);
     try {
-        read_input(path, [&](std::string_view bytes) { reader.feed(bytes); });
+        const auto feed = [&](std::string_view bytes) { reader.feed(bytes); };
+        if (const auto& given = session.options().input) {
+            feed(*given);
+        } else {
+            read_input(path, feed);
+        }
         return reader.finish();
     } catch (const Damaged& refusal) {
         throw InputError(gather::trouble_with(path == "-" ? render(msg("standard input")) : path, refusal.message()));

@@ -25,6 +25,8 @@ FlagGroup place_flags(const CommandSpec& command, Options& options) {
     }
     if (includes(command.flags, Flags::root))
         group.flags.push_back({"--root", "DIR", &options.root, msg("a mounted or unpacked system")});
+    if (includes(command.flags, Flags::from))
+        group.flags.push_back({"--from", "FILE", &options.from, msg("a snapshot, in the place of this machine")});
     if (includes(command.flags, Flags::gpu))
         group.flags.push_back({"--catalog", "DIR", &options.catalog, msg("your own catalog rows (or CUWHY_CATALOG)")});
     return group;
@@ -72,7 +74,8 @@ FlagGroup report_flags(const CommandSpec& command, Options& options) {
     FlagGroup group{msg("The report"),
                     {{"--format", "NAME", &options.format, msg("text or json"), {"text", "json"}},
                      {"--json", "", &options.json, msg("the same as --format json")},
-                     {"--output", "FILE", &options.output, msg("write it to this file")}}};
+                     {"--output", "FILE", &options.output, msg("write it to this file")},
+                     {"--no-redact", "", &options.no_redact, msg("keep names and paths in what is made to share")}}};
     if (includes(command.flags, Flags::ignoring))
         group.flags.push_back({"--ignore", "CAUSE", &options.ignored, msg("leave this cause out; repeatable")});
     append(group.flags, {{"--color", "WHEN", &options.color, msg("auto, always or never"), {"auto", "always", "never"}},

@@ -41,7 +41,8 @@ CommandSpec lint_command() {
     return {.name = "lint",
             .purpose = msg("Will this project's files install a build that works?"),
             .examples = {"cuwhy lint", "cuwhy lint requirements.txt Dockerfile --gpu 5090 --driver 570"},
-            .flags = {Flags::environment, Flags::platform, Flags::gpu, Flags::root, Flags::installing, Flags::ignoring},
+            .flags = {Flags::environment, Flags::platform, Flags::gpu, Flags::root, Flags::from, Flags::installing,
+                      Flags::ignoring},
             .argument_name = "PATH",
             .argument_help = msg("project files or folders; this folder by default"),
             .run = run_lint};

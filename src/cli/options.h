@@ -2,6 +2,7 @@
 
 #include "gather/python/interpreter.h"
 #include "gather/suppose.h"
+#include "report/report.h"
 
 namespace cuwhy::cli {
 
@@ -11,6 +12,7 @@ struct Options {
 
     gather::PythonChoice python;
     std::optional<std::string> root;
+    std::optional<std::string> from;
     gather::Suppositions suppose;
     double timeout = 20;
     std::optional<std::string> catalog;
@@ -33,6 +35,8 @@ struct Options {
     std::optional<std::string> program;
     std::optional<std::string> cuda;
     std::optional<std::string> form;
+    std::optional<std::string> name;
+    bool no_redact = false;
     bool yes = false;
     bool dry_run = false;
     bool undo = false;
@@ -44,6 +48,10 @@ struct Options {
     bool cpu = false;
     bool sync = false;
     bool deep = false;
+
+    // For `mcp`, whose standard streams are the protocol's.
+    std::optional<std::string> input;
+    std::function<void(const report::Report&, const report::Style&)> take_report;
 
     [[nodiscard]] bool wants_json() const { return json || format == "json"; }
 };

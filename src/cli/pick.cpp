@@ -59,9 +59,10 @@ CommandSpec pick_command() {
             .examples = {"cuwhy pick torch torchvision", "cuwhy pick torch vllm flash-attn",
                          "cuwhy pick jax --as requirements", "cuwhy pick torch==2.4.1 --all",
                          "cuwhy pick torch --gpu \"GTX 1060\" --os windows --python-version 3.12"},
-            .flags = {Flags::environment, Flags::platform, Flags::gpu, Flags::root, Flags::installing, Flags::ignoring},
+            .flags = {Flags::environment, Flags::platform, Flags::gpu, Flags::root, Flags::from, Flags::installing,
+                      Flags::ignoring},
             .switches = {{"--all", &Options::all, msg("show every build, and why it fits or not")}},
-            .settings = {{"--as", "FILE", &Options::form, msg("lines for a requirements, pyproject or dockerfile")}},
+            .settings = {{"--as", "KIND", &Options::form, msg("lines for a requirements, pyproject or dockerfile")}},
             .argument_name = "PACKAGE",
             .argument_help = msg("such as torch, jax, vllm or \"tensorflow<2.19\""),
             .run = run_pick};

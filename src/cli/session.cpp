@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "cli/process.h"
+#include "cli/snapshots.h"
 #include "cli/suggest.h"
 #include "cli/terminal.h"
 #include "diagnose/cause.h"
@@ -75,6 +76,11 @@ Session::Session(Options typed)
       supposed_(gather::suppose(options_.suppose, catalog_)) {
     if (options_.python.executable && options_.python.environment)
         throw InputError(msg("give --python or --env, not both"));
+    if (options_.from &&
+        (options_.root || options_.program || options_.python.executable || options_.python.environment))
+        throw InputError(
+            msg("--from has a machine and a Python of its own, so it goes with none of --root, --python, --env and "
+                "--program"));
     if (options_.installer) preferences_.installer = installer_named(*options_.installer);
     const auto take_address = [&](const std::optional<std::string>& flag, const char* variable, std::string& address) {
         if (const auto given = flag_or_variable(flag, *live_, variable)) address = checked_index(*given);
@@ -99,6 +105,13 @@ gather::MachineRequest Session::request() const {
 }
 
 Facts Session::read_machine(const gather::PythonChoice& python) const {
+    if (options_.from) {
+        auto snapshot = snapshot_in(*options_.from, read_small_input(*options_.from));
+        if (options_.build && !snapshot.build_tools)
+            throw InputError(msg("this snapshot has nothing on compilers. Make one with \"cuwhy snapshot\""));
+        if (options_.build) snapshot.facts.build_tools = std::move(snapshot.build_tools);
+        return std::move(snapshot.facts);
+    }
     auto wanted = request();
     wanted.python = python;
     return gather::read_machine(host(), catalog_, wanted);
@@ -115,7 +128,8 @@ report::Style Session::style_for(const report::Report& report, Stream stream) co
             .width = std::clamp(terminal.value_or(kWidest), kNarrowest, kWidest),
             .color = options_.color == "always" || (options_.color == "auto" && terminal_wants_color),
             .verbose = options_.verbose,
-            .all_candidates = options_.all};
+            .all_candidates = options_.all,
+            .redaction = options_.no_redact ? std::nullopt : std::optional(redaction_for(host(), report.facts))};
 }
 
 void Session::show(const report::Report& report) const {
@@ -133,7 +147,11 @@ void Session::write(std::string_view text, Stream stream) const {
 int Session::deliver(report::Report report, Stream stream) const {
     std::erase_if(report.findings, [&](const Finding& finding) { return includes(options_.ignored, finding.cause); });
     const auto style = style_for(report, stream);
-    write(options_.wants_json() ? report::as_json(report, style) : report::as_text(report, style), stream);
+    if (options_.take_report) {
+        options_.take_report(report, style);
+    } else {
+        write(options_.wants_json() ? report::as_json(report, style) : report::as_text(report, style), stream);
+    }
     return has_error(report.findings) ? kErrorFound : kNoError;
 }
 

@@ -37,9 +37,9 @@ public:
     /// As text on standard error, whatever the flags say of the report.
     void show(const report::Report& report) const;
 
-private:
     [[nodiscard]] report::Style style_for(const report::Report& report, Stream stream) const;
 
+private:
     Options options_;
     std::unique_ptr<gather::Host> live_ = gather::live_host();
     std::unique_ptr<gather::Host> tree_;

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <algorithm>
+#include <array>
+
 #include "model/finding.h"
 
 /// What `diff` and `fleet` have worked out, before it is put into words.
@@ -14,6 +17,32 @@ struct Difference {
     std::string other;
     /// It can change whether, or how, CUDA works.
     bool matters = true;
+};
+
+struct DiffAnswer {
+    /// A finding that only one side has, and the differences without which it goes away.
+    struct Explained {
+        size_t side = 0;
+        Finding finding;
+        std::vector<Difference> differences;
+    };
+
+    std::array<std::string, 2> names;
+    std::vector<Explained> explained;
+    /// All the others.
+    std::vector<Difference> differences;
+    /// What both sides have.
+    std::vector<Finding> shared;
+    /// The side that `fix` makes like the other. Without one, why that cannot be, if the frameworks differ.
+    size_t changed_side = 0;
+    std::optional<Fix> fix;
+    Message why_no_fix;
+    /// Each side's GPU, driver and framework are known, so it can be said that they are alike.
+    bool is_complete = false;
+
+    [[nodiscard]] bool are_alike() const {
+        return is_complete && explained.empty() && std::ranges::none_of(differences, &Difference::matters);
+    }
 };
 
 /// Nodes that are alike in all that matters.

@@ -1,23 +1,11 @@
 #include "model/json.h"
 
-#include <array>
 #include <nlohmann/json.hpp>
+
+#include "model/json_names.h"
 
 namespace cuwhy {
 namespace {
-
-constexpr std::array kOsNames{"linux", "wsl", "windows", "macos"};
-constexpr std::array kBackendNames{"cpu", "cuda", "rocm", "xpu"};
-constexpr std::array kPythonKindNames{"standalone", "venv", "conda"};
-constexpr std::array kInstallerNames{"pip", "uv", "conda", "poetry"};
-constexpr std::array kSiteNames{"own", "user", "inherited", "pythonpath", "editable"};
-constexpr std::array kOutcomeNames{"not-tried",  "no-library", "answered",  "refused",
-                                   "lacks-call", "crashed",    "timed-out", "miscomputed"};
-
-template <class Enum, size_t N>
-const char* name_in(const std::array<const char*, N>& names, Enum value) {
-    return names.at(static_cast<size_t>(value));
-}
 
 void put(Json& object, const char* key, const std::string& text) {
     if (!text.empty()) object[key] = text;
@@ -41,7 +29,7 @@ Json each(const std::vector<T>& values, Json (*convert)(const T&)) {
 
 Json system_json(const System& system) {
     Json object = Json::object();
-    if (system.os) object["family"] = name_in(kOsNames, *system.os);
+    if (system.os) object["family"] = json_name(*system.os);
     put(object, "arch", system.arch);
     put(object, "glibc", system.glibc);
     put(object, "distribution", system.distribution);
@@ -52,7 +40,7 @@ Json system_json(const System& system) {
 
 void put_call(Json& object, const char* key, const DriverCall& call) {
     if (call.outcome == DriverCall::Outcome::not_tried) return;
-    object[key]["outcome"] = name_in(kOutcomeNames, call.outcome);
+    object[key]["outcome"] = json_name(call.outcome);
     if (call.outcome != DriverCall::Outcome::answered) put(object[key], "function", call.function);
     if (call.outcome == DriverCall::Outcome::refused) object[key]["code"] = call.code;
 }
@@ -95,7 +83,7 @@ Json python_json(const Python& python) {
     put_flag(object, "free_threaded", python.free_threaded);
     if (python.executable.empty()) return object;
     object["executable"] = python.executable;
-    object["kind"] = name_in(kPythonKindNames, python.kind);
+    object["kind"] = json_name(python.kind);
     put(object, "prefix", python.prefix);
     object["search_path"] = python.search_path;
     if (python.project) object["project"] = python.project->folder;
@@ -114,13 +102,13 @@ Json package_json(const Package& package) {
     put(object, "framework", std::string(name_of(package.framework)));
     put(object, "variant", package.variant());
     put(object, "source", package.version.source());
-    if (package.backend) object["backend"] = name_in(kBackendNames, *package.backend);
+    if (package.backend) object["backend"] = json_name(*package.backend);
     put(object, "cuda", package.cuda);
     put(object, "cudnn", package.cudnn);
     if (package.targets) put_targets(object, *package.targets);
     put(object, "location", package.folder);
-    if (!package.folder.empty()) object["site"] = name_in(kSiteNames, package.site);
-    if (package.installer) object["installer"] = name_in(kInstallerNames, *package.installer);
+    if (!package.folder.empty()) object["site"] = json_name(package.site);
+    if (package.installer) object["installer"] = json_name(*package.installer);
     put(object, "conda_build", package.conda_build);
     if (!package.libraries.empty()) object["libraries"] = each(package.libraries, library_json);
     return object;

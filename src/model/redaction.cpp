@@ -11,10 +11,10 @@ namespace {
 
 constexpr std::array<std::string_view, 4> kHomes{"/home/", "/users/", "\\users\\", "\\home\\"};
 /// They tell nothing of a person, and the rules read some of them.
-constexpr std::array kCommonNames{"root",   "user",  "host",    "ubuntu", "debian",   "admin", "public", "default",
-                                  "nvidia", "cuda",  "torch",   "python", "conda",    "gpu",   "linux",  "windows",
-                                  "jax",    "lib",   "usr",     "local",  "bin",      "opt",   "pip",    "uv",
-                                  "venv",   "jetson", "pytorch", "fedora", "localhost", "arch",  "home",   "tensorflow"};
+constexpr std::array kCommonNames{
+    "root",   "user",  "host", "ubuntu", "debian",  "admin",  "public",    "default", "nvidia", "cuda",      "torch",
+    "python", "conda", "gpu",  "linux",  "windows", "jax",    "lib",       "usr",     "local",  "bin",       "opt",
+    "pip",    "uv",    "venv", "jetson", "pytorch", "fedora", "localhost", "arch",    "home",   "tensorflow"};
 
 bool is_word_character(char c) { return is_alphanumeric(c) || static_cast<unsigned char>(c) >= 0x80; }
 
@@ -85,7 +85,8 @@ void Redaction::add(std::string_view name, const char* stand_in) {
     constexpr size_t kShortest = 3;
     const auto is_new = [&](const Name& known) { return known.text != name; };
     const bool has_letters = std::ranges::any_of(name, [](char c) { return is_word_character(c) && !is_digit(c); });
-    if (name.size() >= kShortest && has_letters && !includes(kCommonNames, lower(name)) && std::ranges::all_of(names_, is_new))
+    if (name.size() >= kShortest && has_letters && !includes(kCommonNames, lower(name)) &&
+        std::ranges::all_of(names_, is_new))
         names_.push_back({std::string(name), stand_in});
 }
 
@@ -101,9 +102,11 @@ void Redaction::learn_from(std::string_view path) {
 std::string Redaction::operator()(std::string_view text) const {
     auto result = after_each(text, "://", " \"'\n", without_credentials);
     for (const auto* marker : {"gpu-", "mig-"}) result = after_each(result, marker, " ,\"'\n", short_uuid);
-    if (!home_.empty()) result = replace_word(result, home_, path::is_windows(home_) ? "C:\\Users\\user" : "/home/user");
+    if (!home_.empty())
+        result = replace_word(result, home_, path::is_windows(home_) ? "C:\\Users\\user" : "/home/user");
     for (const auto home : kHomes)
-        result = after_each(result, home, enders_after(home), [](std::string_view name) { return name.empty() ? "" : "user"; });
+        result = after_each(result, home, enders_after(home),
+                            [](std::string_view name) { return name.empty() ? "" : "user"; });
     for (const auto& name : names_) result = replace_word(result, name.text, name.stand_in);
     return result;
 }

@@ -1,13 +1,20 @@
 #include "model/json.h"
 
 #include <nlohmann/json.hpp>
+#include <utility>
 
+#include "model/snapshot.h"
 #include "report/report.h"
 
 namespace cuwhy::report {
 namespace {
 
 constexpr int kSchema = 1;
+
+/// ASCII only, so that no name can steer a terminal; and a path need not be valid UTF-8.
+std::string dumped(const Json& json, int indent) {
+    return json.dump(indent, ' ', true, Json::error_handler_t::replace);
+}
 
 Json sentences(const std::vector<Message>& messages) {
     Json list = Json::array();
@@ -191,6 +198,27 @@ void add(Json& object, const ScanAnswer& answer, const Style& /*style*/) {
     for (const auto& file : answer.files) object["files"].push_back(file_json(file));
 }
 
+void add(Json& object, const DiffAnswer& answer, const Style& style) {
+    object["sides"] = answer.names;
+    object["alike"] = answer.are_alike();
+    object["differences"] = Json::array();
+    const auto add_one = [&](const Difference& difference, const char* weight) -> Json& {
+        return object["differences"].emplace_back(Json{{"key", difference.key},
+                                                       {"label", render(difference.label)},
+                                                       {"values", Json::array({difference.one, difference.other})},
+                                                       {"weight", weight}});
+    };
+    for (size_t index = 0; index < answer.explained.size(); ++index) {
+        const auto& [side, finding, differences] = answer.explained[index];
+        if (index < object["findings"].size()) object["findings"][index]["side"] = side;
+        for (const auto& difference : differences) add_one(difference, "explains")["cause"] = finding.cause;
+    }
+    for (const auto& difference : answer.differences) add_one(difference, difference.matters ? "matters" : "harmless");
+    if (!answer.fix) return;
+    object["fix"] = fix_json(*answer.fix, style.shell);
+    object["fix"]["side"] = answer.changed_side;
+}
+
 void add(Json& object, const DocAnswer& answer, const Style& /*style*/) {
     for (const auto& page : answer.pages) {
         object["pages"].push_back({{"cause", page.id},
@@ -209,10 +237,37 @@ std::string as_json(const Report& report, const Style& style) {
     std::visit([&](const auto& answer) { add(object, answer, style); }, report.answer);
     if (report.facts) {
         object["unknown"] = unknowns_json(unknowns(*report.facts));
-        object["facts"] = facts_json(*report.facts);
+        // That of `check` can stand for a snapshot.
+        object["facts"] = std::holds_alternative<CheckAnswer>(report.answer)
+                              ? complete_facts_json(*report.facts, std::nullopt)
+                              : facts_json(*report.facts);
     }
-    // ASCII only, so that no name can steer a terminal; and a path need not be valid UTF-8.
-    return object.dump(2, ' ', true, Json::error_handler_t::replace) + "\n";
+    if (!report.facts || !object["facts"].contains("linking")) return dumped(object, 2) + "\n";
+    // The loader's record is the last value. It is not for people to read, and stays on one line.
+    const auto record = dumped(std::exchange(object["facts"]["linking"], nullptr), -1);
+    auto text = dumped(object, 2) + "\n";
+    return text.replace(text.rfind("null"), std::string_view("null").size(), record);
+}
+
+std::string as_snapshot(const Report& report, const std::string& name, const Style& style) {
+    const auto shared = [&](const Message& text) {
+        return style.redaction ? (*style.redaction)(render(text)) : render(text);
+    };
+    const Facts facts = report.facts.value_or(Facts{});
+    Json object{{"schema", kSchema}, {"snapshot", kSnapshotFormat}};
+    if (!name.empty()) object["name"] = name;
+    object["findings"] = Json::array();
+    for (const auto& finding : report.findings) {
+        object["findings"].push_back({{"cause", finding.cause},
+                                      {"severity", name_of(finding.severity)},
+                                      {"certainty", name_of(finding.certainty)},
+                                      {"summary", shared(finding.summary)}});
+    }
+    object["unknown"] = Json::array();
+    for (const auto& unknown : unknowns(facts))
+        object["unknown"].push_back({{"fact", unknown.fact}, {"why", shared(unknown.why)}});
+    object["facts"] = complete_facts_json(facts, style.redaction);
+    return dumped(object, -1) + "\n";
 }
 
 }  // namespace cuwhy::report

@@ -3,9 +3,9 @@
 #include <variant>
 
 #include "model/answers.h"
-#include "report/shell.h"
 #include "model/comparison.h"
 #include "model/redaction.h"
+#include "report/shell.h"
 
 namespace cuwhy::report {
 
@@ -29,7 +29,7 @@ struct Report {
     std::vector<Finding> findings;
     std::optional<Facts> facts;
     std::variant<CheckAnswer, ExplainAnswer, ProbeAnswer, EnvAnswer, PickAnswer, LintAnswer, FixAnswer, ScanAnswer,
-                 DocAnswer>
+                 DocAnswer, DiffAnswer>
         answer;
 };
 
@@ -46,6 +46,8 @@ struct Style {
 
 std::string as_text(const Report& report, const Style& style);
 std::string as_json(const Report& report, const Style& style);
+/// One line, with the findings in brief and all the facts.
+std::string as_snapshot(const Report& report, const std::string& name, const Style& style);
 
 const char* name_of(Severity severity);
 const char* name_of(Certainty certainty);

@@ -14,6 +14,17 @@ bool is_punctuation(char32_t c) { return (c >= 0x3000 && c <= 0x303F) || (c >= 0
 /// Korean has spaces, and breaks only there.
 bool is_written_without_spaces(char32_t c) { return (c >= 0x3040 && c <= 0x9FFF) || is_punctuation(c); }
 
+bool is_hiragana(char32_t c) { return c >= 0x3041 && c <= 0x309F; }
+bool is_katakana(char32_t c) { return c >= 0x30A1 && c <= 0x30FF; }
+
+bool may_break_between(char32_t previous, char32_t next) {
+    if (includes(kNeverLast, previous) || (includes(kNeverFirst, next) && !(is_punctuation(previous) && next == '.')))
+        return false;
+    // A Japanese word keeps its ending, and a borrowed word stays whole.
+    if ((is_hiragana(next) && !is_punctuation(previous)) || (is_katakana(previous) && is_katakana(next))) return false;
+    return is_written_without_spaces(previous) || is_written_without_spaces(next);
+}
+
 std::vector<std::string_view> unbreakable_pieces(std::string_view word) {
     std::vector<std::string_view> pieces;
     char32_t previous = 0;
@@ -22,10 +33,7 @@ std::vector<std::string_view> unbreakable_pieces(std::string_view word) {
         const size_t length = word.size() - rest.size();
         const char32_t c = take_character(rest);
         in_path = in_path && !is_punctuation(c);
-        const bool may_break = length > 0 && !in_path &&
-                               (is_written_without_spaces(previous) || is_written_without_spaces(c)) &&
-                               !includes(kNeverFirst, c) && !includes(kNeverLast, previous);
-        if (may_break) {
+        if (length > 0 && !in_path && may_break_between(previous, c)) {
             pieces.push_back(word.substr(0, length));
             word.remove_prefix(length);
         }

@@ -41,8 +41,10 @@ TEST(WindowsPath, FollowsALinkToAnotherDrive) {
     EXPECT_EQ(path::follow_links(R"(C:\a\c\d)", links), R"(D:\b\c\d)");
 }
 
-TEST(Wrap, BreaksJapaneseAnywhereButBeforePunctuation) {
-    EXPECT_EQ(report::wrap("これは文です。次", 12, 12), (Lines{"これは文で", "す。次"}));
+TEST(Wrap, BreaksWithoutSpacesButNotBeforePunctuation) {
+    EXPECT_EQ(report::wrap("これは文です。次", 12, 12), (Lines{"これは", "文です。次"}));
+    EXPECT_EQ(report::wrap("古いドライバー", 10, 10), (Lines{"古い", "ドライバー"}));
+    EXPECT_EQ(report::wrap("请安装驱动。", 10, 10), (Lines{"请安装驱", "动。"}));
     EXPECT_EQ(report::wrap("これは「文」", 8, 8), (Lines{"これは", "「文」"}));
 }
 

@@ -1,0 +1,101 @@
+#include <nlohmann/json.hpp>
+
+#include "base/text.h"
+#include "cli/command.h"
+#include "cli/mcp_tools.h"
+
+/// The Model Context Protocol over standard input and output: JSON-RPC, one message a line.
+namespace cuwhy::cli {
+namespace {
+
+/// The newest first.
+constexpr std::array kProtocolVersions{"2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"};
+constexpr int kDeepestMessage = 32;
+
+enum class Fault : int16_t {
+    parse = -32700,
+    request = -32600,
+    method = -32601,
+    parameters = -32602,
+    internal = -32603
+};
+
+Json failure(Fault fault, const std::string& words) {
+    return {{"error", {{"code", static_cast<int>(fault)}, {"message", words}}}};
+}
+
+Json greeting(const Json& parameters) {
+    const auto asked = parameters.value("protocolVersion", Json());
+    const auto known = std::ranges::find_if(kProtocolVersions, [&](const char* version) { return asked == version; });
+    return {{"protocolVersion", known == kProtocolVersions.end() ? kProtocolVersions.front() : *known},
+            {"capabilities", {{"tools", Json::object()}}},
+            {"serverInfo", {{"name", "cuwhy"}, {"version", CUWHY_VERSION}}}};
+}
+
+Json outcome_of(const std::string& method, const Json& parameters, const Options& options) {
+    if (method == "initialize") return {{"result", greeting(parameters)}};
+    if (method == "ping") return {{"result", Json::object()}};
+    if (method == "tools/list") return {{"result", {{"tools", describe_tools()}}}};
+    if (method != "tools/call") return failure(Fault::method, "Method not found");
+    const auto name = parameters.value("name", Json());
+    const auto arguments = parameters.value("arguments", Json());
+    const auto result = name.is_string() && (arguments.is_object() || arguments.is_null())
+                            ? call_tool(name.get<std::string>(), arguments, options)
+                            : std::nullopt;
+    return result ? Json{{"result", *result}}
+                  : failure(Fault::parameters, "Unknown tool, or arguments that are no object");
+}
+
+/// Nothing for a notification, or for an answer.
+std::optional<Json> reply_to(std::string_view line, const Options& options) {
+    const auto is_shallow = [](int depth, Json::parse_event_t /*event*/, Json& /*value*/) {
+        return depth < kDeepestMessage;
+    };
+    const auto message = Json::parse(line, is_shallow, false);
+    Json reply{{"jsonrpc", "2.0"}, {"id", nullptr}};
+    if (!message.is_object()) {
+        reply.update(message.is_discarded() ? failure(Fault::parse, "Parse error")
+                                            : failure(Fault::request, "Invalid request"));
+        return reply;
+    }
+    if (!message.contains("id") || message.contains("result") || message.contains("error")) return std::nullopt;
+    reply["id"] = message["id"];
+    const auto method = message.value("method", Json());
+    const auto parameters = message.value("params", Json());
+    try {
+        reply.update(method.is_string() ? outcome_of(method.get<std::string>(),
+                                                     parameters.is_object() ? parameters : Json::object(), options)
+                                        : failure(Fault::request, "Invalid request"));
+    } catch (const std::exception& error) {
+        reply.update(failure(Fault::internal, error.what()));
+    }
+    return reply;
+}
+
+int run_mcp(const Session& session) {
+    std::string pending;
+    const auto take = [&](std::string_view bytes) {
+        for (; contains(bytes, "\n"); bytes = after(bytes, "\n")) {
+            const auto line = std::exchange(pending, "").append(before(bytes, "\n"));
+            if (const auto reply = trim(line).empty() ? std::nullopt : reply_to(line, session.options()))
+                print(Stream::out, reply->dump(-1, ' ', true, Json::error_handler_t::replace) + "\n");
+        }
+        if (pending.append(bytes).size() > gather::kLargestText)
+            throw InputError(gather::too_large_for_text(render(msg("standard input"))));
+    };
+    read_input("-", take);
+    take("\n");
+    return kNoError;
+}
+
+}  // namespace
+
+CommandSpec mcp_command() {
+    return {.name = "mcp",
+            .purpose = msg("Serves check, explain, pick and lint to a coding assistant."),
+            .examples = {"cuwhy mcp", "cuwhy mcp --env ~/project/.venv"},
+            .flags = {Flags::environment, Flags::gpu, Flags::installing, Flags::ignoring},
+            .run = run_mcp};
+}
+
+}  // namespace cuwhy::cli

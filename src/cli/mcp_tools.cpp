@@ -1,0 +1,141 @@
+#include "cli/mcp_tools.h"
+
+#include <nlohmann/json.hpp>
+
+#include "base/text.h"
+#include "cli/command.h"
+
+namespace cuwhy::cli {
+namespace {
+
+/// The descriptions are for a model, and stay in English.
+struct Parameter {
+    const char* name;
+    std::variant<bool*, std::optional<std::string>*, std::vector<std::string>*> field;
+    const char* description;
+    bool is_required = false;
+};
+
+struct Tool {
+    std::string name;
+    const char* description;
+    std::vector<Parameter> parameters;
+};
+
+std::vector<Tool> tools_on(Options& options) {
+    std::vector<Tool> tools{
+        {"check",
+         "Tells whether CUDA will work for the PyTorch, TensorFlow or JAX on this machine. If not, gives the cause "
+         "with its evidence, and one fix. Call it before you advise on drivers, toolkits or wheels.",
+         {{"build", &options.build, "Also check whether a CUDA extension would compile."}}},
+        {"explain",
+         "Names the cause of a CUDA error, log or forum post, and gives one fix. Pass the text whole and unchanged.",
+         {{"text", &options.input, "The error, with any output of nvidia-smi or collect_env.", true},
+          {"here", &options.here, "It happened on this machine: add this machine's facts."}}},
+        {"pick",
+         "Chooses the builds that fit the GPU, driver and Python, and gives the install command. It installs nothing.",
+         {{"packages", &options.arguments, "Such as torch, jax, vllm or \"tensorflow<2.19\".", true}}},
+        {"lint",
+         "Tells whether a project's requirements, lock files or Dockerfiles install a build that works.",
+         {{"paths", &options.arguments, "Files or folders. By default, the server's working folder."}}}};
+    for (auto& tool : tools) {
+        append(tool.parameters,
+               {{"env", &options.python.environment,
+                 "The folder of the venv or conda environment. By default, that of `python` on PATH."},
+                {"gpu", &options.suppose.gpus, "Suppose these GPUs, such as \"RTX 3090\" or \"8.6\"."},
+                {"driver", &options.suppose.driver, "Suppose this driver, such as \"535.104.05\"."},
+                {"python_version", &options.suppose.python_version, "Suppose this Python, such as \"3.12\"."},
+                {"os", &options.suppose.os, "Suppose linux, windows, wsl or macos."}});
+    }
+    return tools;
+}
+
+Json schema_of(const Parameter& parameter) {
+    Json schema{{"type", std::array{"boolean", "string", "array"}.at(parameter.field.index())},
+                {"description", parameter.description}};
+    if (schema["type"] == "array") schema["items"]["type"] = "string";
+    return schema;
+}
+
+bool take_value(const Json& value, bool* field) {
+    *field = value == true;
+    return value.is_boolean();
+}
+
+bool take_value(const Json& value, std::optional<std::string>* field) {
+    if (value.is_string()) *field = value.get<std::string>();
+    return value.is_string();
+}
+
+/// One text will do for a list of one.
+bool take_value(const Json& value, std::vector<std::string>* field) {
+    if (value.is_object() || !std::ranges::all_of(value, &Json::is_string)) return false;
+    field->clear();
+    for (const auto& item : value) field->push_back(item.get<std::string>());
+    return true;
+}
+
+void take_arguments(const Tool& tool, const Json& arguments) {
+    const auto refuse = [](const std::string& name) {
+        return InputError(msg("the argument \"{name}\" is unknown, missing, or of the wrong type", {{"name", name}}));
+    };
+    for (const auto& item : arguments.items()) {
+        const auto parameter = std::ranges::find(tool.parameters, item.key(), &Parameter::name);
+        if (parameter == tool.parameters.end()) throw refuse(item.key());
+        const auto take = [&](auto* field) { return take_value(item.value(), field); };
+        if (!item.value().is_null() && !std::visit(take, parameter->field)) throw refuse(item.key());
+    }
+    for (const auto& parameter : tool.parameters) {
+        if (parameter.is_required && (!arguments.contains(parameter.name) || arguments[parameter.name].is_null()))
+            throw refuse(parameter.name);
+    }
+}
+
+Json text_result(const std::string& text, bool is_error) {
+    return {{"content", Json::array({{{"type", "text"}, {"text", text}}})}, {"isError", is_error}};
+}
+
+}  // namespace
+
+Json describe_tools() {
+    Options unused;
+    Json list = Json::array();
+    for (const auto& tool : tools_on(unused)) {
+        Json schema{{"type", "object"}, {"additionalProperties", false}};
+        for (const auto& parameter : tool.parameters) {
+            schema["properties"][parameter.name] = schema_of(parameter);
+            if (parameter.is_required) schema["required"].push_back(parameter.name);
+        }
+        list.push_back({{"name", tool.name},
+                        {"description", tool.description},
+                        {"inputSchema", schema},
+                        {"annotations", {{"readOnlyHint", true}, {"openWorldHint", false}}}});
+    }
+    return list;
+}
+
+std::optional<Json> call_tool(const std::string& name, const Json& arguments, const Options& base) {
+    Options options = base;
+    const auto tools = tools_on(options);
+    const auto tool = std::ranges::find(tools, name, &Tool::name);
+    if (tool == tools.end()) return std::nullopt;
+
+    Json result;
+    options.take_report = [&](const report::Report& report, report::Style style) {
+        style.color = false;
+        result = text_result(report::as_text(report, style), false);
+        result["structuredContent"] = Json::parse(report::as_json(report, style));
+        // Thousands of numbers that tell a model nothing.
+        if (report.facts) result["structuredContent"]["facts"] = facts_json(*report.facts);
+    };
+    try {
+        take_arguments(*tool, arguments);
+        if (arguments.contains("env")) options.python.executable.reset();
+        std::ranges::find(all_commands(), name, &CommandSpec::name)->run(Session(options));
+    } catch (const InputError& error) {
+        return text_result(render(error.message()) + "\n" + join(error.choices(), "\n"), true);
+    }
+    return result;
+}
+
+}  // namespace cuwhy::cli

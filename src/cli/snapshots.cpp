@@ -1,0 +1,37 @@
+#include "cli/snapshots.h"
+
+#include "base/text.h"
+#include "base/unicode.h"
+#include "cli/terminal.h"
+
+namespace cuwhy::cli {
+
+std::string read_small_input(const std::string& path) {
+    std::string bytes;
+    read_input(path, [&](std::string_view more) {
+        if (bytes.append(more).size() > gather::kLargestText) throw InputError(gather::too_large_for_text(path));
+    });
+    return decode_text(bytes);
+}
+
+Snapshot snapshot_in(const std::string& path, std::string_view text) {
+    try {
+        return parse_snapshot(text);
+    } catch (const InputError& error) {
+        throw InputError(gather::trouble_with(path, error.message()));
+    }
+}
+
+Redaction redaction_for(const gather::Host& host, const std::optional<Facts>& facts) {
+    const auto setting = [&](const char* name) { return host.variable(name).value_or(""); };
+    const auto file = [&](const char* path) { return std::string(trim(host.text_of(path))); };
+    Redaction redaction(
+        host.home(), {setting("USER"), setting("LOGNAME"), setting("USERNAME")},
+        {file("/proc/sys/kernel/hostname"), file("/etc/hostname"), setting("HOSTNAME"), setting("COMPUTERNAME")});
+    if (!facts) return redaction;
+    for (const auto& [name, value] : facts->variables) redaction.learn_from(value);
+    if (facts->python) redaction.learn_from(facts->python->executable + ";" + join(facts->python->search_path, ";"));
+    return redaction;
+}
+
+}  // namespace cuwhy::cli

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "gather/host.h"
+#include "model/snapshot.h"
+
+namespace cuwhy::cli {
+
+/// A file, or standard input for "-", as UTF-8. Throws InputError.
+std::string read_small_input(const std::string& path);
+
+/// Throws InputError, with the path.
+Snapshot snapshot_in(const std::string& path, std::string_view text);
+
+/// Knows the names of this machine and its user, and of whoever's home the facts show.
+Redaction redaction_for(const gather::Host& host, const std::optional<Facts>& facts);
+
+}  // namespace cuwhy::cli

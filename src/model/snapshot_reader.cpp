@@ -1,0 +1,262 @@
+#include <nlohmann/json.hpp>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "model/json_names.h"
+#include "model/snapshot_fields.h"
+
+namespace cuwhy {
+namespace {
+
+constexpr size_t kDeepestNesting = 32;
+constexpr size_t kMostKeys = 30'000;
+constexpr size_t kLongestPackedText = 8192;
+
+[[noreturn]] void refuse_key(std::string_view key) {
+    throw InputError(msg("the snapshot is damaged at \"{key}\"", {{"key", key}}));
+}
+
+/// Passes over keys that it does not know, and refuses a value that it cannot read.
+class Reader {
+public:
+    /// Within the loader's record, a text is its number among `texts`.
+    Reader(const Json& object, const std::vector<std::string>& texts) : object_(&object), texts_(&texts) {}
+
+    template <class T>
+    void operator()(const char* key, T& value, bool /*usual*/ = false) {
+        if (const Json* json = find(*object_, key)) decode(*json, value);
+    }
+
+    template <class T>
+    void operator()(const char* key, std::optional<T>& value) {
+        if (const Json* json = find(*object_, key)) decode(*json, value.emplace());
+    }
+
+    template <class T>
+    void operator()(const char* key, Fact<T>& fact) {
+        if (const Json* json = find(*object_, key)) {
+            fact = {T{}, source_of(key)};
+            decode(*json, *fact);
+        } else if (is_absent(key)) {
+            fact = Fact<T>::absent();
+        } else if (const auto why = remark("why", key); !why.empty()) {
+            fact = Fact<T>::unknown(verbatim(why));
+        }
+    }
+
+private:
+    const Json* find(const Json& object, const char* key) {
+        const auto found = object.find(key);
+        if (found == object.end() || found->is_null()) return nullptr;
+        key_ = key;
+        return &*found;
+    }
+
+    void insist(bool is_sound) const {
+        if (!is_sound) refuse_key(key_);
+    }
+
+    std::string text_of(const Json& json) const {
+        if (json.is_string()) return json.get<std::string>();
+        insist(json.is_number_unsigned() && json.get<size_t>() < texts_->size());
+        return (*texts_)[json.get<size_t>()];
+    }
+
+    std::string remark(const char* kind, const char* key) const {
+        const auto remarks = object_->find(kind);
+        return remarks != object_->end() && remarks->contains(key) ? text_of((*remarks)[key]) : "";
+    }
+
+    std::string source_of(const char* key) const {
+        const auto own = remark("sources", key);
+        return own.empty() && object_->contains("source") ? text_of((*object_)["source"]) : own;
+    }
+
+    bool is_absent(const char* key) const {
+        const auto keys = object_->find("absent");
+        return keys != object_->end() &&
+               std::ranges::any_of(*keys, [&](const Json& one) { return text_of(one) == key; });
+    }
+
+    template <class T>
+    T parsed(std::optional<T> value) const {
+        if (!value) refuse_key(key_);
+        return std::move(*value);
+    }
+
+    void decode(const Json& json, std::string& text) { text = text_of(json); }
+    void decode(const Json& json, Message& message) { message = verbatim(text_of(json)); }
+    void decode(const Json& json, Version& version) { version = parsed(Version::parse(text_of(json))); }
+    void decode(const Json& json, VersionRange& range) {
+        range = VersionRange::parse(text_of(json)).value_or(VersionRange{});
+    }
+    void decode(const Json& json, Capability& capability) { capability = parsed(Capability::parse(text_of(json))); }
+
+    void decode(const Json& json, bool& flag) {
+        insist(json.is_boolean());
+        flag = json.get<bool>();
+    }
+
+    void decode(const Json& json, int& number) {
+        constexpr int kLargest = 100'000'000;
+        insist(json.is_number_integer() && json >= -kLargest && json <= kLargest);
+        number = json.get<int>();
+    }
+
+    void decode(const Json& json, CodeSet& targets) {
+        const auto names = text_of(json);
+        for (const auto name : words(names)) {
+            Target& target = targets.emplace_back(parsed(Target::parse(before(name, "/"))));
+            target.isa = to_int(leading_number(after(name, "/"))).value_or(0);
+            target.zstd = name.ends_with('z');
+        }
+    }
+
+    void decode(const Json& json, Variables& variables) {
+        insist(json.is_object());
+        for (const auto& item : json.items()) variables[item.key()] = text_of(item.value());
+    }
+
+    void decode(const Json& json, Package& package) {
+        insist(json.is_object());
+        Reader at(json, *texts_);
+        fields(at, package);
+        std::string local;
+        at("variant", local);
+        at("local", local);
+        if (package.version && !json.contains("recorded")) package.recorded_version = package.version->text();
+        if (package.version && !local.empty())
+            *package.version = parsed(Version::parse(package.version->text() + "+" + local));
+        if (package.cuda && !package.backend) package.backend.fill_from({Backend::cuda, package.cuda.source()});
+
+        std::vector<std::string> names;
+        at("cubins", names);
+        at("ptx", names);
+        if (!package.targets && !names.empty())
+            package.targets = {parsed(parse_targets(join(names, " "))), at.source_of("targets")};
+    }
+
+    template <class T>
+    void decode(const Json& json, std::vector<T>& list) {
+        insist(json.is_array());
+        for (const auto& element : json) decode(element, list.emplace_back());
+    }
+
+    template <class Key, class Value, class Order>
+    void decode(const Json& json, std::map<Key, Value, Order>& map) {
+        std::vector<std::pair<Key, Value>> entries;
+        decode(json, entries);
+        map.insert(std::make_move_iterator(entries.begin()), std::make_move_iterator(entries.end()));
+    }
+
+    template <class T>
+    void decode(const Json& json, T& value) {
+        if constexpr (std::is_enum_v<T>) {
+            const auto names = json_names(value);
+            const auto found = std::ranges::find(names, text_of(json));
+            insist(found != names.end());
+            value = static_cast<T>(found - names.begin());
+        } else {
+            insist(json.is_object());
+            Reader reader(json, *texts_);
+            fields(reader, value);
+        }
+    }
+
+    const Json* object_;
+    const std::vector<std::string>* texts_;
+    const char* key_ = "";
+};
+
+std::vector<std::string> unpack_texts(const Json& linking) {
+    std::vector<std::string> texts;
+    Reader(linking, {})("texts", texts);
+    std::string_view last;
+    for (auto& text : texts) {
+        const auto shared = static_cast<size_t>(to_int(before(text, " ")).value_or(-1));
+        if (shared > std::min(last.size(), kLongestPackedText)) refuse_key("texts");
+        text = std::string(last.substr(0, shared)).append(after(text, " "));
+        last = text;
+    }
+    return texts;
+}
+
+size_t start_of_snapshot(std::string_view text) {
+    for (auto at = text.find('{'); at != std::string_view::npos; at = text.find('{', at + 1)) {
+        const auto first = trim(text.substr(at + 1, 64));
+        if (first.starts_with("\"schema\"") || first.starts_with("\"facts\"") || first.starts_with("\"findings\""))
+            return at;
+    }
+    return text.starts_with('{') && contains(text, "\"schema\"") ? 0 : std::string_view::npos;
+}
+
+/// Up to the brace that closes it, and without the line ends that a forum or a terminal may have put anywhere.
+std::string whole_object(std::string_view text) {
+    size_t depth = 0;
+    size_t keys = 0;
+    bool in_string = false;
+    bool escaped = false;
+    for (size_t at = 0; at < text.size(); ++at) {
+        const char c = text[at];
+        if (c == '\r' || c == '\n' || std::exchange(escaped, false)) continue;
+        escaped = in_string && c == '\\';
+        in_string = in_string != (c == '"');
+        if (in_string) continue;
+        keys += c == ':' ? 1 : 0;
+        depth += c == '{' || c == '[' ? 1 : 0;
+        if (depth > kDeepestNesting || keys > kMostKeys)
+            throw InputError(msg("it is far too large or too deep for a snapshot"));
+        if ((c == '}' || c == ']') && --depth == 0)
+            return replace_all(replace_all(text.substr(0, at + 1), "\r", ""), "\n", "");
+    }
+    throw InputError(msg("the snapshot is cut short"));
+}
+
+/// A list that is known is never empty, where the rules take its first.
+template <class T>
+void absent_if_empty(Fact<std::vector<T>>& list) {
+    if (list && list->empty()) list = Fact<std::vector<T>>::absent();
+}
+
+}  // namespace
+
+bool has_snapshot(std::string_view text) { return start_of_snapshot(text) != std::string_view::npos; }
+
+Snapshot parse_snapshot(std::string_view text) {
+    const auto not_one = [] {
+        return InputError(msg("it is not the output of \"cuwhy snapshot\" or \"cuwhy check --json\""));
+    };
+    if (!has_snapshot(text)) throw not_one();
+    const auto json = Json::parse(whole_object(text.substr(start_of_snapshot(text))), nullptr, false);
+    if (json.is_discarded()) throw InputError(msg("the snapshot is damaged: a part of it is missing or changed"));
+
+    Snapshot snapshot;
+    const std::vector<std::string> no_texts;
+    Reader at(json, no_texts);
+    int format = 1;
+    for (const auto* key : {"schema", "snapshot"}) {
+        at(key, format);
+        if (format > kSnapshotFormat)
+            throw InputError(msg("the snapshot is of a newer format ({format}). Update cuwhy", {{"format", format}}));
+    }
+    // The facts of the other commands are those of a text, or a part of a machine's.
+    if (!json.contains("facts") || json["facts"].is_null() ||
+        (!json.contains("snapshot") &&
+         (json.contains("picks") || json.contains("trials") || json["facts"].contains("symptoms"))))
+        throw not_one();
+    at("name", snapshot.name);
+    Facts& facts = snapshot.facts;
+    at("facts", facts);
+    if (const auto linking = json["facts"].find("linking"); linking != json["facts"].end()) {
+        const auto texts = unpack_texts(*linking);
+        Reader(json["facts"], texts)("linking", facts.linking);
+    }
+    absent_if_empty(facts.gpus);
+    absent_if_empty(facts.driver.libraries);
+    absent_if_empty(facts.driver.kernel.module_files);
+    std::erase_if(facts.linking.spares, [](const SpareFolders& spare) { return spare.folders.empty(); });
+    snapshot.build_tools = std::exchange(facts.build_tools, std::nullopt);
+    return snapshot;
+}
+
+}  // namespace cuwhy

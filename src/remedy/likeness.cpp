@@ -1,0 +1,42 @@
+#include "remedy/likeness.h"
+
+#include "base/error.h"
+#include "base/text.h"
+#include "remedy/pick.h"
+
+namespace cuwhy::remedy {
+namespace {
+
+/// As `pick` takes it: `torch==2.7.1+cu126`, `jax[cuda12]==0.6.2`.
+std::string exact_request(const Package& package) {
+    const auto version = "==" + package.version.value_or().text();
+    if (package.name == "jax" && package.cuda) return "jax[cuda" + package.cuda->first(1).text() + "]" + version;
+    const bool has_variant = package.name == "torch" && package.cuda && package.cuda->size() > 1;
+    return package.name + version + (has_variant ? "+cu" + replace_all(package.cuda->series().text(), ".", "") : "");
+}
+
+}  // namespace
+
+std::pair<std::optional<Fix>, Message> make_like(const Situation& situation, const Facts& model,
+                                                 const Preferences& preferences) {
+    Requests requests;
+    bool differs = false;
+    for (const auto& package : model.packages.value_or()) {
+        const bool is_wanted = framework_of(package.name) != Framework::none || is_torch_companion(package.name);
+        if (!is_wanted || !package.version || package.backend.value_or(Backend::cuda) != Backend::cuda) continue;
+        const Package* own = situation.facts.package(package.name);
+        differs =
+            differs || (own == nullptr ? !situation.facts.hearsay : exact_request(*own) != exact_request(package));
+        try {
+            requests.push_back(Request::parse(exact_request(package), situation.catalog));
+        } catch (const InputError& error) {
+            return {std::nullopt, error.message()};
+        }
+    }
+    if (!differs) return {};
+    auto [answer, findings] = pick(requests, situation, preferences);
+    if (answer.pick || findings.empty()) return {std::move(answer.pick), Message{}};
+    return {std::nullopt, findings.front().summary};
+}
+
+}  // namespace cuwhy::remedy
