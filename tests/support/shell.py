@@ -11,6 +11,7 @@ from support.tools import CUWHY, NVIDIA, ROOT, UV, compiled, write
 GTX_1060 = "NVIDIA GeForce GTX 1060 6GB|6|1|0a|1c03"
 RTX_3090 = "NVIDIA GeForce RTX 3090|8|6|2b|2204"
 SERIES = f"python{sys.version_info[0]}.{sys.version_info[1]}"
+MACHINE_FLAGS = {"--python", "--env", "--root", "--program", "--timeout", "--gpu", "--driver", "--python-version", "--os", "--arch"}
 BASE_PYTHON = Path(sys.executable).resolve()
 
 
@@ -22,6 +23,15 @@ class Report(dict):
     @property
     def notes(self):
         return [finding["cause"] for finding in self["findings"] if finding["severity"] == "note"]
+
+    @property
+    def verdict(self):
+        """Without paths, which a snapshot redacts."""
+        return [
+            (finding["cause"], finding["severity"], finding["certainty"], fix.get("install"), len(fix.get("commands", [])))
+            for finding in self["findings"]
+            for fix in [finding.get("fix", {})]
+        ]
 
     @property
     def fix(self):
@@ -115,7 +125,24 @@ class Shell:
         report = Report(json.loads(done.stdout))
         has_error = any(finding["severity"] == "error" for finding in report["findings"])
         assert done.returncode == int(has_error or report.get("picks") == [])
+        if "confirmed" in report and "--from" not in arguments:
+            self.replay(report, [str(word) for word in arguments if word != "check"], done.stdout)
         return report
+
+    def replay(self, report, arguments, output):
+        """Every machine that a test checks must get the same verdict from its snapshot."""
+        of_machine, of_report = [], []
+        for word in arguments:
+            if word.startswith("-"):
+                taker = of_machine if word.partition("=")[0] in MACHINE_FLAGS else of_report
+                if word == "--catalog":
+                    of_machine += arguments[arguments.index(word) :][:2]
+            taker.append(word)
+        # A driver that hangs would be waited for again, and only `check` examines a program.
+        is_slow = "--timeout" in arguments or "--program" in arguments
+        snapshot = output if is_slow else self.cuwhy("snapshot", *of_machine).stdout
+        again = self.json("--from", "-", *of_report, input=snapshot)
+        assert (again.verdict, again["confirmed"]) == (report.verdict, report["confirmed"])
 
     def refusal(self, *arguments, **options):
         done = self.cuwhy(*arguments, **options)

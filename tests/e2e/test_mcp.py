@@ -1,0 +1,47 @@
+import asyncio
+import json
+
+from mcp import ClientSession, StdioServerParameters
+from mcp.client.stdio import stdio_client
+
+from support import standins, texts
+from support.tools import CUWHY, write
+
+
+def test_the_official_client_lists_and_calls_the_tools(shell):
+    standins.torch("2.9.0+cu130", standins.CU130).unpack(shell.venv())
+    write(shell.home / "requirements.txt", "torch==2.7.1+cu126\n")
+    calls = [
+        ("check", {"env": "venv", "gpu": ["GTX 1060"]}),
+        ("explain", {"text": texts.BAD_LABEL}),
+        ("pick", {"packages": ["torch==2.7.1"], "gpu": "5090", "python_version": "3.12"}),
+        ("lint", {}),
+        ("pick", {"packages": ["--output=x"]}),
+        ("explain", {}),
+        ("check", {"python": "/bin/true"}),
+    ]
+
+    async def talk():
+        server = StdioServerParameters(command=str(CUWHY), args=["mcp"], env=shell.env, cwd=shell.home)
+        async with stdio_client(server) as streams, ClientSession(*streams) as session:
+            await session.initialize()
+            answers = [await session.list_tools(), *[await session.call_tool(*call) for call in calls]]
+            return [answer.model_dump(by_alias=True) for answer in answers]
+
+    listing, check, explain, pick, lint, *refusals = asyncio.run(asyncio.wait_for(talk(), 60))
+    assert [(tool["name"], tool["annotations"]["readOnlyHint"]) for tool in listing["tools"]] == [
+        (name, True) for name in ("check", "explain", "pick", "lint")
+    ]
+    causes = [answer["structuredContent"]["findings"][0]["cause"] for answer in (check, explain, lint)]
+    assert causes == ["gpu-older-than-build", "device-side-assert", "wheel-index-missing"]
+    assert "torch==2.7.1+cu128" in pick["content"][0]["text"]
+    assert [answer["isError"] for answer in (check, *refusals)] == [False, True, True, True]
+    assert not (shell.home / "x").exists()
+
+
+def test_a_bad_message_costs_only_itself(shell):
+    lines = ["{oops", "[]", "[" * 100_000, '{"method":"notifications/initialized"}', '{"id":1,"method":"resources/list"}']
+    lines += ['{"id":2,"method":"tools/call","params":{"name":"fix"}}', '{"id":3,"method":7}', '{"id":"last","method":"ping"}']
+    replies = [json.loads(line) for line in shell.cuwhy("mcp", input="\r\n".join(lines)).stdout.splitlines()]
+    assert [reply["error"]["code"] for reply in replies[:-1]] == [-32700, -32600, -32700, -32601, -32602, -32600]
+    assert replies[-1] == {"jsonrpc": "2.0", "id": "last", "result": {}}
