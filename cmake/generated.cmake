@@ -33,9 +33,16 @@ file(GLOB probe CONFIGURE_DEPENDS src/act/probe/*.py src/act/probe/*.ptx)
 cuwhy_embed(cuwhy_act act/probe.h "std::map<std::string_view, std::string_view> cuwhy::act::probe_files()"
             [[{"NAME", TEXT}]] ${probe})
 
+# Packed, they take a quarter of the room.
 file(GLOB translations CONFIGURE_DEPENDS po/*.po)
-cuwhy_embed(cuwhy_cli cli/language.h "std::map<std::string_view, std::string_view> cuwhy::cli::translation_files()"
-            [[{"NAME", TEXT}]] ${translations})
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${translations})
+list(TRANSFORM translations REPLACE "^.*/" "")
+file(MAKE_DIRECTORY ${generated})
+execute_process(COMMAND ${CMAKE_COMMAND} -E tar cf ${generated}/new.zip --format=zip --mtime=2000-01-01 ${translations}
+                WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/po COMMAND_ERROR_IS_FATAL ANY)
+file(COPY_FILE ${generated}/new.zip ${generated}/translations.zip ONLY_IF_DIFFERENT)
+cuwhy_embed(cuwhy_cli cli/language.h "std::vector<std::string_view> cuwhy::cli::translation_archives()"
+            [[TEXT]] ${generated}/translations.zip)
 
 file(GLOB causes CONFIGURE_DEPENDS src/diagnose/causes/*.cpp)
 list(TRANSFORM causes REPLACE "^.*/(.*)\\.cpp$" "CUWHY_CAUSE(\\1)")

@@ -2,10 +2,31 @@
 
 #include "base/text.h"
 #include "base/translation.h"
+#include "binary/zip.h"
 #include "cli/process.h"
 
 namespace cuwhy::cli {
 namespace {
+
+class Archive : public ByteSource {
+public:
+    [[nodiscard]] uint64_t size() const override { return bytes_.size(); }
+
+protected:
+    void fill(uint64_t offset, std::span<char> out) override { bytes_.copy(out.data(), out.size(), offset); }
+
+private:
+    std::string_view bytes_ = translation_archives().front();
+};
+
+/// Empty for English.
+std::string po_file_of(const std::string& language) {
+    Archive archive;
+    for (const auto& member : binary::zip_members(archive)) {
+        if (member.name == language + ".po") return binary::open_zip_member(archive, member)->read({0, member.size});
+    }
+    return "";
+}
 
 /// The user's languages, the best first, as gettext finds them: `ja_JP.UTF-8`, `ko`, `zh-CN`.
 std::string preferred_languages(const gather::Host& host) {
@@ -26,7 +47,8 @@ std::string preferred_languages(const gather::Host& host) {
 
 std::vector<std::string> language_codes() {
     std::vector<std::string> codes{"en"};
-    for (const auto& [name, text] : translation_files()) codes.emplace_back(before(name, "."));
+    Archive archive;
+    for (const auto& member : binary::zip_members(archive)) codes.emplace_back(before(member.name, "."));
     return codes;
 }
 
@@ -35,7 +57,7 @@ void choose_language(const std::optional<std::string>& code, const gather::Host&
     for (const auto name : words(preferred, ":")) {
         const auto language = lower(name.substr(0, name.find_first_of("_-.@")));
         if (!includes(language_codes(), language)) continue;
-        use_translations(language == "en" ? "" : translation_files().at(language + ".po"));
+        use_translations(po_file_of(language));
         return;
     }
     use_translations("");

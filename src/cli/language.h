@@ -1,6 +1,5 @@
 #pragma once
 
-#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -9,8 +8,8 @@
 
 namespace cuwhy::cli {
 
-/// The files of po/, by name. The build embeds them.
-std::map<std::string_view, std::string_view> translation_files();
+/// One zip archive, of the files of po/. The build embeds it.
+std::vector<std::string_view> translation_archives();
 
 /// `en`, then one for each of those files.
 std::vector<std::string> language_codes();

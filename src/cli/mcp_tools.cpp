@@ -126,7 +126,7 @@ std::optional<Json> call_tool(const std::string& name, const Json& arguments, co
         result = text_result(report::as_text(report, style), false);
         result["structuredContent"] = Json::parse(report::as_json(report, style));
         // Thousands of numbers that tell a model nothing.
-        if (report.facts) result["structuredContent"]["facts"] = facts_json(*report.facts);
+        result["structuredContent"].erase("replay");
     };
     try {
         take_arguments(*tool, arguments);

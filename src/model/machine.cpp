@@ -4,6 +4,7 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "model/json_names.h"
 
 namespace cuwhy {
 
@@ -30,8 +31,6 @@ std::string library_of(DriverApi api, bool on_windows) {
     return on_windows ? "nvml.dll" : "libnvidia-ml.so.1";
 }
 
-std::string name_of(Toolkit::Origin origin) {
-    return std::array{"standalone", "distribution", "conda", "pip", "module"}.at(static_cast<size_t>(origin));
-}
+std::string name_of(Toolkit::Origin origin) { return json_name(origin); }
 
 }  // namespace cuwhy

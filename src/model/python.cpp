@@ -3,6 +3,7 @@
 #include <array>
 
 #include "base/text.h"
+#include "model/json_names.h"
 
 namespace cuwhy {
 
@@ -21,10 +22,7 @@ std::optional<Version> cuda_of_variant(std::string_view variant) {
     return Version{*number / 10, *number % 10};
 }
 
-std::string_view name_of(Framework framework) {
-    return std::array{"", "torch", "tensorflow", "jax", "cupy", "onnxruntime", "program"}.at(
-        static_cast<size_t>(framework));
-}
+std::string_view name_of(Framework framework) { return json_name(framework); }
 
 Framework framework_of(std::string_view package) {
     if (package == "torch") return Framework::torch;

@@ -246,10 +246,11 @@ Snapshot parse_snapshot(std::string_view text) {
         throw not_one();
     at("name", snapshot.name);
     Facts& facts = snapshot.facts;
-    at("facts", facts);
-    if (const auto linking = json["facts"].find("linking"); linking != json["facts"].end()) {
+    const char* key = json.contains("replay") ? "replay" : "facts";
+    at(key, facts);
+    if (const auto linking = json[key].find("linking"); linking != json[key].end()) {
         const auto texts = unpack_texts(*linking);
-        Reader(json["facts"], texts)("linking", facts.linking);
+        Reader(json[key], texts)("linking", facts.linking);
     }
     absent_if_empty(facts.gpus);
     absent_if_empty(facts.driver.libraries);

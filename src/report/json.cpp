@@ -237,16 +237,14 @@ std::string as_json(const Report& report, const Style& style) {
     std::visit([&](const auto& answer) { add(object, answer, style); }, report.answer);
     if (report.facts) {
         object["unknown"] = unknowns_json(unknowns(*report.facts));
-        // That of `check` can stand for a snapshot.
-        object["facts"] = std::holds_alternative<CheckAnswer>(report.answer)
-                              ? complete_facts_json(*report.facts, std::nullopt)
-                              : facts_json(*report.facts);
+        object["facts"] = facts_json(*report.facts);
     }
-    if (!report.facts || !object["facts"].contains("linking")) return dumped(object, 2) + "\n";
-    // The loader's record is the last value. It is not for people to read, and stays on one line.
-    const auto record = dumped(std::exchange(object["facts"]["linking"], nullptr), -1);
+    if (!report.facts || !std::holds_alternative<CheckAnswer>(report.answer)) return dumped(object, 2) + "\n";
+    // With this, the output of `check` can stand for a snapshot. It is not for people to read, and stays on one line.
+    object["replay"] = nullptr;
     auto text = dumped(object, 2) + "\n";
-    return text.replace(text.rfind("null"), std::string_view("null").size(), record);
+    return text.replace(text.rfind("null"), std::string_view("null").size(),
+                        dumped(complete_facts_json(*report.facts, std::nullopt), -1));
 }
 
 std::string as_snapshot(const Report& report, const std::string& name, const Style& style) {
