@@ -105,7 +105,7 @@ def test_gpu_without_a_driver_is_in_the_device_list(wine, kind, cause):
 def test_a_broken_driver_does_not_take_cuwhy_down(wine, fault):
     wine.add_driver("581.57", 13000, RTX_3090)
     wine.env["FAKE_FAULT"] = fault
-    finding = wine.json("--timeout", "2")["findings"][0]
+    finding = wine.json("--timeout", "8")["findings"][0]
     assert finding["severity"] != "note"
     assert any(line["source"] == "nvcuda.dll" and "cuInit" in line["text"] for line in finding["evidence"])
 

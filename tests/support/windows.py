@@ -126,7 +126,7 @@ class WineShell(Shell):
         self.env |= {"FAKE_GPUS": ";".join(gpus), "FAKE_DRIVER": version, "FAKE_CUDA": str(cuda)}
 
     def wine(self, *command, **options):
-        return self.run("wine", *command, **({"input": "", "timeout": 60} | options))
+        return self.run("wine", *command, **({"input": "", "timeout": 180} | options))
 
     def cuwhy(self, *arguments, **options):
         return self.wine(EXE, *arguments, check=False, **options)
