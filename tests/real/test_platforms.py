@@ -11,7 +11,7 @@ import pytest
 
 from support import oracles, real
 from support.shell import RTX_3090
-from support.tools import ROOT, UV, need, write
+from support.tools import CUWHY, ROOT, UV, need, write
 
 CROSS = Path(os.environ.get("CUWHY_CROSS_CACHE", Path.home() / ".cache/cuwhy/cross"))
 GPU = ["--gpu", "3090", "--driver", "581.57"]
@@ -148,3 +148,16 @@ def test_scan_agrees_with_cuobjdump(wine):
     for path in [*site.rglob("*.dll"), *site.rglob("*.pyd")]:
         found = scanned.get(str(path.relative_to(wine.home)), {"cubins": {}, "ptx": {}})
         assert oracles.scanned_entries(found) == oracles.cuobjdump_entries(path, need("cuobjdump")), path
+
+
+def test_powershell_runs_the_lines_and_completes(shell):
+    toolkit = write(shell.home / "it's $x 学習/version.txt", "CUDA Version 11.8.0").parent
+    shell.env |= {"CUDA_PATH": str(toolkit), "POWERSHELL_TELEMETRY_OPTOUT": "1", "POWERSHELL_UPDATECHECK": "Off"}
+    shell.env |= {"DOTNET_SYSTEM_GLOBALIZATION_INVARIANT": "1"}
+    (shell.bin / "cuwhy").symlink_to(CUWHY)
+    shell.put_on_path("/usr/bin")
+    script = "cuwhy env --cuda 11.8 | Invoke-Expression; $env:CUDA_HOME\n"
+    script += "cuwhy completions powershell | Out-String | Invoke-Expression\n"
+    script += "foreach ($t in 'cuwhy ex', 'cuwhy pick --lang k') { (TabExpansion2 $t $t.Length).CompletionMatches.CompletionText }"
+    said = shell.run(real.environment("powershell") / "bin/pwsh", "-NoProfile", "-Command", script).stdout
+    assert said.splitlines() == [str(toolkit), "explain", "ko"]

@@ -43,6 +43,7 @@ FROM_CONDA_FORGE = {
     "llama.cpp": ["llama.cpp=*=cuda129*"],
     # Later ones call a function that Wine 8 lacks.
     "windows-python": ["--platform", "win-64", "python=3.11"],
+    "powershell": ["powershell"],
     "gcc-14": ["gxx_linux-64=14"],
 }
 
