@@ -86,7 +86,7 @@ def install(wine, *requirements):
 
 
 def python_says(wine, code):
-    done = wine.wine(f"{wine.HOME}\\venv\\Scripts\\python.exe", "-c", code, check=False)
+    done = wine.wine(f"{wine.HOME}\\venv\\Scripts\\python.exe", "-X", "utf8", "-c", code, check=False)
     return done.stdout + done.stderr
 
 
@@ -139,7 +139,18 @@ def test_cupy_and_its_nvrtc(wine):
     assert python_says(wine, load).strip() in [library.get("path") for library in report["libraries"]]
 
 
-def test_scan_agrees_with_cuobjdump(wine):
+def listed_by_cuobjdump(dll, scratch):
+    """On Linux it reads no DLL, so binutils moves the section into an ELF file."""
+    subprocess.run(["x86_64-w64-mingw32-objcopy", "-O", "binary", "--only-section=.nv_fatb", dll, scratch], check=True)
+    if scratch.stat().st_size == 0:
+        return {}
+    subprocess.run(
+        ["objcopy", "-I", "binary", "-O", "elf64-x86-64", "--rename-section=.data=.nv_fatbin", scratch], check=True
+    )
+    return oracles.cuobjdump_entries(scratch, need("cuobjdump"))
+
+
+def test_scan_agrees_with_cuobjdump(wine, tmp_path):
     site = install(
         wine, "--no-deps", "cupy-cuda12x==14.3.0", "onnxruntime-gpu==1.23.2", "nvidia-cufft-cu12", "nvidia-curand-cu12"
     )
@@ -147,4 +158,4 @@ def test_scan_agrees_with_cuobjdump(wine):
     assert len(scanned) >= 4
     for path in [*site.rglob("*.dll"), *site.rglob("*.pyd")]:
         found = scanned.get(str(path.relative_to(wine.home)), {"cubins": {}, "ptx": {}})
-        assert oracles.scanned_entries(found) == oracles.cuobjdump_entries(path, need("cuobjdump")), path
+        assert oracles.scanned_entries(found) == listed_by_cuobjdump(path, tmp_path / "code.o"), path
