@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import struct
 import subprocess
 import sys
 from pathlib import Path
@@ -140,14 +141,14 @@ def test_cupy_and_its_nvrtc(wine):
 
 
 def listed_by_cuobjdump(dll, scratch):
-    """On Linux it reads no DLL, so binutils moves the section into an ELF file."""
+    """On Linux it reads no DLL. So it is given the DLL's section, without the padding between its containers."""
     subprocess.run(["x86_64-w64-mingw32-objcopy", "-O", "binary", "--only-section=.nv_fatb", dll, scratch], check=True)
-    if scratch.stat().st_size == 0:
-        return {}
-    subprocess.run(
-        ["objcopy", "-I", "binary", "-O", "elf64-x86-64", "--rename-section=.data=.nv_fatbin", scratch], check=True
-    )
-    return oracles.cuobjdump_entries(scratch, need("cuobjdump"))
+    section, containers, end = scratch.read_bytes(), [], 0
+    while (start := section.find(b"\x50\xed\x55\xba", end)) >= 0:
+        end = start + sum(struct.unpack_from("<HQ", section, start + 6))
+        containers.append(section[start:end])
+    scratch.write_bytes(b"".join(containers))
+    return oracles.cuobjdump_entries(scratch, need("cuobjdump")) if containers else {}
 
 
 def test_scan_agrees_with_cuobjdump(wine, tmp_path):
@@ -158,4 +159,4 @@ def test_scan_agrees_with_cuobjdump(wine, tmp_path):
     assert len(scanned) >= 4
     for path in [*site.rglob("*.dll"), *site.rglob("*.pyd")]:
         found = scanned.get(str(path.relative_to(wine.home)), {"cubins": {}, "ptx": {}})
-        assert oracles.scanned_entries(found) == listed_by_cuobjdump(path, tmp_path / "code.o"), path
+        assert oracles.scanned_entries(found) == listed_by_cuobjdump(path, tmp_path / "code.fatbin"), path
