@@ -85,6 +85,24 @@ def test_the_stores_advert_is_no_python(shell, drive):
     assert "python" not in check(shell, drive, *RTX_4090)["facts"]
 
 
+def test_32_bit_python(shell, drive):
+    windows.python(drive / "Python312")
+    assert shell.json("pick", "torch", "--root", drive, *RTX_4090).installs
+    write(drive / "Python312/python.exe", windows.dll().replace(b"PE\0\0\x64\x86", b"PE\0\0\x4c\x01"))
+    assert shell.json("pick", "torch", "--root", drive, *RTX_4090).problems == ["wheel-not-for-python"]
+
+
+@pytest.mark.parametrize(("name", "version"), [("jaxlib", "0.6.2"), ("tensorflow_intel", "2.18.0")])
+def test_frameworks_that_have_no_cuda_there(shell, drive, name, version):
+    files = {"jax/__init__.py": "", "jaxlib/__init__.py": ""}
+    if name != "jaxlib":
+        files = {"tensorflow/__init__.py": "", "tensorflow/python/platform/build_info.py": "is_cuda_build = False"}
+        standins.Package("tensorflow", version).unpack(python_org(drive)[0])
+    standins.Package(name, version, files).unpack(python_org(drive)[0])
+    report = check(shell, drive, *RTX_4090)
+    assert (report.problems, report.fix["commands"]) == (["platform-unsupported"], ["wsl --install"])
+
+
 def test_a_tree_does_not_show_the_gpu(shell, drive):
     windows.torch("2.9.0+cu130", standins.CU130).unpack(python_org(drive)[0])
     report = check(shell, drive)

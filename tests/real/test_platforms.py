@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import struct
 import subprocess
 import sys
 from pathlib import Path
@@ -86,7 +87,7 @@ def install(wine, *requirements):
 
 
 def python_says(wine, code):
-    done = wine.wine(f"{wine.HOME}\\venv\\Scripts\\python.exe", "-c", code, check=False)
+    done = wine.wine(f"{wine.HOME}\\venv\\Scripts\\python.exe", "-X", "utf8", "-c", code, check=False)
     return done.stdout + done.stderr
 
 
@@ -139,7 +140,19 @@ def test_cupy_and_its_nvrtc(wine):
     assert python_says(wine, load).strip() in [library.get("path") for library in report["libraries"]]
 
 
-def test_scan_agrees_with_cuobjdump(wine):
+def listed_by_cuobjdump(dll, scratch):
+    """On Linux it reads no DLL. So it is given the DLL's section, without the padding between its containers."""
+    subprocess.run(["x86_64-w64-mingw32-objcopy", "-O", "binary", "--only-section=.nv_fatb", dll, scratch], check=True)
+    section, containers, end = scratch.read_bytes(), [], 0
+    while (start := section.find(b"\x50\xed\x55\xba", end)) >= 0:
+        end = start + sum(struct.unpack_from("<HQ", section, start + 6))
+        containers.append(section[start:end])
+    scratch.write_bytes(b"".join(containers))
+    releases = [need("cuobjdump"), real.environment("cuobjdump-12") / "bin/cuobjdump"]
+    return oracles.cuobjdump_entries(scratch, *releases) if containers else {}
+
+
+def test_scan_agrees_with_cuobjdump(wine, tmp_path):
     site = install(
         wine, "--no-deps", "cupy-cuda12x==14.3.0", "onnxruntime-gpu==1.23.2", "nvidia-cufft-cu12", "nvidia-curand-cu12"
     )
@@ -147,7 +160,7 @@ def test_scan_agrees_with_cuobjdump(wine):
     assert len(scanned) >= 4
     for path in [*site.rglob("*.dll"), *site.rglob("*.pyd")]:
         found = scanned.get(str(path.relative_to(wine.home)), {"cubins": {}, "ptx": {}})
-        assert oracles.scanned_entries(found) == oracles.cuobjdump_entries(path, need("cuobjdump")), path
+        assert oracles.scanned_entries(found) == listed_by_cuobjdump(path, tmp_path / "code.fatbin"), path
 
 
 def test_powershell_runs_the_lines_and_completes(shell):
