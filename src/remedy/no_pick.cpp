@@ -48,9 +48,10 @@ Finding never_published(const Requests& requests, const Needs& needs) {
                 .explanation = {msg("It may well exist. Once it is installed, cuwhy can check it by its own files.")}};
     }
     if (needs.platform() == "windows-x86")
-        return {.cause = "wheel-not-for-python",
-                .summary = msg("this Python is 32-bit, and CUDA builds exist only for a 64-bit one"),
-                .fix = Fix{.summary = msg("install a 64-bit Python from https://www.python.org, and run cuwhy with that")}};
+        return {
+            .cause = "wheel-not-for-python",
+            .summary = msg("this Python is 32-bit, and CUDA builds exist only for a 64-bit one"),
+            .fix = Fix{.summary = msg("install a 64-bit Python from https://www.python.org, and run cuwhy with that")}};
     Finding finding{.cause = is_for_other_platforms ? "platform-unsupported" : "wheel-not-published",
                     .certainty = Certainty::likely,
                     .summary = msg("the catalog of {date} has no CUDA build of {asked} for {platform}", names)};

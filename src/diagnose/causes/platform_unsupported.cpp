@@ -40,13 +40,16 @@ Findings detect(const Situation& situation) {
     const Package* tensorflow = package_like(situation, "tensorflow");
     // A text must show that CUDA is wanted: most people on these systems are content without it.
     const bool wants_cuda = nvidia_is_mentioned(situation) || !facts.toolkits.empty();
+    const bool has_only_jax =
+        situation.views(Framework::jax) && situation.framework->backend.is(Backend::cpu) && !facts.hearsay;
     if (facts.system.os.is(Os::macos) && !facts.hearsay) {
         finding.summary = msg("there is no CUDA for macOS");
         finding.fix = use_apples_gpu();
     } else if (facts.system.os.is(Os::windows) && wants_cuda && is_late_tensorflow(tensorflow) &&
                situation.torch == nullptr) {
         blame_tensorflow(*tensorflow, finding);
-    } else if (facts.system.os.is(Os::windows) && situation.saw("wants-jax-cuda") != nullptr) {
+    } else if (facts.system.os.is(Os::windows) &&
+               (situation.saw("wants-jax-cuda") != nullptr || (wants_cuda && has_only_jax))) {
         blame_linux_only("jax", finding);
     }
     return finding.fix ? Findings{finding} : Findings{};
