@@ -1,13 +1,31 @@
 #include "base/text.h"
 
+#include <bitset>
 #include <charconv>
 
 namespace cuwhy {
 
+namespace {
+
+/// find_first_of would call memchr for every character of the text.
+class CharacterSet {
+public:
+    explicit CharacterSet(std::string_view characters) {
+        for (const char c : characters) members_[static_cast<unsigned char>(c)] = true;
+    }
+    bool operator()(char c) const { return members_[static_cast<unsigned char>(c)]; }
+
+private:
+    std::bitset<256> members_;
+};
+
+}  // namespace
+
 std::string_view trim(std::string_view text, std::string_view unwanted) {
-    const auto first = text.find_first_not_of(unwanted);
-    if (first == std::string_view::npos) return {};
-    return text.substr(first, text.find_last_not_of(unwanted) - first + 1);
+    const CharacterSet is_unwanted(unwanted);
+    while (!text.empty() && is_unwanted(text.front())) text.remove_prefix(1);
+    while (!text.empty() && is_unwanted(text.back())) text.remove_suffix(1);
+    return text;
 }
 
 std::string lower(std::string_view text) {
@@ -38,11 +56,12 @@ std::vector<std::string_view> split(std::string_view text, char separator) {
 }
 
 std::vector<std::string_view> words(std::string_view text, std::string_view separators) {
+    const CharacterSet is_separator(separators);
     std::vector<std::string_view> pieces;
-    for (auto start = text.find_first_not_of(separators); start != std::string_view::npos;) {
-        const auto end = text.find_first_of(separators, start);
-        pieces.push_back(text.substr(start, end - start));
-        start = text.find_first_not_of(separators, end);
+    for (auto start = std::ranges::find_if_not(text, is_separator); start != text.end();) {
+        const auto end = std::find_if(start, text.end(), is_separator);
+        pieces.emplace_back(start, end);
+        start = std::find_if_not(end, text.end(), is_separator);
     }
     return pieces;
 }

@@ -117,7 +117,8 @@ std::optional<std::string> DynamicElf::rpath() const { return string_entry(kRpat
 std::optional<std::string> DynamicElf::runpath() const { return string_entry(kRunpath); }
 bool DynamicElf::avoids_system_folders() const { return (entry(kFlags1).value_or(0) & kNoDefaultFolders) != 0; }
 
-std::map<uint16_t, DynamicElf::VersionNeed> DynamicElf::version_needs() const {
+const std::map<uint16_t, DynamicElf::VersionNeed>& DynamicElf::version_needs() const {
+    if (version_needs_) return *version_needs_;
     std::map<uint16_t, VersionNeed> needs;
     uint64_t budget = kMostDynamicEntries;
     for (auto at = entry(kVersionsNeeded); at && budget > 0;) {
@@ -134,13 +135,13 @@ std::map<uint16_t, DynamicElf::VersionNeed> DynamicElf::version_needs() const {
         const uint32_t next = Bytes(head).u32(12);
         at = next == 0 ? std::nullopt : std::optional(*at + next);
     }
-    return needs;
+    return version_needs_.emplace(std::move(needs));
 }
 
 std::vector<std::string> DynamicElf::versions_needed(std::string_view library) const {
     std::vector<std::string> versions;
-    for (auto& [index, need] : version_needs()) {
-        if (need.library == library && !need.is_weak) versions.push_back(std::move(need.version));
+    for (const auto& [index, need] : version_needs()) {
+        if (need.library == library && !need.is_weak) versions.push_back(need.version);
     }
     return versions;
 }
@@ -170,14 +171,19 @@ std::vector<DynamicElf::Import> DynamicElf::imports(bool (*wanted)(std::string_v
     const auto symbols = read(*table, count * kSymbolSize);
     const auto version_table = entry(kSymbolVersions);
     const auto versions = version_table ? read(*version_table, count * 2) : std::string(count * 2, '\0');
-    auto needs = version_needs();
+    // Symbols are many, and libraries few.
+    std::map<uint16_t, const std::string*> libraries;
+    for (const auto& [index, need] : version_needs()) libraries[index] = wanted(need.library) ? &need.library : nullptr;
+    const std::string no_library;
+    const std::string* unversioned = wanted(no_library) ? &no_library : nullptr;
 
     std::vector<Import> found;
     for (uint64_t index = 0; index < count; ++index) {
         const Bytes symbol = Bytes(symbols).slice(index * kSymbolSize, kSymbolSize);
         if (symbol.u16(6) != 0 || symbol.u8(4) >> 4U != kGlobalBinding) continue;
-        const std::string& library = needs[Bytes(versions).u16(index * 2) & 0x7FFFU].library;
-        if (wanted(library)) found.push_back({string_at(symbol.u32(0)), library});
+        const auto named = libraries.find(Bytes(versions).u16(index * 2) & 0x7FFFU);
+        const std::string* library = named == libraries.end() ? unversioned : named->second;
+        if (library != nullptr) found.push_back({string_at(symbol.u32(0)), *library});
     }
     return found;
 }

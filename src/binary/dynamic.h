@@ -60,7 +60,7 @@ private:
     [[nodiscard]] std::string string_at(uint64_t index) const;
     [[nodiscard]] std::optional<std::string> string_entry(uint64_t tag) const;
     /// By the index that symbols refer to them with.
-    [[nodiscard]] std::map<uint16_t, VersionNeed> version_needs() const;
+    [[nodiscard]] const std::map<uint16_t, VersionNeed>& version_needs() const;
     [[nodiscard]] uint64_t end_of_imports() const;
     using Address = std::optional<uint64_t>;
     [[nodiscard]] Address address_of(std::string_view symbol) const;
@@ -72,6 +72,7 @@ private:
     bool is_program_ = false;
     std::vector<Segment> segments_;
     std::vector<std::pair<uint64_t, uint64_t>> entries_;
+    mutable std::optional<std::map<uint16_t, VersionNeed>> version_needs_;
 };
 
 }  // namespace cuwhy::binary

@@ -15,7 +15,7 @@ std::vector<T> load(const std::vector<TableFile>& files) {
         if (file.name == T::kFile) for_each_row(file, [&](const Row& row) { rows.push_back(T::read(row)); });
     }
     // Stable, so that of two rows with one key the site's stays.
-    std::ranges::stable_sort(rows, {}, &T::key);
+    if (!std::ranges::is_sorted(rows, {}, &T::key)) std::ranges::stable_sort(rows, {}, &T::key);
     const auto repeated = std::ranges::unique(rows, {}, &T::key);
     rows.erase(repeated.begin(), repeated.end());
     return rows;
@@ -40,9 +40,14 @@ Catalog::Catalog(const std::vector<TableFile>& overrides) {
     torch_builds = load<TorchBuild>(files);
     torch_companions = load<TorchCompanions>(files);
     framework_builds = load<FrameworkBuild>(files);
-    addon_builds = load<AddonBuild>(files);
+    if (!overrides.empty()) addon_builds_ = load<AddonBuild>(files);
     error_codes = load<ErrorCode>(files);
     signatures = load<Signature>(files);
+}
+
+const std::vector<AddonBuild>& Catalog::addon_builds() const {
+    if (addon_builds_.empty()) addon_builds_ = load<AddonBuild>(embedded_tables());
+    return addon_builds_;
 }
 
 std::vector<std::string> Catalog::file_names() {

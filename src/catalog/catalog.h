@@ -40,9 +40,13 @@ public:
     std::vector<TorchBuild> torch_builds;
     std::vector<TorchCompanions> torch_companions;
     std::vector<FrameworkBuild> framework_builds;
-    std::vector<AddonBuild> addon_builds;
     std::vector<ErrorCode> error_codes;
     std::vector<Signature> signatures;
+    /// The dearest table to read, which only `pick` and `lint` need.
+    [[nodiscard]] const std::vector<AddonBuild>& addon_builds() const;
+
+private:
+    mutable std::vector<AddonBuild> addon_builds_;
 };
 
 }  // namespace cuwhy::catalog
