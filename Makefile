@@ -48,7 +48,7 @@ test-gpu: $(if $(CUWHY),,all)
 
 bench: all $(PYTEST)
 	scripts/install-dependencies real
-	PYTHONPATH=tests $(TOOLS)/python bench/bench.py
+	PYTHONPATH=tests $(TOOLS)/python bench/bench.py $(ARGS)
 
 # Shows how the indexes differ from data/. ARGS=--write keeps the result; see docs/catalog.md.
 catalog: all $(PYTEST)

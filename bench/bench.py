@@ -1,7 +1,12 @@
-"""cuwhy against its peers, side by side in one run, on the newest real PyTorch with a warm page cache."""
+"""cuwhy against its peers, side by side in one run, on the newest real PyTorch with a warm page cache.
 
+With the argument "fleet", only the rows of fleets are measured.
+"""
+
+import re
 import statistics
 import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Sequence
@@ -39,8 +44,35 @@ def compare(work: str, ours: Cost, peer: str, theirs: Cost) -> None:
     )
 
 
-def main(scratch: Path) -> None:
-    python = real.environment(real.NEWEST) / "bin/python"
+def write_fleet(path: Path, nodes: int, usual: str, odd: str) -> Path:
+    """Every node has its own name, UUIDs and load, and one in a hundred has another driver."""
+    with path.open("w") as file:
+        for node in range(nodes):
+            line = (usual if node % 100 else odd).replace("NODE", f"node{node:05}")
+            line = re.sub(r"(GPU-\w\w)\w{6}", rf"\g<1>{node:06x}", line)
+            file.write(line.replace('"used":0', f'"used":{node % 5000}'))
+    return path
+
+
+def fleets(scratch: Path, python: Path) -> None:
+    shell = Shell(scratch / "fleet")  # type: ignore[no-untyped-call]
+    gpus = [f"NVIDIA A100-SXM4-80GB|8|0|{bus:02x}|20b2" for bus in range(16, 24)]
+    snapshots = []
+    for driver in ("580.65.06", "580.95.05"):
+        shell.add_driver(driver, 13000, *gpus)  # type: ignore[no-untyped-call]
+        snapshots.append(shell.cuwhy("snapshot", "--name", "NODE", "--python", python).stdout)  # type: ignore[no-untyped-call]
+    env = {"PATH": "/usr/bin:/bin"}
+    costs = []
+    for nodes in (1_000, 10_000):
+        lines = write_fleet(scratch / "fleet.jsonl", nodes, *snapshots)
+        report = subprocess.run([CUWHY, "fleet", lines], env=env, capture_output=True, text=True, check=True).stdout
+        assert f"0 of the {nodes} nodes" in report, report
+        costs.append(measure([CUWHY, "fleet", lines], 5, env))
+        compare(f"fleet of {nodes:,}", costs[-1], "jq -c .schema", measure(["jq", "-c", ".schema", lines], 3, env))
+    print(f"{len(snapshots[0]):,} bytes a node; ten times the nodes take {costs[1].seconds / costs[0].seconds:.1f}x")
+
+
+def one_machine(scratch: Path, python: Path) -> None:
     library = real.site_packages(real.NEWEST) / "torch/lib/libtorch_cuda.so"
     cuobjdump = NVIDIA / "bin/cuobjdump"
     plain = {"PATH": f"{python.parent}:/usr/bin:/bin", "HOME": str(scratch)}
@@ -58,4 +90,7 @@ def main(scratch: Path) -> None:
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
-        main(Path(folder))
+        interpreter = real.environment(real.NEWEST) / "bin/python"
+        if sys.argv[1:] != ["fleet"]:
+            one_machine(Path(folder), interpreter)
+        fleets(Path(folder), interpreter)

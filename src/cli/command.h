@@ -50,6 +50,7 @@ CommandSpec fix_command();
 CommandSpec scan_command();
 CommandSpec snapshot_command();
 CommandSpec diff_command();
+CommandSpec fleet_command();
 CommandSpec doc_command();
 CommandSpec mcp_command();
 CommandSpec completions_command();

@@ -36,6 +36,7 @@ struct Options {
     std::optional<std::string> cuda;
     std::optional<std::string> form;
     std::optional<std::string> name;
+    std::optional<std::string> expect;
     bool no_redact = false;
     bool yes = false;
     bool dry_run = false;

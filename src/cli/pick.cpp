@@ -1,7 +1,10 @@
 #include "remedy/pick.h"
 
+#include <utility>
+
 #include "base/text.h"
 #include "cli/command.h"
+#include "cli/fleet_pick.h"
 
 namespace cuwhy::cli {
 namespace {
@@ -43,10 +46,17 @@ int run_pick(const Session& session) {
     // conda's builds cannot go into these files.
     if (session.options().form) preferences.installer = Installer::pip;
 
-    const Facts here = session.read_machine();
-    Facts facts = merge(session.supposed(), here);
-    forget_other_environment(session.supposed(), here, facts);
-    auto [answer, findings] = remedy::pick(requests, {facts, session.catalog()}, preferences);
+    const auto& from = session.options().from;
+    Fleet fleet = from ? read_fleet({*from}, session, demands_of) : Fleet{{{.facts = session.read_machine()}}};
+    for (auto& kind : fleet.kinds) {
+        const Facts here = std::exchange(kind.facts, merge(session.supposed(), kind.facts));
+        forget_other_environment(session.supposed(), here, kind.facts);
+    }
+    const auto& first = fleet.kinds.front();
+    const bool is_one_machine = fleet.kinds.size() == 1 && first.group.nodes.size() <= 1 && fleet.silent.empty();
+    const auto facts = is_one_machine ? std::optional(first.facts) : std::nullopt;
+    auto [answer, findings] = facts ? remedy::pick(requests, {*facts, session.catalog()}, preferences)
+                                    : pick_for_fleet(requests, std::move(fleet), session, preferences);
     const int status = answer.pick ? kNoError : kErrorFound;
     return std::max(status, session.deliver({findings, facts, answer}));
 }

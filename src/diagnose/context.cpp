@@ -40,6 +40,12 @@ bool driver_failed(const Situation& situation) {
            (outcome == DriverCall::Outcome::answered && !situation.driver_works());
 }
 
+bool has_one_architecture(const Situation& situation) {
+    return std::ranges::all_of(situation.gpus, [&](const JudgedGpu& judged) {
+        return judged.gpu.capability.value() == situation.gpus.front().gpu.capability.value();
+    });
+}
+
 const Gpu* undriven_gpu_that(const Situation& situation, bool catalog::Architecture::* needs) {
     if (!situation.facts.gpus) return nullptr;
     for (const auto& gpu : *situation.facts.gpus) {

@@ -20,6 +20,9 @@ bool driver_is_known_to_work(const Situation& situation);
 bool driver_failed(const Situation& situation);
 /// The first GPU that the loaded driver has not taken, and whose architecture has this need.
 const Gpu* undriven_gpu_that(const Situation& situation, bool catalog::Architecture::* needs);
+
+/// Then what a driver lacks for one of the GPUs, it lacks for all.
+bool has_one_architecture(const Situation& situation);
 /// Shows programs only these GPUs.
 Fix show_only(const std::vector<std::string>& devices, Message summary);
 

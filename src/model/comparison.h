@@ -45,6 +45,9 @@ struct DiffAnswer {
     }
 };
 
+/// What the driver of `fleet --driver` would do to a node.
+enum class DriverEffect : uint8_t { none, breaks, broken_already, cures };
+
 /// Nodes that are alike in all that matters.
 struct NodeGroup {
     std::vector<std::string> nodes;
@@ -57,6 +60,7 @@ struct NodeGroup {
     std::vector<Finding> findings;
     /// It is the largest group.
     bool is_usual = false;
+    std::optional<DriverEffect> effect;
 };
 
 /// Nodes that gave no snapshot, for one reason.

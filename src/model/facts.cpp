@@ -163,6 +163,10 @@ Facts merge(Facts stronger, const Facts& weaker) {
     if (!stronger.gpus) {
         stronger.gpus = weaker.gpus;
         copy_place(weaker, stronger);
+        // That the present driver supports a GPU says nothing of another.
+        if (stronger.driver.supposed && stronger.gpus) {
+            for (auto& gpu : *stronger.gpus) gpu.driven = false;
+        }
         if (!stronger.driver.version) stronger.driver = weaker.driver;
     }
     merge_python(stronger.python, weaker.python);

@@ -64,12 +64,14 @@ Needs Needs::with_python(const Version& version) const {
     Needs changed = *this;
     changed.python_ = version;
     changed.free_threaded_ = false;
+    for (auto& node : changed.nodes_) node = node.with_python(version);
     return changed;
 }
 
 Needs Needs::with_companions(const std::vector<std::string>& more) const {
     Needs changed = *this;
     for (const auto& name : more) add_once(changed.companions_, name);
+    for (auto& node : changed.nodes_) node = node.with_companions(more);
     return changed;
 }
 
@@ -79,7 +81,32 @@ Needs Needs::with_newest_driver() const {
     changed.driver_.version = Version{newest_branch()};
     changed.driver_.cuda = branch == nullptr ? std::nullopt : std::optional(branch->max_cuda);
     changed.driver_is_assumed_ = true;
+    for (auto& node : changed.nodes_) node = node.with_newest_driver();
     return changed;
+}
+
+Needs Needs::on_each(const std::vector<Node>& nodes) const {
+    Needs changed = *this;
+    for (const auto& node : nodes)
+        changed.nodes_.emplace_back(Situation(*node.facts, *catalog_), companions_).range_ = node.range;
+    return changed;
+}
+
+template <class Question>
+std::optional<Objection> Needs::objection_of_nodes(Question ask) const {
+    std::optional<Objection> first;
+    std::vector<std::string> ranges;
+    for (const auto& node : nodes_) {
+        const auto objection =
+            node.platform_ == platform_
+                ? ask(node)
+                : Objection{"platform-unsupported", msg("not made for {platform}", {{"platform", node.platform_}})};
+        if (!first) first = objection;
+        if (objection && render(objection->reason) == render(first->reason)) ranges.push_back(node.range_);
+    }
+    if (first && ranges.size() < nodes_.size())
+        first->reason = msg("{reason}, on {nodes}", {{"reason", first->reason}, {"nodes", join(ranges, ",")}});
+    return first;
 }
 
 catalog::DriverRange Needs::driver_range(const std::optional<Version>& cuda) const {
@@ -147,6 +174,8 @@ Objection Needs::wrong_python() const {
 
 std::optional<Objection> Needs::objection_to(const catalog::Build& build, const std::vector<Version>& pythons,
                                              const std::optional<Version>& least_glibc) const {
+    if (!nodes_.empty())
+        return objection_of_nodes([&](const Needs& node) { return node.objection_to(build, pythons, least_glibc); });
     if (auto objection = hardware_objection(build, true)) return objection;
     if (python_ && !pythons.empty() && (free_threaded_ || !includes(pythons, python_->series()))) return wrong_python();
     if (glibc_ && glibc_ < least_glibc)
@@ -172,6 +201,7 @@ std::optional<Objection> Needs::system_objection(const TorchBuild& build) const 
 }
 
 std::optional<Objection> Needs::objection_to(const TorchBuild& build) const {
+    if (!nodes_.empty()) return objection_of_nodes([&](const Needs& node) { return node.objection_to(build); });
     auto objection = hardware_objection(catalog::Build::of(build), false);
     return objection ? objection : system_objection(build);
 }

@@ -15,6 +15,12 @@ struct Objection {
     Message reason;
 };
 
+/// Nodes of a fleet that are alike.
+struct Node {
+    std::string range;
+    const Facts* facts = nullptr;
+};
+
 /// What a machine asks of a build.
 class Needs {
 public:
@@ -37,12 +43,16 @@ public:
     [[nodiscard]] Needs with_python(const Version& version) const;
     [[nodiscard]] Needs with_newest_driver() const;
     [[nodiscard]] Needs with_companions(const std::vector<std::string>& more) const;
+    /// A build must then suit each of these, with its own GPUs, driver, Python and glibc.
+    [[nodiscard]] Needs on_each(const std::vector<Node>& nodes) const;
     /// The newest Python that this build and its companions were made for.
     [[nodiscard]] Version newest_python_for(const catalog::TorchBuild& build) const;
 
     [[nodiscard]] catalog::DriverRange driver_range(const std::optional<Version>& cuda) const;
     [[nodiscard]] int newest_branch() const;
     [[nodiscard]] bool driver_is_assumed() const { return driver_is_assumed_; }
+    [[nodiscard]] const std::vector<Needs>& nodes() const { return nodes_; }
+    [[nodiscard]] const std::string& range() const { return range_; }
     [[nodiscard]] const catalog::Catalog& catalog() const { return *catalog_; }
     [[nodiscard]] const std::string& platform() const { return platform_; }
     [[nodiscard]] const std::optional<Version>& python() const { return python_; }
@@ -50,6 +60,8 @@ public:
     [[nodiscard]] const std::vector<Gpu>& gpus() const { return gpus_; }
 
 private:
+    template <class Question>
+    [[nodiscard]] std::optional<Objection> objection_of_nodes(Question ask) const;
     [[nodiscard]] std::optional<Objection> hardware_objection(const catalog::Build& build, bool ptx_will_do) const;
     [[nodiscard]] Objection wrong_python() const;
     [[nodiscard]] std::optional<Objection> system_objection(const catalog::TorchBuild& build) const;
@@ -63,6 +75,9 @@ private:
     std::optional<Version> python_;
     bool free_threaded_ = false;
     std::optional<Version> glibc_;
+    std::vector<Needs> nodes_;
+    /// Of one of those.
+    std::string range_;
 };
 
 /// The names of torchvision and torchaudio, where they are installed.

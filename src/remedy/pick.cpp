@@ -68,10 +68,11 @@ Message remark_on(const Offer& offer, const Stack& stack) {
 
 class Picker {
 public:
-    Picker(const Requests& requests, const Situation& situation, const Preferences& preferences)
+    Picker(const Requests& requests, const Situation& situation, const Preferences& preferences,
+           const std::vector<Node>& nodes)
         : situation_(&situation),
           preferences_(&preferences),
-          search_(requests, Needs(situation, installed_companions(situation.facts))) {}
+          search_(requests, Needs(situation, installed_companions(situation.facts)).on_each(nodes)) {}
 
     Pick run() {
         result_.answer.overview = overview();
@@ -181,6 +182,11 @@ private:
         const auto is_there = [&](const Install& item) { return is_installed(item, order, *situation_); };
         if (order.extras.empty() && !fix.snippet && std::ranges::all_of(order.packages, is_there))
             fix.remarks = {msg("This is installed already.")};
+        for (const auto& node : needs().nodes()) {
+            if (node.driver_is_assumed())
+                fix.remarks.push_back(msg("on {nodes}: {text}",
+                                          {{"nodes", node.range()}, {"text", needs_driver(node.driver_range(cuda))}}));
+        }
         if (!situation_->facts.python_version() && order.build != nullptr && stack.others.empty()) {
             fix.remarks.push_back(
                 msg("It needs Python {first} to {last}.",
@@ -204,8 +210,9 @@ private:
         });
         use_addresses(fix, *preferences_);
         result_.answer.pick = std::move(fix);
-        result_.answer.least_driver = drivers.least;
-        result_.answer.last_branch = drivers.last_branch;
+        // No one range of drivers need hold for all the GPUs of a fleet.
+        if (needs().nodes().empty()) result_.answer.least_driver = drivers.least;
+        if (needs().nodes().empty()) result_.answer.last_branch = drivers.last_branch;
         if (needs().driver_is_assumed()) result_.answer.assumed_branch = needs().newest_branch();
         add_notes(stack, order);
     }
@@ -224,7 +231,8 @@ private:
         for (auto& finding : diagnose::diagnose(Situation(changed, situation_->catalog))) {
             const bool is_about_packages = finding.severity != Severity::note &&
                                            diagnose::find_cause(finding.cause)->stage > diagnose::Stage::devices;
-            if (is_about_packages || finding.cause == "no-framework") continue;
+            // What a fleet has in common is no machine.
+            if (is_about_packages || finding.cause == "no-framework" || !needs().nodes().empty()) continue;
             finding.severity = Severity::note;
             finding.fix.reset();
             result_.findings.push_back(std::move(finding));
@@ -252,8 +260,9 @@ private:
 
 }  // namespace
 
-Pick pick(const Requests& requests, const Situation& situation, const Preferences& preferences) {
-    return Picker(requests, situation, preferences).run();
+Pick pick(const Requests& requests, const Situation& situation, const Preferences& preferences,
+          const std::vector<Node>& nodes) {
+    return Picker(requests, situation, preferences, nodes).run();
 }
 
 }  // namespace cuwhy::remedy

@@ -2,7 +2,7 @@
 
 #include "diagnose/cause.h"
 #include "model/answers.h"
-#include "remedy/change.h"
+#include "remedy/builds.h"
 #include "remedy/request.h"
 
 namespace cuwhy::remedy {
@@ -12,7 +12,9 @@ struct Pick {
     diagnose::Findings findings;
 };
 
-/// The best set of builds for this machine. Companions of PyTorch that are installed come along.
-Pick pick(const std::vector<Request>& requests, const Situation& situation, const Preferences& preferences);
+/// The best set of builds for this machine. Companions of PyTorch that are installed come along. With
+/// `nodes`, the situation is what a fleet has in common, and the builds suit each of them.
+Pick pick(const std::vector<Request>& requests, const Situation& situation, const Preferences& preferences,
+          const std::vector<Node>& nodes = {});
 
 }  // namespace cuwhy::remedy

@@ -219,6 +219,32 @@ void add(Json& object, const DiffAnswer& answer, const Style& style) {
     object["fix"]["side"] = answer.changed_side;
 }
 
+Json group_json(const NodeGroup& group, Shell shell) {
+    Json object{{"range", group.range}, {"nodes", group.nodes}, {"usual", group.is_usual}};
+    if (group.effect)
+        object["driver_effect"] =
+            std::array{"none", "breaks", "broken-already", "cures"}.at(static_cast<size_t>(*group.effect));
+    for (const auto* key : {"overview", "differences", "findings"}) object[key] = Json::array();
+    for (const auto& line : group.overview)
+        object["overview"].push_back({{"label", render(line.label)}, {"text", render(line.text)}});
+    for (const auto& difference : group.differences) {
+        object["differences"].push_back({{"key", difference.key},
+                                         {"label", render(difference.label)},
+                                         {"values", Json::array({difference.one, difference.other})},
+                                         {"weight", difference.matters ? "matters" : "harmless"}});
+    }
+    for (const auto& finding : group.findings) object["findings"].push_back(finding_json(finding, shell));
+    return object;
+}
+
+void add(Json& object, const FleetAnswer& answer, const Style& style) {
+    if (!answer.supposed_driver.empty()) object["supposed_driver"] = answer.supposed_driver;
+    for (const auto& group : answer.groups) object["groups"].push_back(group_json(group, style.shell));
+    object["silent"] = Json::array();
+    for (const auto& silent : answer.silent)
+        object["silent"].push_back({{"range", silent.range}, {"nodes", silent.nodes}, {"why", render(silent.why)}});
+}
+
 void add(Json& object, const DocAnswer& answer, const Style& /*style*/) {
     for (const auto& page : answer.pages) {
         object["pages"].push_back({{"cause", page.id},

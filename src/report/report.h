@@ -29,7 +29,7 @@ struct Report {
     std::vector<Finding> findings;
     std::optional<Facts> facts;
     std::variant<CheckAnswer, ExplainAnswer, ProbeAnswer, EnvAnswer, PickAnswer, LintAnswer, FixAnswer, ScanAnswer,
-                 DocAnswer, DiffAnswer>
+                 DocAnswer, DiffAnswer, FleetAnswer>
         answer;
 };
 

@@ -25,6 +25,7 @@ void write(Page& page, const LintAnswer& answer, const Report& report);
 void write(Page& page, const FixAnswer& answer, const Report& report);
 void write(Page& page, const ScanAnswer& answer, const Report& report);
 void write(Page& page, const DiffAnswer& answer, const Report& report);
+void write(Page& page, const FleetAnswer& answer, const Report& report);
 void write(Page& page, const DocAnswer& answer, const Report& report);
 
 }  // namespace cuwhy::report

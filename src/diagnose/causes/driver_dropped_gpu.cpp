@@ -12,7 +12,7 @@ Findings detect(const Situation& situation) {
             situation.driver_branch <= architecture->last_branch)
             continue;
         Finding finding{
-            .severity = situation.gpus.size() == 1 ? Severity::error : Severity::warning,
+            .severity = has_one_architecture(situation) ? Severity::error : Severity::warning,
             .summary = msg("this NVIDIA driver no longer supports your {gpu}", {{"gpu", gpu_name(gpu)}}),
             .evidence = {gpu_evidence(situation, gpu),
                          {{},

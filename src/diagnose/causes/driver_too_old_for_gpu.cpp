@@ -12,7 +12,7 @@ Findings detect(const Situation& situation) {
         if (gpu.driven || architecture == nullptr || !situation.driver.version ||
             situation.driver_branch >= architecture->first_branch)
             continue;
-        Finding finding{.severity = situation.gpus.size() == 1 ? Severity::error : Severity::warning,
+        Finding finding{.severity = has_one_architecture(situation) ? Severity::error : Severity::warning,
                         .certainty = Certainty::likely,
                         .summary = msg("this NVIDIA driver is older than your {gpu}", {{"gpu", gpu_name(gpu)}}),
                         .evidence = {gpu_evidence(situation, gpu),

@@ -1,0 +1,93 @@
+#include "cli/fleet_input.h"
+
+#include "base/path.h"
+#include "base/text.h"
+#include "compare/hostlist.h"
+#include "gather/fleet/roll.h"
+
+namespace cuwhy::cli {
+namespace {
+
+Message no_snapshot_in_it() { return msg("it is not the output of \"cuwhy snapshot\" or \"cuwhy check --json\""); }
+
+std::string node_named_by(const std::string& file) {
+    if (file == "-") return "stdin";
+    const auto name = path::filename(file);
+    const auto dot = name.rfind('.');
+    const auto ending = dot == std::string::npos || dot == 0 ? "" : name.substr(dot + 1);
+    return includes(std::array{"json", "jsonl", "txt", "log", "out"}, ending) ? name.substr(0, dot) : name;
+}
+
+void read_nodes(gather::RollCall& call, const std::string& file) {
+    const auto name = node_named_by(file);
+    if (!call.read(name, [&](const auto& take) { read_input(file, take); })) call.add_silent(name, no_snapshot_in_it());
+}
+
+void read_folder_of_nodes(gather::RollCall& call, const gather::Host& host, const std::string& folder) {
+    const auto names = host.list(folder);
+    if (names.is_unknown()) throw InputError(names.why());
+    for (const auto& name : names.value_or()) {
+        const auto file = path::join(folder, name);
+        const auto kind = host.kind(file);
+        if (name.starts_with('.') || kind.is(gather::FileKind::folder) || kind.is(gather::FileKind::other)) continue;
+        try {
+            read_nodes(call, file);
+        } catch (const InputError& error) {
+            call.add_silent(node_named_by(file), error.message());
+        }
+    }
+}
+
+[[noreturn]] void refuse_empty_fleet(const std::vector<std::string>& paths, const std::vector<SilentNodes>& silent) {
+    if (silent.empty()) throw InputError(gather::trouble_with(paths.front(), no_snapshot_in_it()));
+    const auto& first = silent.front();
+    if (paths.size() == 1 && silent.size() == 1 && first.nodes.size() == 1)
+        throw InputError(
+            gather::trouble_with(paths.front() == "-" ? render(msg("standard input")) : paths.front(), first.why));
+    std::vector<std::string> reasons;
+    reasons.reserve(silent.size());
+    for (const auto& nodes : silent) reasons.push_back(render(gather::trouble_with(nodes.range, nodes.why)));
+    throw InputError(msg("no node gave a snapshot"), reasons);
+}
+
+}  // namespace
+
+Fleet read_fleet(const std::vector<std::string>& paths, const Session& session,
+                 const std::function<std::string(const Facts&)>& key_of) {
+    const auto& range = session.options().expect;
+    const auto expected = range ? compare::hosts_in(*range) : std::vector<std::string>{};
+    Fleet fleet;
+    std::map<std::string, size_t> numbers;
+    gather::RollCall call([&](Facts facts) {
+        const auto [known, is_new] = numbers.try_emplace(key_of(facts), numbers.size());
+        if (is_new) fleet.kinds.push_back({.facts = std::move(facts)});
+        return known->second;
+    });
+    const auto host = gather::live_host();
+    for (const auto& path : paths) {
+        if (path != "-" && host->is_folder(path)) {
+            read_folder_of_nodes(call, *host, path);
+        } else {
+            read_nodes(call, path);
+        }
+    }
+    auto roll = call.finish(expected);
+    for (size_t kind = 0; kind < roll.kinds.size(); ++kind) fleet.kinds[kind].group.nodes = std::move(roll.kinds[kind]);
+    fleet.silent = compare::by_reason(roll.silent);
+    if (fleet.kinds.empty()) refuse_empty_fleet(paths, fleet.silent);
+    return fleet;
+}
+
+Evidence nodes_evidence(const std::string& range) { return {msg("Nodes"), verbatim(range), ""}; }
+
+std::vector<Finding> findings_on(const std::vector<SilentNodes>& silent) {
+    std::vector<Finding> findings;
+    findings.reserve(silent.size());
+    for (const auto& nodes : silent)
+        findings.push_back({.cause = "node-without-snapshot",
+                            .severity = Severity::warning,
+                            .summary = msg("{nodes}: {why}", {{"nodes", nodes.range}, {"why", nodes.why}})});
+    return findings;
+}
+
+}  // namespace cuwhy::cli

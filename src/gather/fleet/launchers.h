@@ -1,0 +1,36 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+/// The lines of srun, pdsh and Ansible.
+namespace cuwhy::gather {
+
+struct Labelled {
+    std::string_view label;
+    std::string_view text;
+};
+
+/// `node01: text`, or ` 7: text`. The text keeps its spaces: it may be the middle of a longer line.
+std::optional<Labelled> split_label(std::string_view line);
+
+/// `node01 | CHANGED | rc=0 >>`, with what follows the status on the same line.
+std::optional<Labelled> split_ansible_heading(std::string_view line);
+
+struct LaunchFailure {
+    std::string_view host;
+    /// What the node's own lines are labelled with: for srun, the number of its task.
+    std::string_view label;
+    std::string_view words;
+};
+
+/// `srun: error: node03: task 2: Exited with exit code 127`, or `pdsh@login: node05: ssh exited with exit code 255`
+std::optional<LaunchFailure> launch_failure(const Labelled& line);
+
+/// The text under this key in one of Ansible's results; empty when the line has none.
+std::string ansible_field(std::string_view line, std::string_view key);
+
+std::string without_colours(std::string_view line);
+
+}  // namespace cuwhy::gather
