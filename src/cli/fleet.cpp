@@ -69,6 +69,23 @@ void judge_group(NodeGroup& group, const Facts& facts, const Session& session) {
         group.effect = effect_between(findings_of_node(facts, session), group.findings);
 }
 
+/// Nodes often share one environment, where a build that cures some of them can break the others.
+void warn_of_shared_environment(compare::KindOfNode& kind, const std::vector<compare::KindOfNode>& kinds) {
+    const auto shares_it = [&](const compare::KindOfNode& other) {
+        return &other != &kind && other.facts.python && other.facts.python->executable == kind.facts.python->executable;
+    };
+    if (!kind.facts.python || std::ranges::none_of(kinds, shares_it)) return;
+    for (auto& finding : kind.group.findings) {
+        for (auto* fix : {&finding.fix, &finding.alternative}) {
+            if (!*fix || (*fix)->install.empty()) continue;
+            (*fix)->remarks.push_back(msg(
+                "If other nodes share this environment, this can break them. Choose a build for all with: cuwhy pick "
+                "{package} --from FILE",
+                {{"package", finding.framework.empty() ? "torch" : finding.framework}}));
+        }
+    }
+}
+
 diagnose::Findings findings_of_fleet(const FleetAnswer& answer) {
     diagnose::Findings findings;
     for (const auto& group : answer.groups) {
@@ -88,6 +105,7 @@ int run_fleet(const Session& session) {
     auto [kinds, silent] = read_fleet(options.arguments.empty() ? std::vector<std::string>{"-"} : options.arguments,
                                       session, [&](const Facts& facts) { return group_key(facts, session); });
     for (auto& [group, facts] : kinds) judge_group(group, facts, session);
+    for (auto& kind : kinds) warn_of_shared_environment(kind, kinds);
     if (includes(options.ignored, "node-without-snapshot")) silent.clear();
     FleetAnswer answer{compare::odd_ones_first(std::move(kinds)), std::move(silent),
                        session.supposed().driver.version.value_or().text()};

@@ -42,7 +42,8 @@ void write_fleet_summary(Page& page, const FleetAnswer& answer, const Report& re
 
 void write_group(Page& page, const NodeGroup& group) {
     const auto shown = [](const std::string& value) { return value.empty() ? msg("none") : verbatim(value); };
-    page.heading(verbatim("== " + group.range));
+    page.heading(
+        verbatim("== " + (group.is_usual ? render(msg("usual: {nodes}", {{"nodes", group.range}})) : group.range)));
     std::vector<Evidence> lines;
     for (const auto& difference : group.differences) {
         if (!is_odd_in(difference, group) && !page.style().verbose) continue;

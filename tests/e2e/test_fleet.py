@@ -50,7 +50,8 @@ def test_the_odd_ones_come_first(shell, node):
     assert report["groups"][1]["differences"][0]["values"] == ["550.54.15", "580.65.06"]
     assert silent(report) == {"node033": "no answer"}
     assert report.problems == ["driver-too-old", "node-without-snapshot"]
-    assert report.fix == shell.json("check", "--from", "-", input=node("x", "stale")).fix
+    assert report.fix["commands"] == shell.json("check", "--from", "-", input=node("x", "stale")).fix["commands"]
+    assert report.fix["remarks"][-1].endswith("cuwhy pick torch --from FILE")
     shown = shell.text("fleet", input=text)
     assert "errors on 1 of the 199 nodes" in shown
     assert "== node[101-102] Driver 550.54.15 (usual: 580.65.06)" in shown

@@ -50,9 +50,12 @@ std::optional<LaunchFailure> launch_failure(const Labelled& line) {
     return LaunchFailure{host->label, leading_number(after(host->text, " ")), after(host->text, ": ")};
 }
 
-std::string ansible_field(std::string_view line, std::string_view key) {
-    auto value = after(line, "\"" + std::string(key) + "\": \"");
-    return take_json_string(value);
+std::string ansible_result(std::string_view line) {
+    for (const auto* key : {R"("stdout": ")", R"("stderr": ")", R"("msg": ")"}) {
+        auto value = after(line, key);
+        if (auto text = take_json_string(value); !text.empty()) return text;
+    }
+    return "";
 }
 
 std::string without_colours(std::string_view line) {

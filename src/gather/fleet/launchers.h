@@ -28,8 +28,9 @@ struct LaunchFailure {
 /// `srun: error: node03: task 2: Exited with exit code 127`, or `pdsh@login: node05: ssh exited with exit code 255`
 std::optional<LaunchFailure> launch_failure(const Labelled& line);
 
-/// The text under this key in one of Ansible's results; empty when the line has none.
-std::string ansible_field(std::string_view line, std::string_view key);
+/// From a result of Ansible's in JSON: the program's output, else its errors, else Ansible's own words. Empty when the
+/// line has none of them.
+std::string ansible_result(std::string_view line);
 
 std::string without_colours(std::string_view line);
 

@@ -29,7 +29,7 @@ Message reason_in(const Reply& reply) {
 void RollCall::take(const Reply& reply, const std::string& origin) {
     constexpr size_t kLongestName = 255;
     if (reply.snapshot.empty()) {
-        add_silent(reply.label, reason_in(reply));
+        add_silent(reply.label.empty() ? origin : reply.label, reason_in(reply));
         return;
     }
     auto [name, uuid, hash] = likeness_of(reply.snapshot);
@@ -98,10 +98,11 @@ Roll RollCall::finish(const std::vector<std::string>& expected) const {
     for (const auto& node : silent_) {
         if (listed.insert(node.first).second) roll.silent.push_back(node);
     }
-    for (const auto& name : std::set(listed)) listed.insert(short_host(name));
+    const auto in_full = listed;
+    for (const auto& name : in_full) listed.insert(short_host(name));
     const auto why = has_nameless ? msg("no snapshot has this name. Give each its own, with --name") : msg("no answer");
     for (const auto& name : expected) {
-        if (listed.insert(name).second) roll.silent.emplace_back(name, why);
+        if (!in_full.contains(short_host(name)) && listed.insert(name).second) roll.silent.emplace_back(name, why);
     }
     return roll;
 }

@@ -71,13 +71,12 @@ void Transcript::hear(Speaker& from, std::string_view text) {
 }
 
 void Transcript::hear_other(Speaker& from, std::string_view text) {
-    if (const auto output = ansible_field(text, "stdout"); has_snapshot(output)) {
+    if (const auto result = ansible_result(text); has_snapshot(result)) {
         from.first_line = line_;
-        hand_on(from, output);
-    } else if (const auto errors = ansible_field(text, "stderr"); !errors.empty()) {
-        from.words = in_brief(errors);
-    } else if (const auto message = ansible_field(text, "msg"); !message.empty()) {
-        from.words = in_brief(message);
+        hand_on(from, result);
+    } else if (!result.empty()) {
+        from.words = in_brief(result);
+        from.has_result = true;
     } else if (text = trim(text); text.starts_with('{')) {
         add_piece(from, text);
     } else if (!text.starts_with('"') && text.size() > 2 && (under_heading_ == nullptr || from.words.empty())) {
@@ -119,7 +118,8 @@ void Transcript::hand_on(Speaker& from, std::string_view last_piece) {
 void Transcript::finish() {
     for (auto& [label, from] : speakers_) hand_on(from);
     for (const auto& [label, from] : speakers_) {
-        const bool is_node = !from.host.empty() || (has_task_numbers_ && to_int(label));
+        const bool is_file_of_tree = label.empty() && from.has_result;
+        const bool is_node = !from.host.empty() || is_file_of_tree || (has_task_numbers_ && to_int(label));
         if (is_node && !from.has_replied)
             handler_({.label = from.host.empty() ? label : from.host, .words = from.words});
     }

@@ -41,6 +41,8 @@ private:
         std::string host;
         std::string words;
         bool has_replied = false;
+        /// The words are from one of Ansible's results.
+        bool has_result = false;
 
         std::vector<Pieces::iterator> pieces;
         size_t length = 0;
