@@ -33,6 +33,10 @@ file(GLOB probe CONFIGURE_DEPENDS src/act/probe/*.py src/act/probe/*.ptx)
 cuwhy_embed(cuwhy_act act/probe.h "std::map<std::string_view, std::string_view> cuwhy::act::probe_files()"
             [[{"NAME", TEXT}]] ${probe})
 
+file(GLOB html CONFIGURE_DEPENDS src/report/html/*)
+cuwhy_embed(cuwhy_report report/html_parts.h "std::map<std::string_view, std::string_view> cuwhy::report::html_files()"
+            [[{"NAME", TEXT}]] ${html})
+
 # Packed, they take a quarter of the room.
 file(GLOB translations CONFIGURE_DEPENDS po/*.po)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${translations})

@@ -29,7 +29,7 @@ int run_env(const Session& session) {
         return session.deliver({{}, facts, EnvAnswer{diagnose::select_toolkit(facts, *toolkit)}});
     // A shell is waiting to run whatever comes on standard output.
     return session.deliver({{not_here(*cuda, {facts, session.catalog()})}, facts, EnvAnswer{}},
-                           options.wants_json() ? Stream::out : Stream::error);
+                           options.wants_text() ? Stream::error : Stream::out);
 }
 
 }  // namespace

@@ -24,7 +24,8 @@ report::Report explain_states(const std::vector<Facts>& states, const Session& s
     auto findings = diagnose::diagnose(situation);
     remedy::attach_fixes(findings, situation, session.preferences());
     auto seen = diagnose::overview(situation, findings);
-    return {std::move(findings), facts, ExplainAnswer{std::move(seen.overview), std::move(seen.cuda_versions)}};
+    return {std::move(findings), facts,
+            ExplainAnswer{std::move(seen.overview), std::move(seen.cuda_versions), std::move(seen.picture)}};
 }
 
 }  // namespace cuwhy::cli

@@ -72,7 +72,11 @@ FlagGroup command_flags(const CommandSpec& command, Options& options) {
 
 FlagGroup report_flags(const CommandSpec& command, Options& options) {
     FlagGroup group{msg("The report"),
-                    {{"--format", "NAME", &options.format, msg("text or json"), {"text", "json"}},
+                    {{"--format",
+                      "NAME",
+                      &options.format,
+                      msg("text, json, markdown or html"),
+                      {"text", "json", "markdown", "html"}},
                      {"--json", "", &options.json, msg("the same as --format json")},
                      {"--output", "FILE", &options.output, msg("write it to this file")},
                      {"--no-redact", "", &options.no_redact, msg("keep names and paths in what is made to share")}}};

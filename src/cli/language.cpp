@@ -43,7 +43,14 @@ std::string preferred_languages(const gather::Host& host) {
     return setting("LANGUAGE") + ":" + locale;
 }
 
+std::string& chosen_language() {
+    static std::string code = "en";
+    return code;
+}
+
 }  // namespace
+
+std::string language_in_use() { return chosen_language(); }
 
 std::vector<std::string> language_codes() {
     std::vector<std::string> codes{"en"};
@@ -58,9 +65,11 @@ void choose_language(const std::optional<std::string>& code, const gather::Host&
         const auto language = lower(name.substr(0, name.find_first_of("_-.@")));
         if (!includes(language_codes(), language)) continue;
         use_translations(po_file_of(language));
+        chosen_language() = language;
         return;
     }
     use_translations("");
+    chosen_language() = "en";
 }
 
 }  // namespace cuwhy::cli

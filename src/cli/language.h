@@ -17,4 +17,7 @@ std::vector<std::string> language_codes();
 /// From now on, messages are in this language; without one, in the user's own.
 void choose_language(const std::optional<std::string>& code, const gather::Host& host);
 
+/// The code of the one that was chosen.
+std::string language_in_use();
+
 }  // namespace cuwhy::cli

@@ -55,6 +55,7 @@ struct Options {
     std::function<void(const report::Report&, const report::Style&)> take_report;
 
     [[nodiscard]] bool wants_json() const { return json || format == "json"; }
+    [[nodiscard]] bool wants_text() const { return !json && format == "text"; }
 };
 
 }  // namespace cuwhy::cli

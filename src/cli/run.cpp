@@ -63,11 +63,11 @@ void explain_failure(gather::TextReader& reader, const Session& session) {
                   [&](const Finding& finding) { return finding.severity == Severity::note && !is_shown(finding); });
 
     const Options& options = session.options();
-    if (report.findings.empty() && !options.output && !options.wants_json()) {
+    if (report.findings.empty() && !options.output && options.wants_text()) {
         say(msg("nothing recognised: the error above is not a CUDA error that cuwhy knows"));
         return;
     }
-    if (!options.output && !options.wants_json()) print(Stream::error, "\n");
+    if (!options.output && options.wants_text()) print(Stream::error, "\n");
     static_cast<void>(session.deliver(std::move(report), Stream::error));
 }
 

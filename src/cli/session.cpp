@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "cli/language.h"
 #include "cli/process.h"
 #include "cli/snapshots.h"
 #include "cli/suggest.h"
@@ -53,6 +54,12 @@ std::string shell_in_use(const gather::Host& host, bool for_windows) {
     if (for_windows) return host.is_windows() && (name == "cmd" || name == "bash") ? name : "powershell";
     if (includes(std::array{"bash", "zsh", "fish", "pwsh"}, name)) return name;
     return path::filename(host.variable("SHELL").value_or(""));
+}
+
+std::string formatted(const report::Report& report, const report::Style& style, const Options& options) {
+    if (options.wants_json()) return report::as_json(report, style);
+    if (options.format == "markdown") return report::as_markdown(report, style);
+    return options.format == "html" ? report::as_html(report, style) : report::as_text(report, style);
 }
 
 }  // namespace
@@ -129,7 +136,8 @@ report::Style Session::style_for(const report::Report& report, Stream stream) co
             .color = options_.color == "always" || (options_.color == "auto" && terminal_wants_color),
             .verbose = options_.verbose,
             .all_candidates = options_.all,
-            .redaction = options_.no_redact ? std::nullopt : std::optional(redaction_for(host(), report.facts))};
+            .redaction = options_.no_redact ? std::nullopt : std::optional(redaction_for(host(), report.facts)),
+            .language = language_in_use()};
 }
 
 void Session::show(const report::Report& report) const {
@@ -150,7 +158,7 @@ int Session::deliver(report::Report report, Stream stream) const {
     if (options_.take_report) {
         options_.take_report(report, style);
     } else {
-        write(options_.wants_json() ? report::as_json(report, style) : report::as_text(report, style), stream);
+        write(formatted(report, style, options_), stream);
     }
     return has_error(report.findings) ? kErrorFound : kNoError;
 }

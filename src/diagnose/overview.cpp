@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "diagnose/build_findings.h"
 #include "diagnose/building.h"
+#include "diagnose/picture.h"
 
 namespace cuwhy::diagnose {
 namespace {
@@ -118,6 +119,7 @@ CheckAnswer overview(const Situation& situation, const Findings& findings) {
     add_framework(situation, answer);
     for (const auto& view : others) add_framework(view, answer);
     add_build_tools(situation, answer);
+    answer.picture = picture_of(situation, findings);
     if (answer.confirmed &&
         std::ranges::any_of(findings, [](const Finding& finding) { return finding.severity != Severity::note; })) {
         answer.confirmed = false;

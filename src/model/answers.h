@@ -2,6 +2,7 @@
 
 #include "model/facts.h"
 #include "model/finding.h"
+#include "model/stack_picture.h"
 
 /// What each command has worked out, before it is put into words.
 namespace cuwhy {
@@ -42,6 +43,7 @@ struct CheckAnswer {
     std::vector<LoadedLibrary> libraries;
     /// `--build`: the value for TORCH_CUDA_ARCH_LIST.
     std::string arch_list;
+    StackPicture picture;
 };
 
 /// One thing that `probe` tried.
@@ -68,6 +70,7 @@ struct ExplainAnswer {
     /// What was read of the machine, a line each.
     std::vector<Evidence> overview;
     std::vector<CudaVersion> cuda_versions;
+    StackPicture picture;
 };
 
 /// A build that `pick` weighed.

@@ -18,15 +18,14 @@ std::string padded(std::string text, size_t width) {
 
 std::string shown(const Message& message) { return printable(render(message)); }
 
-/// A source is a name that reads the same in every language, or else a line of the user's text.
+}  // namespace
+
 Message origin_of(std::string_view source) {
     const auto line = source.starts_with("line ") ? to_int(before(after(source, " "), ",")) : std::nullopt;
     if (!line) return msg("from {source}", {{"source", source}});
     const std::vector<Argument> place{{"line", *line}, {"rank", after(source, ", rank ")}};
     return contains(source, ", rank ") ? msg("from line {line}, rank {rank}", place) : msg("from line {line}", place);
 }
-
-}  // namespace
 
 std::string Page::painted(const std::string& text, Tone tone) const {
     constexpr std::array kCodes{"", "1", "2", "1;32", "1;31", "1;33", "1;36"};

@@ -6,23 +6,30 @@ namespace cuwhy::report {
 
 enum class Tone : uint8_t { plain, strong, faint, good, bad, caution, aside };
 
-/// Lays out text for a terminal. Whatever goes in is made printable, and colour only decorates.
+/// A source is a name that reads the same in every language, or else a line of the user's text.
+Message origin_of(std::string_view source);
+
+/// Lays out text for a terminal. Whatever goes in is made printable, and colour only decorates. The shared
+/// formats take the same calls as an outline: see outline.h.
 class Page {
 public:
     using Row = std::vector<std::string>;
 
     explicit Page(const Style& style) : style_(style) {}
+    Page(const Page&) = delete;
+    Page& operator=(const Page&) = delete;
+    virtual ~Page() = default;
 
     /// `lead: text`, as the first line of a block.
-    void headline(Tone tone, const std::string& lead, const Message& text);
+    virtual void headline(Tone tone, const std::string& lead, const Message& text);
     /// The first line of a block.
-    void heading(const Message& text);
-    void paragraph(const Message& text, size_t indent = 2);
-    void evidence(const std::vector<Evidence>& lines);
+    virtual void heading(const Message& text);
+    virtual void paragraph(const Message& text, size_t indent = 2);
+    virtual void evidence(const std::vector<Evidence>& lines);
     /// Columns, with the last one wrapped.
-    void table(const std::vector<Row>& rows, size_t gap = 2);
-    void commands(const std::vector<Command>& commands);
-    void line(const std::string& text, Tone tone = Tone::plain);
+    virtual void table(const std::vector<Row>& rows, size_t gap = 2);
+    virtual void commands(const std::vector<Command>& commands);
+    virtual void line(const std::string& text, Tone tone = Tone::plain);
     /// At most one empty line in a row, and none at either end.
     void gap() { gap_wanted_ = !text_.empty(); }
 

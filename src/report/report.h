@@ -42,10 +42,14 @@ struct Style {
     bool all_candidates = false;
     /// For the formats that are made to be shared. Nothing under --no-redact.
     std::optional<Redaction> redaction;
+    /// The code of the language that messages are in.
+    std::string language = "en";
 };
 
 std::string as_text(const Report& report, const Style& style);
 std::string as_json(const Report& report, const Style& style);
+std::string as_markdown(const Report& report, const Style& style);
+std::string as_html(const Report& report, const Style& style);
 /// One line, with the findings in brief and all the facts.
 std::string as_snapshot(const Report& report, const std::string& name, const Style& style);
 

@@ -1,0 +1,55 @@
+#pragma once
+
+#include "report/page.h"
+
+/// A report as sections and blocks, for the formats that are made to be shared. The writers of the text report fill
+/// it, so every command has these formats, in the same words. Its strings are redacted and printable, not escaped.
+namespace cuwhy::report {
+
+struct Block {
+    enum class Kind : uint8_t {
+        paragraph,
+        evidence,  // rows of a label, a text and a source
+        table,     // a row of one cell is a heading
+        list,      // the last cell of each row
+        commands,
+        snippet,  // lines to copy
+        lines,    // their spacing matters
+    };
+
+    Kind kind = Kind::paragraph;
+    std::string text;
+    std::vector<Page::Row> rows;
+};
+
+struct Section {
+    /// `error[no-gpu]`, `fix`. Empty under a plain heading.
+    std::string lead;
+    /// Empty for a remark that stands alone.
+    std::string title;
+    Tone tone = Tone::plain;
+    std::vector<Block> blocks;
+    /// A detail, which the reader opens.
+    bool is_folded = false;
+};
+
+struct Outline {
+    /// The verdict first.
+    std::vector<Section> sections;
+    /// Something to type or to copy has a stand-in for a name.
+    bool has_stand_ins = false;
+};
+
+Outline outline_of(const Report& report, const Style& style);
+
+size_t column_count(const std::vector<Page::Row>& rows);
+
+/// Redacted and printable.
+std::string shareable(std::string_view text, const Style& style);
+/// Only its arguments are redacted: a user's name can be a word of the sentence too.
+std::string shareable(const Message& message, const Style& style);
+
+/// For the end of a report with `has_stand_ins`.
+Message stand_in_notice();
+
+}  // namespace cuwhy::report
