@@ -16,7 +16,9 @@ MARKUP = "<img src=x.png onerror=\"document.title='ran'\"></p><script>document.t
 def browser():
     chromium = need("chromium")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
+        running = playwright.chromium.launch(executable_path=chromium)
+        yield running
+        running.close()
 
 
 @pytest.fixture
