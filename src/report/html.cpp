@@ -75,6 +75,7 @@ std::string html_title(std::string_view tag, const Section& section) {
 std::string html_section(const Section& section, const Style& style) {
     const auto blocks = html_blocks(section, style);
     if (section.is_folded) return element("details", "card", html_title("summary", section) + blocks);
+    if (section.lead.empty() && blocks.empty()) return html_title("h2", section);
     if (section.title.empty()) return element("div", "remark", blocks);
     return element("section", "card " + class_of(section.tone), html_title("h2", section) + blocks);
 }

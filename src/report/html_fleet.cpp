@@ -24,7 +24,8 @@ std::string answering_group(const NodeGroup& group, const Style& style) {
             add_once(traits, element("b", "", html_text(line.label, style)) + " " + html_text(line.text, style));
     }
     for (const auto& difference : group.differences) {
-        const auto value = difference.one.empty() ? msg("none found") : verbatim(difference.one);
+        if (!difference.matters) continue;
+        const auto value = difference.one.empty() ? msg("none") : verbatim(difference.one);
         traits.push_back("≠ " + element("b", "", html_text(difference.label, style)) + " " + html_text(value, style));
     }
     const auto draw = [&](const char* tone, const char* sign, const Message& word) {
@@ -56,7 +57,7 @@ std::string node_figure(const FleetAnswer& fleet, const Style& style) {
     std::string usual;
     for (const auto& group : fleet.groups) (group.is_usual ? usual : odd) += answering_group(group, style);
     for (const auto& silent : fleet.silent) {
-        odd += node_group("unsure odd", "? " + html_text(msg("no answer"), style), {html_text(silent.why, style)},
+        odd += node_group("unsure odd", "? " + html_text(msg("no snapshot"), style), {html_text(silent.why, style)},
                           silent.nodes, style);
     }
     return element("figure", "card nodes",

@@ -33,7 +33,11 @@ public:
         outline_.sections.push_back({shareable(lead, style()), shareable(text, style()), tone});
     }
 
-    void heading(const Message& text) override { outline_.sections.push_back({.title = shareable(text, style())}); }
+    void heading(const Message& text) override {
+        // A terminal has no larger type, so there the heading of a group of nodes is marked.
+        const auto title = shareable(text, style());
+        outline_.sections.push_back({.title = title.substr(title.starts_with("== ") ? 3 : 0)});
+    }
 
     void paragraph(const Message& text, size_t indent) override {
         if (text.empty()) return;
@@ -167,14 +171,15 @@ Outline outline_of(const Report& report, const Style& style) {
     add_machine(page, report);
     auto outline = page.take();
     auto& sections = outline.sections;
-    const bool is_comparison = std::holds_alternative<DiffAnswer>(report.answer);
-    if (is_comparison && sections.size() > 1) {
+    const bool is_diff = std::holds_alternative<DiffAnswer>(report.answer);
+    if (is_diff && sections.size() > 1) {
         // The lines that name the two sides go under the verdict.
         append(sections[0].blocks, std::exchange(sections[1].blocks, {}));
         sections[1].blocks = std::move(sections[0].blocks);
         sections.erase(sections.begin());
     }
     if (has_problem(report.findings)) put_verdict_first(sections);
+    const bool is_comparison = is_diff || std::holds_alternative<FleetAnswer>(report.answer);
     // A manual page and a comparison are all substance.
     if (!std::holds_alternative<DocAnswer>(report.answer) && !is_comparison) fold_details(sections);
     return outline;

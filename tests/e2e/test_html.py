@@ -4,6 +4,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from support import standins
+from support.nodes import DRIVERS, cluster_shell
 from support.shared_reports import EVERY_COMMAND, OLD_GPU_FIX, old_gpu_and_new_build
 from support.shell import GTX_1060, RTX_3090
 from support.tools import need
@@ -128,6 +129,37 @@ def test_every_command_fits_a_phone_and_names_nobody(shell, show):
         page.evaluate("document.querySelectorAll('details').forEach(part => part.open = true)")
         assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"], command
         assert page.locator("main").inner_text() and "margaret" not in page.content(), command
+
+
+def test_ten_thousand_nodes_can_be_filtered(shell, show, tmp_path):
+    cluster = cluster_shell(tmp_path / "cluster")
+    lines = {}
+    for kind in ["usual", "older", "stale"]:
+        cluster.add_driver(*DRIVERS[kind])
+        lines[kind] = cluster.cuwhy("snapshot", "--name", "NAME").stdout
+    kinds = {17: "stale", 101: "older", 102: "older"}
+    nodes = [lines[kinds.get(n, "usual")].replace('"NAME"', f'"node{n:05}"') for n in range(1, 10_000)]
+    (shell.home / "nodes.txt").write_text("".join(nodes))
+    page = show("fleet", "nodes.txt", "--expect", "node[00001-10000]")
+    (shell.home / "nodes.txt").unlink()
+
+    def shown():
+        return page.evaluate(
+            "[...document.querySelectorAll('.nodes li')].filter(n => n.checkVisibility()).map(n => n.textContent)"
+        )
+
+    assert len(shown()) == 10_000
+    for words, expected in [
+        ("node04242", ["node04242"]),
+        ("driver-too-old", ["node00017"]),
+        ("A100 550.54 102", ["node00102"]),
+    ]:
+        page.fill("input[type=search]", words)
+        assert shown() == expected
+    page.fill("input[type=search]", "")
+    page.check("input[type=checkbox]")
+    assert shown() == ["node00017", "node00101", "node00102", "node10000"]
+    assert page.inner_text("output") == "4 / 10000"
 
 
 def test_the_page_follows_the_theme_and_names_its_language(shell, show):
