@@ -36,6 +36,7 @@ struct Options {
     std::optional<std::string> cuda;
     std::optional<std::string> form;
     std::optional<std::string> name;
+    std::optional<std::string> expect;
     bool no_redact = false;
     bool yes = false;
     bool dry_run = false;
@@ -54,6 +55,7 @@ struct Options {
     std::function<void(const report::Report&, const report::Style&)> take_report;
 
     [[nodiscard]] bool wants_json() const { return json || format == "json"; }
+    [[nodiscard]] bool wants_text() const { return !json && format == "text"; }
 };
 
 }  // namespace cuwhy::cli
