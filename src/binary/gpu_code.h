@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdint>
+
 #include "binary/fatbin.h"
 
 namespace cuwhy::binary {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdint>
+
 #include "catalog/catalog.h"
 
 /// Does this code run on that GPU with this driver? Every command asks here. docs/compatibility.md has the rules.

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdint>
+
 #include "cli/session.h"
 
 namespace cuwhy::cli {

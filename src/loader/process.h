@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdint>
+
 #include "loader/search.h"
 
 /// Follows the loader through a plan, without running anything.

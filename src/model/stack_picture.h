@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdint>
+
 #include "model/code.h"
 #include "model/finding.h"
 

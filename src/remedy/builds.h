@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdint>
+
 #include "remedy/change.h"
 
 namespace cuwhy::remedy {

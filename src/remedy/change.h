@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdint>
+
 #include "model/finding.h"
 #include "resolve/situation.h"
 

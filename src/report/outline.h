@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdint>
+
 #include "report/page.h"
 
 /// A report as sections and blocks, for the formats that are made to be shared. The writers of the text report fill

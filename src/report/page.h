@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdint>
+
 #include "report/report.h"
 
 namespace cuwhy::report {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdint>
+
 #include "binary/loader_cache.h"
 #include "gather/linking/open_library.h"
 #include "loader/files.h"
