@@ -99,7 +99,9 @@ private:
     std::string to_copy(const std::string& word) {
         const auto& redaction = style().redaction;
         auto result = redaction ? (*redaction)(word) : word;
-        outline_.has_stand_ins = outline_.has_stand_ins || result != word;
+        // A snapshot comes with its stand-ins in place.
+        const bool has_home = redaction && (contains(word, "/home/user/") || contains(word, "\\Users\\user\\"));
+        outline_.has_stand_ins = outline_.has_stand_ins || result != word || has_home;
         return result;
     }
 

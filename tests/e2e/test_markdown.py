@@ -137,3 +137,9 @@ def test_no_word_of_stand_ins_where_no_command_has_one(shell):
     page = rendered(shell, "explain", "error.txt")
     assert "pip install" in page.text("pre")
     assert "stand-ins" not in page.text()
+
+
+def test_the_stand_ins_of_a_snapshot_are_mentioned_too(shell):
+    old_gpu_and_new_build(shell)
+    write(shell.home / "mine.json", shell.cuwhy("snapshot").stdout)
+    assert rendered(shell, "check", "--from", "mine.json").text().count("stand-ins") == 1
