@@ -24,7 +24,7 @@ bool is_inert(std::string_view word) {
         const char c = word[index];
         const bool is_inside = index > 0 && index + 1 < word.size() && is_alphanumeric(word[index - 1]) &&
                                is_alphanumeric(word[index + 1]);
-        if (!is_alphanumeric(c) && !contains(".,;()\"'/+-=%?!", {&c, 1}) && !(c == '_' && is_inside)) return false;
+        if (!is_alphanumeric(c) && !contains(".,;()\"'/+-=%?!", {&c, 1}) && (c != '_' || !is_inside)) return false;
     }
     return true;
 }
