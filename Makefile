@@ -47,7 +47,7 @@ test-gpu: $(if $(CUWHY),,all)
 	python3 tests/gpu/test_gpu.py
 
 bench: all $(PYTEST)
-	scripts/install-dependencies real
+	scripts/install-dependencies bench
 	PYTHONPATH=tests $(TOOLS)/python bench/bench.py $(ARGS)
 
 # Shows how the indexes differ from data/. ARGS=--write keeps the result; see docs/catalog.md.

@@ -42,10 +42,9 @@ void PagedSource::fill(uint64_t offset, std::span<char> out) {
         whole_->read_into(offset, out);
         return;
     }
-    auto* page =
-        std::ranges::find_if(pages_, [&](const Page& one) { return one.offset == start && !one.data.empty(); });
+    auto page = std::ranges::find_if(pages_, [&](const Page& one) { return one.offset == start && !one.data.empty(); });
     if (page == pages_.end()) {
-        page = &pages_.at(oldest_++ % pages_.size());
+        page = pages_.begin() + static_cast<std::ptrdiff_t>(oldest_++ % pages_.size());
         *page = {start, whole_->read_up_to({start, kPageSize})};
     }
     page->data.copy(out.data(), out.size(), offset - start);

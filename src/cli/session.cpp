@@ -136,7 +136,7 @@ report::Style Session::style_for(const report::Report& report, Stream stream) co
             .color = options_.color == "always" || (options_.color == "auto" && terminal_wants_color),
             .verbose = options_.verbose,
             .all_candidates = options_.all,
-            .redaction = options_.no_redact ? std::nullopt : std::optional(redaction_for(host(), report.facts)),
+            .redaction = options_.no_redact ? std::nullopt : std::optional(redaction_for(host(), report)),
             .language = language_in_use()};
 }
 

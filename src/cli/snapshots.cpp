@@ -15,6 +15,10 @@ std::string read_small_input(const std::string& path) {
 }
 
 Snapshot snapshot_in(const std::string& path, std::string_view text) {
+    constexpr std::string_view kMark = R"("snapshot":)";
+    if (contains(after(text, kMark), kMark))
+        throw InputError(gather::trouble_with(
+            path, msg("it has several snapshots. Name one, or compare them with \"cuwhy fleet\"")));
     try {
         return parse_snapshot(text);
     } catch (const InputError& error) {
@@ -22,12 +26,15 @@ Snapshot snapshot_in(const std::string& path, std::string_view text) {
     }
 }
 
-Redaction redaction_for(const gather::Host& host, const std::optional<Facts>& facts) {
+Redaction redaction_for(const gather::Host& host, const report::Report& report) {
     const auto setting = [&](const char* name) { return host.variable(name).value_or(""); };
     const auto file = [&](const char* path) { return std::string(trim(host.text_of(path))); };
-    Redaction redaction(
-        host.home(), {setting("USER"), setting("LOGNAME"), setting("USERNAME")},
-        {file("/proc/sys/kernel/hostname"), file("/etc/hostname"), setting("HOSTNAME"), setting("COMPUTERNAME")});
+    std::vector hosts{file("/proc/sys/kernel/hostname"), file("/etc/hostname"), setting("HOSTNAME"),
+                      setting("COMPUTERNAME")};
+    // A fleet's report is about the names of its nodes, and this machine may be one of them.
+    if (std::holds_alternative<FleetAnswer>(report.answer)) hosts.clear();
+    Redaction redaction(host.home(), {setting("USER"), setting("LOGNAME"), setting("USERNAME")}, hosts);
+    const auto& facts = report.facts;
     if (!facts) return redaction;
     for (const auto& [name, value] : facts->variables) redaction.learn_from(value);
     if (facts->python) redaction.learn_from(facts->python->executable + ";" + join(facts->python->search_path, ";"));

@@ -2,6 +2,7 @@
 
 #include "gather/host.h"
 #include "model/snapshot.h"
+#include "report/report.h"
 
 namespace cuwhy::cli {
 
@@ -12,6 +13,6 @@ std::string read_small_input(const std::string& path);
 Snapshot snapshot_in(const std::string& path, std::string_view text);
 
 /// Knows the names of this machine and its user, and of whoever's home the facts show.
-Redaction redaction_for(const gather::Host& host, const std::optional<Facts>& facts);
+Redaction redaction_for(const gather::Host& host, const report::Report& report);
 
 }  // namespace cuwhy::cli

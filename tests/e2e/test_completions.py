@@ -15,7 +15,8 @@ LINES = [
 ASKING = {
     "bash": 'source "$1"; COMP_WORDS=($2); COMP_CWORD=$((${#COMP_WORDS[@]} - 1));'
     ' _cuwhy cuwhy "${COMP_WORDS[-1]}" "${COMP_WORDS[-2]}"; echo "${COMPREPLY[@]}"',
-    "zsh": 'compdef() { :; }; compadd() { print -r -- ${(M)@:#$words[-1]*}; }; source "$1"; words=(${=2}); CURRENT=$#words; _cuwhy',
+    "zsh": "compdef() { :; }; compadd() { print -r -- ${(M)@:#$words[-1]*}; };"
+    ' source "$1"; words=(${=2}); CURRENT=$#words; _cuwhy',
     "fish": "source $argv[2]; complete --do-complete $argv[3] | cut -f1",
 }
 

@@ -67,7 +67,10 @@ def test_only_what_explains_a_finding_is_said_to(shell, theirs, mine, cause, exp
 @pytest.mark.parametrize("swapped", [False, True])
 def test_the_broken_side_is_made_like_the_working_one(shell, theirs, swapped):
     set_up(shell, gpu=GTX_1060)
-    files = [write(shell.home / "mine.json", shell.cuwhy("check", "--json").stdout), theirs(gpu=GTX_1060, torch="2.7.1+cu126")]
+    files = [
+        write(shell.home / "mine.json", shell.cuwhy("check", "--json").stdout),
+        theirs(gpu=GTX_1060, torch="2.7.1+cu126"),
+    ]
     report = shell.json("diff", *(reversed(files) if swapped else files))
     assert keys(report, "explains") == ["package:torch"]
     assert report["fix"]["side"] == int(swapped)

@@ -40,8 +40,18 @@ def test_the_official_client_lists_and_calls_the_tools(shell):
 
 
 def test_a_bad_message_costs_only_itself(shell):
-    lines = ["{oops", "[]", "[" * 100_000, '{"method":"notifications/initialized"}', '{"id":1,"method":"resources/list"}']
-    lines += ['{"id":2,"method":"tools/call","params":{"name":"fix"}}', '{"id":3,"method":7}', '{"id":"last","method":"ping"}']
+    lines = [
+        "{oops",
+        "[]",
+        "[" * 100_000,
+        '{"method":"notifications/initialized"}',
+        '{"id":1,"method":"resources/list"}',
+    ]
+    lines += [
+        '{"id":2,"method":"tools/call","params":{"name":"fix"}}',
+        '{"id":3,"method":7}',
+        '{"id":"last","method":"ping"}',
+    ]
     replies = [json.loads(line) for line in shell.cuwhy("mcp", input="\r\n".join(lines)).stdout.splitlines()]
     assert [reply["error"]["code"] for reply in replies[:-1]] == [-32700, -32600, -32700, -32601, -32602, -32600]
     assert replies[-1] == {"jsonrpc": "2.0", "id": "last", "result": {}}

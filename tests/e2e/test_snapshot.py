@@ -76,7 +76,10 @@ def test_pick_lint_and_flags_take_it(shell, snapshot):
     write(shell.home / "requirements.txt", "torch==2.16.0\n")
     live = [shell.json("pick", "torch").installs, shell.json("lint").problems]
     shell.env = {"HOME": str(shell.home), "ASAN_OPTIONS": shell.env["ASAN_OPTIONS"]}
-    assert [shell.json("pick", "torch", "--from", "s.json").installs, shell.json("lint", "--from", "s.json").problems] == live
+    assert [
+        shell.json("pick", "torch", "--from", "s.json").installs,
+        shell.json("lint", "--from", "s.json").problems,
+    ] == live
     assert live[1] == ["gpu-older-than-build"]
     assert shell.json("--from", "s.json", "--gpu", "4090").problems == []
     assert "--from has a machine" in shell.refusal("--from", "s.json", "--env", "venv")
@@ -109,6 +112,7 @@ def test_it_survives(shell, snapshot, mangle):
         (lambda text: text.replace('"family":"linux"', '"family":"plan9"'), 'damaged at "family"'),
         (lambda text: text.replace('"gpus":', '"gpus"'), "missing or changed"),
         (lambda text: '{"schema":1,"facts":' + "[" * 100_000, "too deep"),
+        (lambda text: text + text, "several snapshots"),
         (lambda text: "", "not the output"),
         (lambda text: '{"schema":1,"findings":[]}', "not the output"),
     ],

@@ -176,7 +176,8 @@ def test_old_tensorflow_gets_its_toolkit_on_the_path(shell, drive):
 
 
 def test_error_126_in_a_text_alone(shell):
-    error = 'OSError: [WinError 126] 指定されたモジュールが見つかりません。 Error loading "C:\\a\\torch\\lib\\{}" or one of its dependencies.'
+    error = "OSError: [WinError 126] 指定されたモジュールが見つかりません。"
+    error += ' Error loading "C:\\a\\torch\\lib\\{}" or one of its dependencies.'
     finding = shell.json("explain", input=error.format("fbgemm.dll"))["findings"][0]
     assert (finding["cause"], finding["certainty"], finding["settled_by"]) == ("library-missing", "possible", "cuwhy")
     assert shell.json("explain", input=error.replace("torch", "other").format("fbgemm.dll")).problems == []

@@ -11,7 +11,18 @@ from support.tools import CUWHY, NVIDIA, ROOT, UV, compiled, write
 GTX_1060 = "NVIDIA GeForce GTX 1060 6GB|6|1|0a|1c03"
 RTX_3090 = "NVIDIA GeForce RTX 3090|8|6|2b|2204"
 SERIES = f"python{sys.version_info[0]}.{sys.version_info[1]}"
-MACHINE_FLAGS = {"--python", "--env", "--root", "--program", "--timeout", "--gpu", "--driver", "--python-version", "--os", "--arch"}
+MACHINE_FLAGS = {
+    "--python",
+    "--env",
+    "--root",
+    "--program",
+    "--timeout",
+    "--gpu",
+    "--driver",
+    "--python-version",
+    "--os",
+    "--arch",
+}
 BASE_PYTHON = Path(sys.executable).resolve()
 
 
@@ -28,7 +39,13 @@ class Report(dict):
     def verdict(self):
         """Without paths, which a snapshot redacts."""
         return [
-            (finding["cause"], finding["severity"], finding["certainty"], fix.get("install"), len(fix.get("commands", [])))
+            (
+                finding["cause"],
+                finding["severity"],
+                finding["certainty"],
+                fix.get("install"),
+                len(fix.get("commands", [])),
+            )
             for finding in self["findings"]
             for fix in [finding.get("fix", {})]
         ]
