@@ -71,13 +71,14 @@ std::string short_uuid(std::string_view rest) {
 }  // namespace
 
 Redaction::Redaction(std::string home, const std::vector<std::string>& users, const std::vector<std::string>& hosts)
-    : home_(path::is_absolute(home) && !path::is_top(home) && home != "/root" ? path::normal(home) : "") {
+    : home_(std::move(home)) {
     for (const auto& host : hosts) {
         add(host, "host");
         add(before(host, "."), "host");
     }
     for (const auto& user : users) add(user, "user");
-    learn_from(home);
+    learn_from(home_);
+    home_ = path::is_absolute(home_) && !path::is_top(home_) && home_ != "/root" ? path::normal(home_) : "";
 }
 
 void Redaction::add(std::string_view name, const char* stand_in) {

@@ -19,7 +19,7 @@ public:
         const bool is_public = object_->contains(key);
         Json& json = (*object_)[key];
         encode(json, value);
-        bool is_usual = json.empty() || json == "" || json == false;
+        bool is_usual = json.empty() || json == false || (json.is_string() && json.get_ref<std::string&>().empty());
         if constexpr (std::is_enum_v<T> || std::is_same_v<T, int>) is_usual = value == T{};
         if (is_usual && !is_public) object_->erase(key);
     }

@@ -18,8 +18,9 @@ bool is_hiragana(char32_t c) { return c >= 0x3041 && c <= 0x309F; }
 bool is_katakana(char32_t c) { return c >= 0x30A1 && c <= 0x30FF; }
 
 bool may_break_between(char32_t previous, char32_t next) {
-    if (includes(kNeverLast, previous) || (includes(kNeverFirst, next) && !(is_punctuation(previous) && next == '.')))
-        return false;
+    // After a comma, a dot starts a name such as .cuda().
+    const bool starts_a_name = is_punctuation(previous) && next == '.';
+    if (includes(kNeverLast, previous) || (includes(kNeverFirst, next) && !starts_a_name)) return false;
     // A Japanese word keeps its ending, and a borrowed word stays whole.
     if ((is_hiragana(next) && !is_punctuation(previous)) || (is_katakana(previous) && is_katakana(next))) return false;
     return is_written_without_spaces(previous) || is_written_without_spaces(next);

@@ -171,6 +171,7 @@ def test_powershell_runs_the_lines_and_completes(shell):
     shell.put_on_path("/usr/bin")
     script = "cuwhy env --cuda 11.8 | Invoke-Expression; $env:CUDA_HOME\n"
     script += "cuwhy completions powershell | Out-String | Invoke-Expression\n"
-    script += "foreach ($t in 'cuwhy ex', 'cuwhy pick --lang k') { (TabExpansion2 $t $t.Length).CompletionMatches.CompletionText }"
+    script += "foreach ($t in 'cuwhy ex', 'cuwhy pick --lang k') {"
+    script += " (TabExpansion2 $t $t.Length).CompletionMatches.CompletionText }"
     said = shell.run(real.environment("powershell") / "bin/pwsh", "-NoProfile", "-Command", script).stdout
     assert said.splitlines() == [str(toolkit), "explain", "ko"]

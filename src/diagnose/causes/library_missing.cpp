@@ -162,16 +162,16 @@ Findings detect(const Situation& situation) {
     return {finding};
 }
 
-void interpret(const Situation& situation, const Symptom& symptom, Finding& finding) {
-    if (symptom.id == "dll-not-loaded") {
-        // On the machine itself, the search has shown which DLL it is, or that none is missing.
-        if (situation.plan != nullptr && situation.plan->judges_all) finding.odds = 0;
-        finding.summary = msg("a DLL that PyTorch needs is missing, and the message does not name it");
-        finding.explanation = {msg("Most often it is a part of Microsoft's Visual C++ runtime.")};
-        finding.fix = install_visual_cpp_runtime();
-        finding.settled_by = Command::of({"cuwhy"});
-        return;
-    }
+void interpret_error_126(const Situation& situation, Finding& finding) {
+    // On the machine itself, the search has shown which DLL it is, or that none is missing.
+    if (situation.plan != nullptr && situation.plan->judges_all) finding.odds = 0;
+    finding.summary = msg("a DLL that PyTorch needs is missing, and the message does not name it");
+    finding.explanation = {msg("Most often it is a part of Microsoft's Visual C++ runtime.")};
+    finding.fix = install_visual_cpp_runtime();
+    finding.settled_by = Command::of({"cuwhy"});
+}
+
+void interpret_named_files(const Situation& situation, const Symptom& symptom, Finding& finding) {
     std::vector<std::string> files;
     std::optional<Version> cuda;
     for (const auto& other : situation.symptoms) {
@@ -206,6 +206,14 @@ void interpret(const Situation& situation, const Symptom& symptom, Finding& find
             msg("That is a part of CUDA {cuda}. Another CUDA cannot stand in for it, whatever nvidia-smi says.",
                 {{"cuda", (*cuda)[0] >= 11 ? cuda->first(1).text() : cuda->text()}})};
     finding.fix = fix_for(situation, symptom, catalog::identify(symptom.value("library")), cuda);
+}
+
+void interpret(const Situation& situation, const Symptom& symptom, Finding& finding) {
+    if (symptom.id == "dll-not-loaded") {
+        interpret_error_126(situation, finding);
+    } else {
+        interpret_named_files(situation, symptom, finding);
+    }
 }
 
 }  // namespace

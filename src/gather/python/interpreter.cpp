@@ -17,7 +17,7 @@ constexpr auto kWrapperPatience = std::chrono::seconds(5);
 
 std::optional<std::string> pyenv_root_of(const Host& host, const std::string& program) {
     if (path::filename(path::parent(program)) != "shims") return std::nullopt;
-    if (const auto root = path::parent(path::parent(program)); path::filename(root) == "pyenv-win") return root;
+    if (auto root = path::parent(path::parent(program)); path::filename(root) == "pyenv-win") return root;
     const auto script = host.start_of(program, kLongestShim);
     const auto root = value_of(script, "export PYENV_ROOT", '=');
     return root ? std::optional<std::string>(trim(*root, "\"'")) : std::nullopt;
