@@ -18,7 +18,7 @@ def test_new_gpu_and_old_build(shell, through):
     write(shell.home / "cuda/version.txt", "CUDA Version 10.1.243\n")
     write(shell.home / "cuda/bin/nvcc").chmod(0o755)
     shell.put_on_path(shell.home / "cuda/bin")
-    flags = ["--python-version", "3.8"]
+    flags = ["--python-version", "3.8", "--arch", "x86_64"]
     if through == "flags":
         flags += ["--gpu", "3090"]
     else:
@@ -40,7 +40,7 @@ def test_new_gpu_and_old_build(shell, through):
 @pytest.mark.parametrize("through", ["flags", "driver"])
 def test_old_gpu_and_new_build(shell, through):
     standins.torch("2.9.0+cu130", standins.CU130).unpack(shell.activate())
-    flags = ["--python-version", "3.12"]
+    flags = ["--python-version", "3.12", "--arch", "x86_64"]
     if through == "flags":
         flags += ["--gpu", "GTX 1060", "--driver", "581.57"]
     else:
@@ -48,7 +48,9 @@ def test_old_gpu_and_new_build(shell, through):
 
     report = shell.json(*flags)
     assert report.problems == ["gpu-older-than-build"]
-    assert report.installs == ["torch 2.9.0+cu126"]
+    # The cu126 wheels need glibc 2.28.
+    is_old_system = report["facts"]["os"]["glibc"] == "2.17"
+    assert report.installs == ["torch 2.6.0+cu124" if is_old_system else "torch 2.9.0+cu126"]
     text = shell.text(*flags)
     assert '"CUDA Version: 13.0" in nvidia-smi describes the driver, not your GPU. Keep the driver' in text
     assert "You do not need to install a CUDA Toolkit" in text

@@ -24,13 +24,8 @@ def sysroot(arch):
 
 def run_stories(program):
     """Those with a fake driver are left out: it is built for this machine's processor and C library."""
-    chosen = [
-        "tests/e2e/test_stories.py",
-        "tests/e2e/test_explain.py",
-        "tests/e2e/test_languages.py",
-        "-k",
-        "not driver and not three_cuda",
-    ]
+    chosen = ["tests/e2e/test_stories.py", "tests/e2e/test_explain.py"]
+    chosen += ["-k", "not driver and not three_cuda and not from_another_machine"]
     subprocess.run(
         [sys.executable, "-m", "pytest", "-q", *chosen], cwd=ROOT, env=os.environ | {"CUWHY": str(program)}, check=True
     )
