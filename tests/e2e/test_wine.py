@@ -207,7 +207,9 @@ def test_window_stays_open_only_when_no_shell_shares_it(wine, starter, waits):
     shutil.copy(windows.EXE, wine.home)
     ours, theirs = pty.openpty()
     streams = {"stdin": theirs, "stdout": theirs, "stderr": theirs, "start_new_session": True}
-    process = subprocess.Popen(["wine", *starter, "cuwhy.exe", "--version"], env=wine.env, cwd=wine.cwd, **streams)
+    process = subprocess.Popen(
+        [*windows.WINE, *starter, "cuwhy.exe", "--version"], env=wine.env, cwd=wine.cwd, **streams
+    )
     shown, deadline = b"", time.monotonic() + 20
     while process.poll() is None and time.monotonic() < deadline:
         if select.select([ours], [], [], 0.2)[0]:

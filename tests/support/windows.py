@@ -13,6 +13,8 @@ from support.tools import NVIDIA, ROOT, compiled, need, write
 
 EXE = ROOT / "build/windows/cuwhy.exe"
 MINGW = "x86_64-w64-mingw32-g++-posix"
+# Debian's Wine has no preloader, so with random addresses a start can find its own place taken.
+WINE = ["setarch", "--addr-no-randomize", "wine"]
 TOOLKITS = "Program Files/NVIDIA GPU Computing Toolkit/CUDA"
 
 
@@ -84,7 +86,8 @@ def wine_prefix(folder):
     folder.mkdir(exist_ok=True)
     subprocess.run([need("wineserver"), "--persistent"], check=True, **quietly)
     try:
-        subprocess.run([need("wine"), "wineboot", "--init"], check=True, **quietly)
+        # Wine's first start in a new folder fails now and then.
+        assert any(subprocess.run([*WINE, "wineboot", "--init"], **quietly).returncode == 0 for _ in range(3))
         yield variables
     finally:
         subprocess.run(["wineserver", "--kill"], **quietly)
@@ -126,7 +129,7 @@ class WineShell(Shell):
         self.env |= {"FAKE_GPUS": ";".join(gpus), "FAKE_DRIVER": version, "FAKE_CUDA": str(cuda)}
 
     def wine(self, *command, **options):
-        return self.run("wine", *command, **({"input": "", "timeout": 180} | options))
+        return self.run(*WINE, *command, **({"input": "", "timeout": 180} | options))
 
     def cuwhy(self, *arguments, **options):
         return self.wine(EXE, *arguments, check=False, **options)
