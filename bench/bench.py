@@ -1,96 +1,116 @@
-"""cuwhy against its peers, side by side in one run, on the newest real PyTorch with a warm page cache.
+"""cuwhy against its peers, side by side in one run, on the newest real PyTorch. docs/speed.md has the method."""
 
-With the argument "fleet", only the rows of fleets are measured.
-"""
-
-import re
-import statistics
+import argparse
+import os
 import subprocess
-import sys
 import tempfile
-import time
-from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
+from growth import measure_growth
+from inputs import PASTE, write_log
+from measuring import DROP_CACHES, Command, empty_page_cache, peak_megabytes, reads_of, seconds_of
 from support import real
 from support.shell import RTX_3090, Shell
-from support.tools import CUWHY, NVIDIA
+from support.tools import CUWHY, NVIDIA, UV
 
-Command = Sequence[str | Path]
-
-
-@dataclass
-class Cost:
-    seconds: float
-    megabytes: float
+ENV_DOCTOR = "env-doctor==0.3.5"
+CUOBJDUMP: list[str | Path] = [NVIDIA / "bin/cuobjdump", "--list-elf", "--list-ptx"]
 
 
-def measure(command: Command, runs: int, env: dict[str, str]) -> Cost:
-    """The median time. Memory comes from GNU time: a child of this script would be charged with the script's own."""
-    first = subprocess.run(["/usr/bin/time", "-f", "%M", *command], env=env, capture_output=True, check=True)
-    times = []
-    for _ in range(runs):
-        start = time.perf_counter()
-        subprocess.run(command, env=env, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=True)
-        times.append(time.perf_counter() - start)
-    return Cost(statistics.median(times), int(first.stderr.split()[-1]) / 1024)
+def real_wheel(python: Path) -> Path:
+    folder = real.CACHE / f"wheel-{real.NEWEST}"
+    if not any(folder.glob("*.whl")):
+        requirement = real.NEWEST.replace("-", "==")
+        subprocess.run([python, "-m", "pip", "download", "-q", "--no-deps", "-d", folder, requirement], check=True)
+    return next(folder.glob("*.whl"))
 
 
-def compare(work: str, ours: Cost, peer: str, theirs: Cost) -> None:
-    print(
-        f"{work:<24}{ours.seconds * 1000:8.1f} ms {ours.megabytes:4.0f} MB   "
-        f"{peer:<16}{theirs.seconds * 1000:8.0f} ms {theirs.megabytes:5.0f} MB   {theirs.seconds / ours.seconds:6.1f}x"
-    )
+def env_doctor(python: Path, env: dict[str, str]) -> Command:
+    """Installed beside the environment. It asks the network for its tables, and is refused at once on loopback."""
+    folder = real.CACHE / ENV_DOCTOR
+    if not folder.exists():
+        subprocess.run([UV, "pip", "install", "-q", "--python", python, "--target", folder, ENV_DOCTOR], check=True)
+    offline = {"PYTHONPATH": str(folder), "HTTPS_PROXY": "http://127.0.0.1:9", "HTTP_PROXY": "http://127.0.0.1:9"}
+    return Command([python, folder / "bin/env-doctor", "check"], env | offline, "torch")
 
 
-def write_fleet(path: Path, nodes: int, usual: str, odd: str) -> Path:
-    """Every node has its own name, UUIDs and load, and one in a hundred has another driver."""
-    with path.open("w") as file:
-        for node in range(nodes):
-            line = (usual if node % 100 else odd).replace("NODE", f"node{node:05}")
-            line = re.sub(r"(GPU-\w\w)\w{6}", rf"\g<1>{node:06x}", line)
-            file.write(line.replace('"used":0', f'"used":{node % 5000}'))
-    return path
+def duration(seconds: float) -> str:
+    return f"{seconds * 1000:.1f} ms" if seconds < 0.1 else f"{seconds:.2f} s"
 
 
-def fleets(scratch: Path, python: Path) -> None:
-    shell = Shell(scratch / "fleet")  # type: ignore[no-untyped-call]
-    gpus = [f"NVIDIA A100-SXM4-80GB|8|0|{bus:02x}|20b2" for bus in range(16, 24)]
-    snapshots = []
-    for driver in ("580.65.06", "580.95.05"):
-        shell.add_driver(driver, 13000, *gpus)  # type: ignore[no-untyped-call]
-        snapshots.append(shell.cuwhy("snapshot", "--name", "NODE", "--python", python).stdout)  # type: ignore[no-untyped-call]
-    env = {"PATH": "/usr/bin:/bin"}
-    costs = []
-    for nodes in (1_000, 10_000):
-        lines = write_fleet(scratch / "fleet.jsonl", nodes, *snapshots)
-        report = subprocess.run([CUWHY, "fleet", lines], env=env, capture_output=True, text=True, check=True).stdout
-        assert f"0 of the {nodes} nodes" in report, report
-        costs.append(measure([CUWHY, "fleet", lines], 5, env))
-        compare(f"fleet of {nodes:,}", costs[-1], "jq -c .schema", measure(["jq", "-c", ".schema", lines], 3, env))
-    print(f"{len(snapshots[0]):,} bytes a node; ten times the nodes take {costs[1].seconds / costs[0].seconds:.1f}x")
+def compare(work: str, ours: Command, peers: dict[str, Command], goal: float, *, cold: bool = False) -> None:
+    """`goal` is the peer's time over ours."""
+    if cold and not os.access(DROP_CACHES, os.W_OK):
+        print(f"| {work} | not measured: emptying the page cache needs root |")
+        return
+    memory, *memories = map(peak_megabytes, [ours, *peers.values()])
+    (once,) = seconds_of([(ours, 1)], 1)
+    repeats = 1 if cold else max(1, min(10, int(0.5 / once)))
+    runs = [(ours, repeats), *((peer, 1) for peer in peers.values())]
+    rounds = 5 if once < 1 else 3
+    seconds, *times = seconds_of(runs, rounds, empty_page_cache if cold else None)
+    reads = reads_of(ours)
+    for peer, their_seconds, their_memory in zip(peers, times, memories, strict=True):
+        ratio = their_seconds / seconds
+        print(
+            f"| {work} | {duration(seconds)}, {memory:.0f} MB | {reads.files}, {reads.megabytes:.1f} MB "
+            f"| {peer}: {duration(their_seconds)}, {their_memory:,.0f} MB "
+            f"| {ratio:.{3 if ratio >= 100 else 2}g} | {goal:g}{'' if ratio >= goal else ', missed'} |",
+            flush=True,
+        )
 
 
-def one_machine(scratch: Path, python: Path) -> None:
-    library = real.site_packages(real.NEWEST) / "torch/lib/libtorch_cuda.so"
-    cuobjdump = NVIDIA / "bin/cuobjdump"
-    plain = {"PATH": f"{python.parent}:/usr/bin:/bin", "HOME": str(scratch)}
+def measure_goals(scratch: Path, python: Path, wanted: list[str]) -> None:
+    plain = {"PATH": f"{python.parent}:/usr/bin:/bin", "HOME": str(scratch), "LANG": "C.UTF-8"}
     # cuwhy gets a driver that answers at once, so that every rule runs.
     shell = Shell(scratch)  # type: ignore[no-untyped-call]
     shell.add_driver("580.65.06", 13000, RTX_3090)  # type: ignore[no-untyped-call]
-    with_driver = shell.env | plain
+    print("| Work | cuwhy | Opens, reads | Peer | Times as fast | Goal |\n|---|---|---|---|---|---|")
 
-    print(real.NEWEST)
-    collect_env = measure([python, "-m", "torch.utils.collect_env"], 5, plain)
-    compare("check", measure([CUWHY], 50, with_driver), "collect_env", collect_env)
-    listing = measure([cuobjdump, "--list-elf", "--list-ptx", library], 3, plain)
-    compare("scan libtorch_cuda.so", measure([CUWHY, "scan", library], 50, plain), "cuobjdump", listing)
+    if "check" in wanted:
+        check = Command([CUWHY], shell.env | plain, "RTX 3090")
+        collect_env = {"`collect_env`": Command([python, "-m", "torch.utils.collect_env"], plain, "PyTorch version: 2")}
+        compare("`check`", check, collect_env | {"env-doctor": env_doctor(python, plain)}, 100)
+        compare("`check`, cold", check, collect_env, 15, cold=True)
+
+    if "scan" in wanted:
+        library = real.site_packages(real.NEWEST) / "torch/lib/libtorch_cuda.so"
+        scan = Command([CUWHY, "scan", library], plain, "sm_90")
+        listing = {"cuobjdump": Command([*CUOBJDUMP, library], plain, "sm_90")}
+        compare("`scan libtorch_cuda.so`", scan, listing, 300)
+        compare("the same, cold", scan, listing, 30, cold=True)
+
+    if "wheel" in wanted:
+        wheel = real_wheel(python)
+        # The peer is told where the code is, and unpacks only the libraries.
+        script = 'w=$1; shift; unzip -qoj "$w" "*.so*" -d ~/unzipped; for f in ~/unzipped/*; do "$@" "$f"; done; true'
+        unzip = Command(["sh", "-c", script, "sh", wheel, *CUOBJDUMP], plain, "sm_90")
+        compare("`scan` of the wheel", Command([CUWHY, "scan", wheel], plain, "sm_90"), {"unzip, cuobjdump": unzip}, 4)
+
+    if "log" in wanted:
+        log = write_log(scratch / "train.log", 100)
+        grep = {"`grep -ci error`": Command(["grep", "-ci", "error", log], plain, "1")}
+        compare("`explain`, a log of 100 MB", Command([CUWHY, "explain", log], plain, "gpu-newer"), grep, 1 / 5)
+
+    if "short" in wanted:
+        (scratch / "paste.txt").write_text(PASTE)
+        start = {"`python -c pass`": Command([python, "-c", "pass"], plain)}
+        compare("`pick torch`", Command([CUWHY, "pick", "torch"], shell.env | plain, "torch=="), start, 1)
+        compare("`explain`, a paste", Command([CUWHY, "explain", scratch / "paste.txt"], plain, "gpu-newer"), start, 1)
+
+
+def main() -> None:
+    parts = ["check", "scan", "wheel", "log", "short", "growth"]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", nargs="+", choices=parts, default=parts)
+    wanted = parser.parse_args().only
+    python = real.environment(real.NEWEST) / "bin/python"
+    with tempfile.TemporaryDirectory() as folder:
+        if wanted != ["growth"]:
+            measure_goals(Path(folder) / "goals", python, wanted)
+        if "growth" in wanted:
+            measure_growth(Path(folder) / "growth", python)
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as folder:
-        interpreter = real.environment(real.NEWEST) / "bin/python"
-        if sys.argv[1:] != ["fleet"]:
-            one_machine(Path(folder), interpreter)
-        fleets(Path(folder), interpreter)
+    main()

@@ -25,9 +25,10 @@ if(CUWHY_SANITIZE)
 endif()
 
 # One library for a folder of src/. Its include directory has a link to that folder and nothing else, so that an
-# include of a layer that it may not use fails to compile. A SMALL layer is never hot, and is compiled for size.
+# include of a layer that it may not use fails to compile. A SMALL layer is compiled for size, except for its
+# HOT files, which see every byte of an input.
 function(cuwhy_layer name)
-  cmake_parse_arguments(PARSE_ARGV 1 LAYER "SMALL" "" "USES;PRIVATE")
+  cmake_parse_arguments(PARSE_ARGV 1 LAYER "SMALL" "" "USES;PRIVATE;HOT")
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/${name}/*.cpp)
   list(FILTER sources EXCLUDE REGEX "/main(_[a-z]+)?\\.cpp$")
   if(WIN32)
@@ -51,6 +52,10 @@ function(cuwhy_layer name)
   target_link_libraries(cuwhy_${name} PUBLIC ${LAYER_USES} PRIVATE cuwhy_options ${LAYER_PRIVATE})
   if(LAYER_SMALL AND NOT MSVC)
     target_compile_options(cuwhy_${name} PRIVATE $<$<CONFIG:Release>:-Os>)
+    list(TRANSFORM LAYER_HOT PREPEND src/${name}/)
+    if(LAYER_HOT)
+      set_source_files_properties(${LAYER_HOT} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3> SKIP_UNITY_BUILD_INCLUSION ON)
+    endif()
   endif()
 
   # Most of the time goes into templates that every file uses, so a folder is compiled as one file. A system's own

@@ -37,17 +37,26 @@ SliceSource::SliceSource(ByteSource& whole, Extent extent) : whole_(&whole), ext
 }
 
 void PagedSource::fill(uint64_t offset, std::span<char> out) {
-    const uint64_t start = offset / kPageSize * kPageSize;
-    if (offset + out.size() > start + kPageSize) {
+    if (out.size() > kPageSize) {
         whole_->read_into(offset, out);
         return;
     }
-    auto page = std::ranges::find_if(pages_, [&](const Page& one) { return one.offset == start && !one.data.empty(); });
-    if (page == pages_.end()) {
-        page = pages_.begin() + static_cast<std::ptrdiff_t>(oldest_++ % pages_.size());
-        *page = {start, whole_->read_up_to({start, kPageSize})};
+    while (!out.empty()) {
+        const size_t copied = page_at(offset / kPageSize * kPageSize).copy(out.data(), out.size(), offset % kPageSize);
+        out = out.subspan(copied);
+        offset += copied;
     }
-    page->data.copy(out.data(), out.size(), offset - start);
+}
+
+const std::string& PagedSource::page_at(uint64_t offset) {
+    const auto kept = std::ranges::find(pages_, offset, &Page::offset);
+    if (kept != pages_.end()) return kept->data;
+    Page& page = pages_.at(oldest_++ % pages_.size());
+    page.offset.reset();
+    page.data.resize(std::min(kPageSize, size() - offset));
+    whole_->read_into(offset, page.data);
+    page.offset = offset;
+    return page.data;
 }
 
 Finder::Finder(ByteSource& source, Extent where, std::string_view needle)

@@ -128,9 +128,11 @@ protected:
 
 private:
     struct Page {
-        uint64_t offset = 0;
+        std::optional<uint64_t> offset;
         std::string data;
     };
+
+    const std::string& page_at(uint64_t offset);
 
     std::shared_ptr<ByteSource> whole_;
     std::array<Page, 16> pages_;

@@ -9,6 +9,7 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <cerrno>
 #include <csignal>
 #include <thread>
@@ -22,12 +23,49 @@ namespace {
 
 using namespace std::chrono_literals;
 
+/// What a child starts is in the child's process group, out of reach of Ctrl-C and of the kernel's signal to orphans.
+/// So a signal that ends this process first ends those groups.
+class Groups {
+public:
+    static void add(pid_t group) {
+        for (const int number : kEndings) replace_handler(number, SIG_DFL, end_all);
+        replace(0, group);
+    }
+    static void remove(pid_t group) { replace(group, 0); }
+    /// In a child, they are its siblings.
+    static void forget() {
+        for (const int number : kEndings) replace_handler(number, end_all, SIG_DFL);
+    }
+
+private:
+    static constexpr std::array kEndings{SIGINT, SIGQUIT, SIGTERM, SIGHUP};
+
+    static void replace_handler(int number, void (*old)(int), void (*handler)(int)) {
+        struct sigaction action{};
+        if (sigaction(number, nullptr, &action) == 0 && action.sa_handler == old) std::signal(number, handler);
+    }
+    static void replace(pid_t old, pid_t group) {
+        const auto slot = std::ranges::find(groups, old, [](const auto& one) { return one.load(); });
+        if (slot != groups.end()) *slot = group;
+    }
+    static void end_all(int number) {
+        for (const pid_t group : groups) {
+            if (group != 0) kill(-group, SIGKILL);
+        }
+        std::signal(number, SIG_DFL);
+        std::raise(number);
+    }
+
+    static inline std::array<std::atomic<pid_t>, 256> groups{};
+};
+
 /// The child shares nothing with the user: no terminal, no core file, no life after its parent's.
 void detach(pid_t parent) {
 #ifdef __linux__
     prctl(PR_SET_PDEATHSIG, SIGKILL);
 #endif
     if (getppid() != parent) _exit(1);
+    Groups::forget();
     setpgid(0, 0);
     const rlimit no_core{0, 0};
     setrlimit(RLIMIT_CORE, &no_core);
@@ -39,10 +77,16 @@ void detach(pid_t parent) {
 
 }  // namespace
 
+bool may_try_again(int descriptor, short events) {
+    if (errno != EAGAIN) return errno == EINTR;
+    pollfd waiting{.fd = descriptor, .events = events, .revents = 0};
+    return poll(&waiting, 1, -1) >= 0 || errno == EINTR;
+}
+
 bool write_all(int descriptor, std::string_view data) {
     while (!data.empty()) {
         const auto written = write(descriptor, data.data(), data.size());
-        if (written < 0 && errno != EINTR) return false;
+        if (written < 0 && !may_try_again(descriptor, POLLOUT)) return false;
         if (written > 0) data.remove_prefix(static_cast<size_t>(written));
     }
     return true;
@@ -83,9 +127,12 @@ struct Child::Process {
             _exit(0);
         }
         close(ends[1]);
-        if (id > 0) return std::make_unique<Process>(Process{id, ends[0]});
-        close(ends[0]);
-        return nullptr;
+        if (id < 0) {
+            close(ends[0]);
+            return nullptr;
+        }
+        Groups::add(id);
+        return std::make_unique<Process>(Process{id, ends[0]});
     }
 };
 
@@ -111,6 +158,7 @@ Child::~Child() {
     if (process_->pipe >= 0) close(process_->pipe);
     kill(-process_->id, SIGKILL);
     kill(process_->id, SIGKILL);
+    Groups::remove(process_->id);
     // A process stuck inside a driver cannot be killed, so the wait has an end.
     const auto patience = Clock::now() + 50ms;
     while (waitpid(process_->id, nullptr, WNOHANG) == 0 && Clock::now() < patience) std::this_thread::sleep_for(100us);

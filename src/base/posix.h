@@ -8,6 +8,10 @@
 /// For the files whose names end in _posix.cpp.
 namespace cuwhy {
 
+/// After a read or a write that failed. Whoever started cuwhy may have made the descriptor one that does not wait;
+/// then this waits for `events`, as poll names them.
+bool may_try_again(int descriptor, short events);
+
 /// False, with errno set, when the descriptor does not take it all.
 bool write_all(int descriptor, std::string_view data);
 

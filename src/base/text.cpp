@@ -1,28 +1,25 @@
 #include "base/text.h"
 
-#include <bitset>
+#include <array>
 #include <charconv>
+#include <cstdint>
 
 namespace cuwhy {
-
 namespace {
 
-/// find_first_of would call memchr for every character of the text.
-class CharacterSet {
-public:
-    explicit CharacterSet(std::string_view characters) {
-        for (const char c : characters) members_[static_cast<unsigned char>(c)] = true;
-    }
-    bool operator()(char c) const { return members_[static_cast<unsigned char>(c)]; }
+constexpr size_t kUsualPieces = 20;
 
-private:
-    std::bitset<256> members_;
-};
+/// The sets are a few characters long, and find_first_of would call memchr for every character of the text.
+auto is_one_of(std::string_view characters) {
+    return [characters](char c) { return std::ranges::find(characters, c) != characters.end(); };
+}
+
+char lower_letter(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c; }
 
 }  // namespace
 
 std::string_view trim(std::string_view text, std::string_view unwanted) {
-    const CharacterSet is_unwanted(unwanted);
+    const auto is_unwanted = is_one_of(unwanted);
     while (!text.empty() && is_unwanted(text.front())) text.remove_prefix(1);
     while (!text.empty() && is_unwanted(text.back())) text.remove_suffix(1);
     return text;
@@ -30,10 +27,27 @@ std::string_view trim(std::string_view text, std::string_view unwanted) {
 
 std::string lower(std::string_view text) {
     std::string result(text);
-    for (char& c : result) {
-        if (c >= 'A' && c <= 'Z') c = static_cast<char>(c - 'A' + 'a');
-    }
+    for (char& c : result) c = lower_letter(c);
     return result;
+}
+
+/// Horspool's search: the last byte under the word tells how far the word can move on.
+size_t find_in_any_case(std::string_view text, std::string_view word, size_t from) {
+    const size_t length = std::min<size_t>(word.size(), UINT8_MAX);
+    std::array<uint8_t, 256> steps{};
+    steps.fill(static_cast<uint8_t>(length));
+    const auto step_for = [&](char c) -> uint8_t& { return steps.at(static_cast<unsigned char>(c)); };
+    for (size_t index = 0; index + 1 < length; ++index) {
+        step_for(word[index]) = static_cast<uint8_t>(length - 1 - index);
+        if (is_letter(word[index])) step_for(static_cast<char>(word[index] - 'a' + 'A')) = step_for(word[index]);
+    }
+    for (size_t at = std::min(from, text.size()); at + word.size() <= text.size();
+         at += step_for(text[at + length - 1])) {
+        if (lower_letter(text[at + length - 1]) == word[length - 1] &&
+            std::ranges::equal(text.substr(at, word.size()), word, {}, lower_letter))
+            return at;
+    }
+    return std::string_view::npos;
 }
 
 std::string replace_all(std::string_view text, std::string_view from, std::string_view to) {
@@ -47,6 +61,7 @@ std::string replace_all(std::string_view text, std::string_view from, std::strin
 
 std::vector<std::string_view> split(std::string_view text, char separator) {
     std::vector<std::string_view> pieces;
+    pieces.reserve(kUsualPieces);
     for (auto end = text.find(separator); end != std::string_view::npos; end = text.find(separator)) {
         pieces.push_back(text.substr(0, end));
         text.remove_prefix(end + 1);
@@ -56,8 +71,9 @@ std::vector<std::string_view> split(std::string_view text, char separator) {
 }
 
 std::vector<std::string_view> words(std::string_view text, std::string_view separators) {
-    const CharacterSet is_separator(separators);
+    const auto is_separator = is_one_of(separators);
     std::vector<std::string_view> pieces;
+    pieces.reserve(kUsualPieces);
     for (auto start = std::ranges::find_if_not(text, is_separator); start != text.end();) {
         const auto end = std::find_if(start, text.end(), is_separator);
         pieces.emplace_back(start, end);

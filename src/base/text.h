@@ -32,6 +32,8 @@ void append(std::vector<T>& list, std::vector<T> more) {
 
 std::string_view trim(std::string_view text, std::string_view unwanted = " \t\r\n");
 std::string lower(std::string_view text);
+/// Where `word`, which is in small letters and not empty, next stands; or npos.
+size_t find_in_any_case(std::string_view text, std::string_view word, size_t from = 0);
 std::string replace_all(std::string_view text, std::string_view from, std::string_view to);
 
 /// Keeps empty pieces.

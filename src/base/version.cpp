@@ -1,5 +1,7 @@
 #include "base/version.h"
 
+#include <charconv>
+
 #include "base/text.h"
 
 namespace cuwhy {
@@ -30,16 +32,20 @@ Version::Version(std::initializer_list<int> numbers) {
 }
 
 void Version::push(int number) {
-    text_ += (size_ == 0 ? "" : ".") + std::to_string(number);
+    std::array<char, 12> digits{};
+    if (size_ > 0) text_ += '.';
+    text_.append(digits.data(), std::to_chars(digits.data(), std::to_address(digits.end()), number).ptr);
     numbers_.at(size_++) = number;
 }
 
 std::optional<Version> Version::parse_plain(std::string_view text) {
     Version version;
-    for (const auto field : split(text, '.')) {
-        const auto number = to_int(field);
+    for (size_t start = 0; start <= text.size();) {
+        const size_t end = std::min(text.find('.', start), text.size());
+        const auto number = to_int(text.substr(start, end - start));
         if (!number) return std::nullopt;
         if (version.size_ < version.numbers_.size()) version.numbers_.at(version.size_++) = *number;
+        start = end + 1;
     }
     version.text_ = text;
     return version;

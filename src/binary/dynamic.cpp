@@ -177,14 +177,19 @@ std::vector<DynamicElf::Import> DynamicElf::imports(bool (*wanted)(std::string_v
     const std::string no_library;
     const std::string* unversioned = wanted(no_library) ? &no_library : nullptr;
 
-    std::vector<Import> found;
+    std::vector<std::pair<uint32_t, const std::string*>> wanted_names;
     for (uint64_t index = 0; index < count; ++index) {
         const Bytes symbol = Bytes(symbols).slice(index * kSymbolSize, kSymbolSize);
         if (symbol.u16(6) != 0 || symbol.u8(4) >> 4U != kGlobalBinding) continue;
         const auto named = libraries.find(Bytes(versions).u16(index * 2) & 0x7FFFU);
         const std::string* library = named == libraries.end() ? unversioned : named->second;
-        if (library != nullptr) found.push_back({string_at(symbol.u32(0)), *library});
+        if (library != nullptr) wanted_names.emplace_back(symbol.u32(0), library);
     }
+    // The names are spread over megabytes. In the order of the file, no page is read twice.
+    std::ranges::stable_sort(wanted_names, {}, [](const auto& name) { return name.first; });
+    std::vector<Import> found;
+    found.reserve(wanted_names.size());
+    for (const auto& [name, library] : wanted_names) found.push_back({string_at(name), *library});
     return found;
 }
 

@@ -7,48 +7,96 @@ namespace {
 
 /// Windows numbers run a little past their branch (581.57, 621.14); the next branch starts five or more later.
 constexpr int kBranchWidth = 5;
+/// After so many searches of a table's text, reading it whole is cheaper.
+constexpr size_t kMostParts = 16;
 
 template <class T>
 std::vector<T> load(const std::vector<TableFile>& files) {
     std::vector<T> rows;
     for (const auto& file : files) {
-        if (file.name == T::kFile) for_each_row(file, [&](const Row& row) { rows.push_back(T::read(row)); });
+        if (file.name != T::kFile) continue;
+        rows.reserve(rows.size() + static_cast<size_t>(std::ranges::count(file.text, '\n')));
+        for_each_row(file, [&](const Row& row) { rows.push_back(T::read(row)); });
     }
-    // Stable, so that of two rows with one key the site's stays.
+    // A site's rows come first, so they are the ones that stay.
     if (!std::ranges::is_sorted(rows, {}, &T::key)) std::ranges::stable_sort(rows, {}, &T::key);
     const auto repeated = std::ranges::unique(rows, {}, &T::key);
     rows.erase(repeated.begin(), repeated.end());
     return rows;
 }
 
+/// The header, and the lines that have `piece`. Empty when none has.
+std::string lines_with(std::string_view table, std::string_view piece) {
+    const size_t body = table.find('\n') + 1;
+    std::string lines;
+    for (auto at = find_in_any_case(table, piece, body); at != std::string_view::npos;) {
+        const auto line = before(table.substr(table.rfind('\n', at) + 1), "\n");
+        lines.append(lines.empty() ? table.substr(0, body) : "").append(line).push_back('\n');
+        at = find_in_any_case(table, piece, table.find('\n', at));
+    }
+    return lines;
+}
+
 template <class T, class Predicate>
-const T* first_where(const std::vector<T>& rows, const Predicate& matches) {
+const T* first_where(const Table<T>& rows, const Predicate& matches) {
     const auto found = std::ranges::find_if(rows, matches);
     return found == rows.end() ? nullptr : &*found;
 }
 
 }  // namespace
 
-Catalog::Catalog(const std::vector<TableFile>& overrides) {
+template <class T>
+Table<T>::Table(const std::vector<TableFile>& overrides)
+    : is_overridden_(std::ranges::find(overrides, T::kFile, &TableFile::name) != overrides.end()) {
+    if (!is_overridden_) return;
     auto files = overrides;
     append(files, embedded_tables());
-    gpus = load<GpuModel>(files);
-    architectures = load<Architecture>(files);
-    cuda_releases = load<CudaRelease>(files);
-    driver_branches = load<DriverBranch>(files);
-    cudnn_lines = load<CudnnLine>(files);
-    torch_builds = load<TorchBuild>(files);
-    torch_companions = load<TorchCompanions>(files);
-    framework_builds = load<FrameworkBuild>(files);
-    if (!overrides.empty()) addon_builds_ = load<AddonBuild>(files);
-    error_codes = load<ErrorCode>(files);
-    signatures = load<Signature>(files);
+    rows_ = load<T>(files);
 }
 
-const std::vector<AddonBuild>& Catalog::addon_builds() const {
-    if (addon_builds_.empty()) addon_builds_ = load<AddonBuild>(embedded_tables());
-    return addon_builds_;
+template <class T>
+const std::vector<T>& Table<T>::rows() const {
+    if (rows_.empty()) rows_ = load<T>(embedded_tables());
+    return rows_;
 }
+
+template <class T>
+const std::vector<T>& Table<T>::rows_with(const std::string& piece) const {
+    if (!rows_.empty() || piece.empty() || parts_.size() >= kMostParts) return rows();
+    const auto [part, is_new] = parts_.try_emplace(piece);
+    if (!is_new) return part->second;
+    const auto files = embedded_tables();
+    auto file = *std::ranges::find(files, T::kFile, &TableFile::name);
+    const auto lines = lines_with(file.text, piece);
+    file.text = lines;
+    if (!lines.empty()) part->second = load<T>({file});
+    return part->second;
+}
+
+template class Table<GpuModel>;
+template class Table<Architecture>;
+template class Table<CudaRelease>;
+template class Table<DriverBranch>;
+template class Table<CudnnLine>;
+template class Table<TorchBuild>;
+template class Table<TorchCompanions>;
+template class Table<FrameworkBuild>;
+template class Table<ErrorCode>;
+template class Table<Signature>;
+template class Table<AddonBuild>;
+
+Catalog::Catalog(const std::vector<TableFile>& overrides)
+    : gpus(overrides),
+      architectures(overrides),
+      cuda_releases(overrides),
+      driver_branches(overrides),
+      cudnn_lines(overrides),
+      torch_builds(overrides),
+      torch_companions(overrides),
+      framework_builds(overrides),
+      error_codes(overrides),
+      signatures(overrides),
+      addons(overrides) {}
 
 std::vector<std::string> Catalog::file_names() {
     std::vector<std::string> names;
@@ -64,13 +112,14 @@ std::string Catalog::date() {
 }
 
 const GpuModel* Catalog::gpu_with_pci_id(std::string_view id) const {
+    if (id.empty()) return nullptr;
     // An id may have several names. The shortest official one is the plainest.
     const auto rank = [](const GpuModel& model) {
         return std::tuple(!model.official, model.name.empty(), model.name.size());
     };
     const GpuModel* best = nullptr;
-    for (const auto& model : gpus) {
-        if (model.pci_id == id && !id.empty() && (best == nullptr || rank(model) < rank(*best))) best = &model;
+    for (const auto& model : gpus.rows_with(std::string(id))) {
+        if (model.pci_id == id && (best == nullptr || rank(model) < rank(*best))) best = &model;
     }
     return best;
 }
@@ -130,6 +179,7 @@ const ErrorCode* Catalog::error_saying(std::string_view text) const {
 }
 
 const FrameworkBuild* Catalog::build_of(const Package& package) const {
+    if (!package.is_framework() || package.framework == Framework::torch) return nullptr;
     return first_where(framework_builds, [&](const FrameworkBuild& row) {
         return row.framework == package.framework && package.version && row.has(*package.version) &&
                (!package.cuda || (*package.cuda)[0] == row.cuda[0]);

@@ -1,8 +1,31 @@
 #pragma once
 
+#include <map>
+
 #include "catalog/rows.h"
 
 namespace cuwhy::catalog {
+
+/// The rows of one table, sorted by their key. Most commands need few tables, so a built-in one is read on first use.
+template <class T>
+class Table {
+public:
+    /// A site's own rows are read at once, so that a mistake in them is reported by every command.
+    explicit Table(const std::vector<TableFile>& overrides);
+
+    [[nodiscard]] const std::vector<T>& rows() const;
+    /// At least those whose line has this piece, which is in small letters. The others need not be read.
+    [[nodiscard]] const std::vector<T>& rows_with(const std::string& piece) const;
+    [[nodiscard]] auto begin() const { return rows().begin(); }
+    [[nodiscard]] auto end() const { return rows().end(); }
+    [[nodiscard]] const T& back() const { return rows().back(); }
+    [[nodiscard]] bool is_overridden() const { return is_overridden_; }
+
+private:
+    mutable std::vector<T> rows_;
+    mutable std::map<std::string, std::vector<T>> parts_;
+    bool is_overridden_;
+};
 
 /// What is known of GPUs, drivers, CUDA and builds that are not at hand. What it lacks is unknown, never wrong.
 class Catalog {
@@ -31,22 +54,18 @@ public:
     /// The error whose message the text starts with.
     [[nodiscard]] const ErrorCode* error_saying(std::string_view text) const;
 
-    // Each is sorted by its key.
-    std::vector<GpuModel> gpus;
-    std::vector<Architecture> architectures;
-    std::vector<CudaRelease> cuda_releases;
-    std::vector<DriverBranch> driver_branches;
-    std::vector<CudnnLine> cudnn_lines;
-    std::vector<TorchBuild> torch_builds;
-    std::vector<TorchCompanions> torch_companions;
-    std::vector<FrameworkBuild> framework_builds;
-    std::vector<ErrorCode> error_codes;
-    std::vector<Signature> signatures;
-    /// The dearest table to read, which only `pick` and `lint` need.
-    [[nodiscard]] const std::vector<AddonBuild>& addon_builds() const;
-
-private:
-    mutable std::vector<AddonBuild> addon_builds_;
+    Table<GpuModel> gpus;
+    Table<Architecture> architectures;
+    Table<CudaRelease> cuda_releases;
+    Table<DriverBranch> driver_branches;
+    Table<CudnnLine> cudnn_lines;
+    Table<TorchBuild> torch_builds;
+    Table<TorchCompanions> torch_companions;
+    Table<FrameworkBuild> framework_builds;
+    Table<ErrorCode> error_codes;
+    Table<Signature> signatures;
+    Table<AddonBuild> addons;
+    [[nodiscard]] const std::vector<AddonBuild>& addon_builds() const { return addons.rows(); }
 };
 
 }  // namespace cuwhy::catalog

@@ -101,8 +101,13 @@ bool is_tesla_family(const Entry& entry, const Tokens& query) {
 
 class Matcher {
 public:
-    explicit Matcher(const Catalog& catalog) {
-        for (const auto& model : catalog.gpus) {
+    Matcher(const Catalog& catalog, Tokens query) : query_(std::move(query)) {
+        // Whatever fits has one of these in its name, and cutting a thousand names into words is slow.
+        auto models = without_board_words(query_);
+        std::erase_if(models, std::not_fn(is_model));
+        for (const auto& model : catalog.gpus.rows_with(models.size() == 1 ? models.front() : "")) {
+            const auto is_in_name = [name = lower(model.name)](const auto& token) { return contains(name, token); };
+            if (!models.empty() && std::ranges::none_of(models, is_in_name)) continue;
             auto all = tokens_of(model.name);
             auto core = without_board_words(all);
             entries_.push_back({&model, std::move(all), std::move(core)});
@@ -111,25 +116,24 @@ public:
     }
 
     /// `shown` names a GPU that several rows fit equally.
-    [[nodiscard]] GpuMatch match(const Tokens& query, std::string_view shown) const {
-        if (std::ranges::none_of(without_board_words(query), is_model)) return {};
+    [[nodiscard]] GpuMatch match(std::string_view shown) const {
         for (const bool official : {true, false}) {
             for (const auto fits : {is_same_name, is_same_model, has_every_word, is_tesla_family}) {
                 std::vector<const Entry*> found;
                 for (const auto& entry : entries_) {
-                    if (entry.model->official == official && fits(entry, query)) found.push_back(&entry);
+                    if (entry.model->official == official && fits(entry, query_)) found.push_back(&entry);
                 }
-                if (!found.empty()) return decide(found, query, shown);
+                if (!found.empty()) return decide(found, query_, shown);
             }
         }
         return {};
     }
 
-    [[nodiscard]] std::vector<NamedGpu> lookalikes(const Tokens& query) const {
+    [[nodiscard]] std::vector<NamedGpu> lookalikes() const {
         std::vector<const Entry*> found;
         for (const auto& entry : entries_) {
             const auto shared = [&](const auto& token) { return is_model(token) && includes(entry.core, token); };
-            if (entry.model->official && std::ranges::any_of(query, shared)) found.push_back(&entry);
+            if (entry.model->official && std::ranges::any_of(query_, shared)) found.push_back(&entry);
         }
         return listed(found);
     }
@@ -159,6 +163,7 @@ private:
         return list;
     }
 
+    Tokens query_;
     std::vector<Entry> entries_;
 };
 
@@ -177,12 +182,12 @@ bool is_virtual(std::string_view name) {
     return profile.size() > 1 && kind.size() == 1 && contains("abcq", kind);
 }
 
-GpuMatch match_virtual(const Matcher& matcher, std::string_view name, std::string_view shown) {
+GpuMatch match_virtual(const Catalog& catalog, std::string_view name, std::string_view shown) {
     auto board = tokens_of(before(name, "-"));
     std::erase(board, "grid");
     // Letters after the number mark the board's memory or form.
     while (!board.empty()) {
-        auto match = matcher.match(board, shown);
+        auto match = Matcher(catalog, board).match(shown);
         if (match.gpu) match.gpu->name = shown;
         if (match.gpu || match.ambiguous || !has_digit(board.back()) || is_digit(board.back().back())) return match;
         board.back().pop_back();
@@ -201,7 +206,6 @@ GpuMatch match_gpu(const Catalog& catalog, std::string_view typed) {
         return {.gpu = NamedGpu{"", *capability}};
     }
 
-    const Matcher matcher(catalog);
     const auto whole_gpu = before(name, " mig ");
     auto query = tokens_of(whole_gpu);
     // nvidia-smi cuts long names, and "A10..." may be an A100.
@@ -209,9 +213,10 @@ GpuMatch match_gpu(const Catalog& catalog, std::string_view typed) {
     if (cut && !query.empty() && !whole_gpu.ends_with(" ...")) query.pop_back();
     if (cut && std::ranges::none_of(without_board_words(query), has_digit)) return {};
 
-    auto match = is_virtual(whole_gpu) ? match_virtual(matcher, whole_gpu, typed) : GpuMatch{};
-    if (!match.gpu && !match.ambiguous) match = matcher.match(query, typed);
-    if (!match.gpu && !match.ambiguous) match.candidates = matcher.lookalikes(without_board_words(query));
+    const Matcher matcher(catalog, query);
+    auto match = is_virtual(whole_gpu) ? match_virtual(catalog, whole_gpu, typed) : GpuMatch{};
+    if (!match.gpu && !match.ambiguous) match = matcher.match(typed);
+    if (!match.gpu && !match.ambiguous) match.candidates = matcher.lookalikes();
     return match;
 }
 

@@ -43,6 +43,8 @@ int run_or_complain(std::vector<std::string> arguments) {
         return run(std::move(arguments));
     } catch (const InputError& error) {
         return complain(error.message(), error.choices());
+    } catch (const std::bad_alloc&) {
+        return complain(msg("there is not enough memory to go on"));
     } catch (const std::exception& error) {
         return complain(msg("a bug in cuwhy stopped it: {what}", {{"what", error.what()}}));
     }

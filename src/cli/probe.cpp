@@ -11,7 +11,7 @@ namespace cuwhy::cli {
 namespace {
 
 /// An import from a network disk, or a first translation of PTX, takes far longer than any call of the driver.
-constexpr Clock::duration kLeastFrameworkTime = std::chrono::minutes(5);
+constexpr int kFrameworkTimeouts = 15;
 
 /// For a failure that no rule knows.
 Finding unexplained(const Package& framework, const act::FrameworkRun& run) {
@@ -31,7 +31,7 @@ Finding unexplained(const Package& framework, const act::FrameworkRun& run) {
 /// Adds the trials, and the symptoms of those that fail.
 std::vector<Finding> try_frameworks(const Session& session, Facts& facts, ProbeAnswer& answer) {
     std::vector<Finding> failures;
-    const auto timeout = std::max(session.request().driver_timeout, kLeastFrameworkTime);
+    const auto timeout = session.request().driver_timeout * kFrameworkTimeouts;
     for (const auto& framework : facts.packages.value_or()) {
         if (!framework.is_framework() || !framework.backend.is(Backend::cuda)) continue;
         for (const auto& gpu : resolve::visible_gpus(facts)) {

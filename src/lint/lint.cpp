@@ -188,7 +188,7 @@ std::vector<Support> support_of(const Prediction& prediction, const Situation& s
                 std::max(for_image, catalog::least_driver(situation.catalog, *view.build.cuda, view.driver.windows));
         for (const auto& architecture : view.build.targets.empty() && !view.build.floor
                                             ? std::vector<catalog::Architecture>{}
-                                            : situation.catalog.architectures) {
+                                            : situation.catalog.architectures.rows()) {
             const bool fits = catalog::compatibility(situation.catalog, view.build, architecture.capability, {}).fit <=
                               catalog::Fit::through_ptx;
             if (fits && !architecture.tegra) support.gpus.push_back({architecture.capability, architecture.family});

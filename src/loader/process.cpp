@@ -109,8 +109,8 @@ private:
             add(std::move(load));
             return nullptr;
         }
-        const auto same = std::ranges::find(objects_, file.real_path,
-                                            [](const Mapped& mapped) { return mapped.object.file.real_path; });
+        const auto same = std::ranges::find_if(
+            objects_, [&](const Mapped& mapped) { return mapped.object.file.real_path == file.real_path; });
         if (same != objects_.end()) {
             same->names.push_back(name);
             return &*same;

@@ -17,7 +17,9 @@ Request Request::parse(std::string_view text, const catalog::Catalog& catalog) {
 
     std::vector<std::string> known{"torch",      "torchvision", "torchaudio", "triton",
                                    "tensorflow", "jax",         "cupy",       "onnxruntime"};
-    for (const auto& row : catalog.addon_builds()) add_once(known, row.package);
+    if (!includes(known, request.package)) {
+        for (const auto& row : catalog.addons) add_once(known, row.package);
+    }
     if (!includes(known, request.package))
         throw InputError(msg("unknown package \"{name}\". pick knows these: {known}",
                              {{"name", before(head, "[")}, {"known", join(known, ", ")}}));

@@ -50,11 +50,21 @@ Fact<SharedObject> HostFiles::at(const std::string& path) {
     return file;
 }
 
+/// Libraries are many and their folders few, and every step of a path is a question to the disk.
+std::string HostFiles::real_path(const std::string& path) {
+    const auto target_of = [&](const std::string& step) {
+        const auto [link, is_new] = links_.try_emplace(step);
+        if (is_new) link->second = host_->link_target(step);
+        return link->second;
+    };
+    return path::follow_links(path::join(host_->working_folder(), path), target_of).value_or(path);
+}
+
 Fact<SharedObject> HostFiles::read(const std::string& path) {
     const auto source = host_->open(path);
     if (!source) return Fact<SharedObject>::lacking_like(source);
     if (host_->is_windows()) return {read_dll(*host_, **source, path), path};
-    SharedObject file{.real_path = host_->real_path(path).value_or(path)};
+    SharedObject file{.real_path = real_path(path)};
     try {
         const auto machine = binary::DynamicElf::machine_of(**source);
         if (!machine || machine != machine_.value_or(*machine)) return {{.form = Form::foreign}, path};

@@ -27,12 +27,14 @@ private:
     };
 
     Fact<SharedObject> read(const std::string& path);
+    std::string real_path(const std::string& path);
     static std::vector<std::string> compare(Opened& user, const std::string& name, Opened& provider);
 
     const Host* host_;
     Linking* record_;
     std::optional<uint16_t> machine_;
     std::optional<Fact<binary::LoaderCache>> cache_;
+    std::map<std::string, std::optional<std::string>> links_;
     /// By their real paths.
     std::map<std::string, Opened> opened_;
 };

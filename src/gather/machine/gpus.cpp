@@ -58,8 +58,9 @@ std::vector<Gpu> read_jetson_gpu(const Host& host, const catalog::Catalog& catal
     const auto names = host.read(source).value_or();
     for (const auto name : split(names, '\0')) {
         const auto chip = after(name, "nvidia,");
+        if (chip.empty()) continue;
         const auto model = std::ranges::find(catalog.gpus, chip, &catalog::GpuModel::chip);
-        if (chip.empty() || model == catalog.gpus.end()) continue;
+        if (model == catalog.gpus.end()) continue;
         const auto board = host.read("/proc/device-tree/model").value_or(model->name);
         return {{.name = replace_all(split(board, '\0').front(), "NVIDIA ", ""),
                  .capability = {model->capability, source},

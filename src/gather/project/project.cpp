@@ -47,6 +47,7 @@ Kind kind_of(ProjectReader& reader, const std::string& file) {
 void find_files(ProjectReader& reader, const std::string& folder, int depth, Files& files) {
     const Host& host = *reader.host;
     const auto names = host.list(folder);
+    if (names.is_unknown() && depth == 0) throw InputError(names.why());
     if (names.is_unknown()) reader.found.unread.push_back({"files", names.why()});
     const auto listed = names.value_or();
     const bool is_an_environment = includes(listed, "pyvenv.cfg") || includes(listed, "conda-meta");

@@ -57,10 +57,10 @@ bool is_library_name(std::string_view name) {
 std::vector<ListedFile> listed_libraries(const Host& host, const Distribution& distribution) {
     const auto record = host.text_of(distribution.file("RECORD"));
     std::vector<ListedFile> files;
-    for (const auto line : words(record, "\r\n")) {
-        if (is_library_name(before(line, ",")))
-            files.push_back(
-                {path::join(distribution.entry, before(line, ",")), std::string(after(after(line, ","), ","))});
+    for (const auto line : split(record, '\n')) {
+        const auto name = line.substr(0, line.find(','));
+        if (is_library_name(name))
+            files.push_back({path::join(distribution.entry, name), std::string(trim(after(after(line, ","), ",")))});
     }
     return files;
 }

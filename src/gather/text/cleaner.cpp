@@ -2,6 +2,8 @@
 
 #include <re2/re2.h>
 
+#include <utility>
+
 #include "base/text.h"
 #include "base/unicode.h"
 
@@ -54,7 +56,11 @@ void skip_escape(std::string_view& text) {
 
 bool is_utf8(std::string_view text) {
     while (!text.empty()) {
-        if (take_character(text) == kInvalidCharacter) return false;
+        if (static_cast<unsigned char>(text.front()) < 0x80) {
+            text.remove_prefix(1);
+        } else if (take_character(text) == kInvalidCharacter) {
+            return false;
+        }
     }
     return true;
 }
@@ -71,12 +77,26 @@ char32_t take_legacy_character(std::string_view& text) {
     return kReplacement;
 }
 
+/// The length of the start that is read as it stands.
+size_t plain_start(std::string_view line) {
+    char last = ' ';
+    const auto needs_a_look = [&](char c) {
+        return c < ' ' || c > '~' || c == '[' || (std::exchange(last, c) == ' ' && c == ' ');
+    };
+    return static_cast<size_t>(std::ranges::find_if(line, needs_a_look) - line.begin());
+}
+
 void write_plainly(std::string_view line, std::string& out) {
     const auto put = [&](char32_t c) {
         if (c != ' ' || (!out.empty() && out.back() != ' ')) append_character(out, c);
     };
     const bool utf8 = is_utf8(line);
     while (!line.empty()) {
+        if (const size_t length = plain_start(line); length > 0) {
+            out.append(line.substr(0, length));
+            line.remove_prefix(length);
+            continue;
+        }
         // A paste may have lost the escape byte, or turned it into a picture of one.
         const bool bare_colour =
             line.starts_with('[') && line.size() > 2 && is_digit(line[1]) &&
@@ -92,12 +112,16 @@ void write_plainly(std::string_view line, std::string& out) {
 
 /// Most lines of a log need nothing done.
 bool is_plain_already(std::string_view line) {
-    unsigned odd = 0;
+    // Without a branch, so that the compiler takes many bytes at a step.
+    const auto bit = [](bool holds) { return static_cast<uint8_t>(holds); };
+    uint8_t odd = 0;
     for (const char byte : line) {
-        const auto c = static_cast<unsigned char>(byte);
-        odd |= static_cast<unsigned>(c < ' ' || c > '~' || c == '&' || c == '*');
+        const auto c = static_cast<uint8_t>(byte);
+        odd |= static_cast<uint8_t>(bit(c < ' ') | bit(c > '~') | bit(c == '&') | bit(c == '*'));
     }
-    return odd == 0 && !contains(line, "  ") && !contains(line, "[0m") && !contains(line, "[0;");
+    for (size_t at = 1; at < line.size(); ++at)
+        odd |= static_cast<uint8_t>(bit(line[at - 1] == ' ') & bit(line[at] == ' '));
+    return odd == 0 && !contains(line, "[0m") && !contains(line, "[0;");
 }
 
 bool looks_like_json(std::string_view line) {

@@ -11,6 +11,7 @@ namespace {
 constexpr size_t kBlock = 512U << 10U;
 /// Kept behind a match for its traceback, and ahead of it for its details.
 constexpr size_t kMargin = 8U << 10U;
+constexpr size_t kMostBlocksWaiting = 3;
 constexpr size_t kLongestExcerpt = 150;
 constexpr size_t kMostKept = 48;
 constexpr int kMostTracebacksTried = 8;
@@ -43,46 +44,59 @@ std::string excerpt(std::string_view lines, size_t begin, size_t end) {
 }  // namespace
 
 void Scanner::add(const CleanLine& line, size_t number) {
-    lines_.push_back({block_offset_ + block_.size(), number, std::string(line.rank)});
-    block_.append(line.text).push_back(' ');
-    if (block_.size() < kBlock) return;
+    Block& block = blocks_.back();
+    block.lines.push_back({block.offset + block.text.size(), number, std::string(line.rank)});
+    block.text.append(line.text).push_back(' ');
+    if (block.text.size() < kBlock) return;
 
-    scan(block_.size() - kMargin);
-    const size_t dropped = block_.size() - 2 * kMargin;
-    block_.erase(0, dropped);
-    block_offset_ += dropped;
-    lines_.erase(lines_.begin(), std::prev(std::ranges::upper_bound(lines_, block_offset_, {}, &LineStart::offset)));
+    block.limit = block.offset + block.text.size() - kMargin;
+    block.places = std::async([this, &block] { return signatures_.places(block.text); });
+    Block& next = blocks_.emplace_back();
+    next.offset = block.limit - kMargin;
+    next.text.reserve(kBlock + kMargin);
+    next.text.assign(block.text, next.offset - block.offset);
+    next.lines.reserve(block.lines.size());
+    next.lines.assign(std::prev(std::ranges::upper_bound(block.lines, next.offset, {}, &LineStart::offset)),
+                      block.lines.end());
+    if (blocks_.size() > kMostBlocksWaiting + 1) scan_oldest();
 }
 
 std::vector<Sighting> Scanner::finish() {
-    scan(block_.size());
+    blocks_.back().limit = blocks_.back().offset + blocks_.back().text.size();
+    while (!blocks_.empty()) scan_oldest();
     std::ranges::stable_sort(sightings_, {}, &Sighting::offset);
     tallies_.assign(rows_->size(), {});
-    block_ = " ";
-    block_offset_ = scanned_ = 0;
-    lines_.clear();
+    blocks_.emplace_back();
+    scanned_ = 0;
     return std::exchange(sightings_, {});
 }
 
-/// Takes the matches that start before `limit`.
-void Scanner::scan(size_t limit) {
-    for (const int index : lines_.empty() ? std::vector<int>{} : signatures_.matching(block_)) {
-        const auto row = static_cast<size_t>(index);
-        Tally& tally = tallies_[row];
-        tally.next_offset = std::max(tally.next_offset, scanned_);
-        for (; tally.matches < kMostMatches && tally.next_offset - block_offset_ < limit; ++tally.matches) {
-            auto match = signatures_.find(row, block_, tally.next_offset - block_offset_);
-            if (!match || match->begin >= limit) break;
-            // A pattern may end with the space that the next match starts with.
-            tally.next_offset =
-                block_offset_ + std::max(match->begin + 1, match->end - std::min<size_t>(match->end, 1));
-            record(row, std::move(*match));
-        }
+void Scanner::scan_oldest() {
+    Block& block = blocks_.front();
+    if (!block.lines.empty()) {
+        for (const Place place : block.places.valid() ? block.places.get() : signatures_.places(block.text))
+            scan(block, place);
     }
-    scanned_ = block_offset_ + limit;
+    scanned_ = block.limit;
+    blocks_.pop_front();
 }
 
-void Scanner::record(size_t row, Match match) {
+void Scanner::scan(const Block& block, Place place) {
+    Tally& tally = tallies_[place.row];
+    tally.next_offset = std::max(tally.next_offset, scanned_);
+    for (; tally.matches < kMostMatches; ++tally.matches) {
+        place.begin = std::max(place.begin, tally.next_offset - block.offset);
+        auto match = place.begin < place.end ? signatures_.find(block.text, place) : std::nullopt;
+        if (!match || block.offset + match->begin >= block.limit) break;
+        // A pattern may end with the space that the next match starts with.
+        tally.next_offset = block.offset + std::max(match->begin + 1, match->end - std::min<size_t>(match->end, 1));
+        record(block, place.row, std::move(*match));
+    }
+}
+
+void Scanner::record(const Block& block, size_t row, Match match) {
+    const std::string_view text = block.text;
+    const auto& lines = block.lines;
     const catalog::Signature& signature = rows_->at(row);
     auto& kept = tallies_[row].kept;
     // Where a fact stands tells which state it belongs to, so its first few repeats are kept too.
@@ -92,21 +106,20 @@ void Scanner::record(size_t row, Match match) {
         Symptom& first = sightings_[*same].symptom;
         // Old releases print an error once as it happens, and again under its traceback.
         if (++first.count <= kMostTracebacksTried && first.is_failure && !first.frame)
-            read_frames(before_match(block_, match), first);
+            read_frames(before_match(text, match), first);
         return;
     }
     if (kept.size() >= kMostKept || (signature.symptom.empty() && match.values.empty())) return;
 
-    while (match.begin + 1 < match.end && block_[match.begin] == ' ') ++match.begin;
+    while (match.begin + 1 < match.end && text[match.begin] == ' ') ++match.begin;
     const auto line_at = [&](size_t at) {
-        return std::ranges::upper_bound(lines_, block_offset_ + at, {}, &LineStart::offset);
+        return std::ranges::upper_bound(lines, block.offset + at, {}, &LineStart::offset);
     };
-    const auto& line = line_at(match.begin) == lines_.begin() ? lines_.front() : *std::prev(line_at(match.begin));
+    const auto& line = line_at(match.begin) == lines.begin() ? lines.front() : *std::prev(line_at(match.begin));
     const auto next_line = line_at(std::max(match.begin, match.end - std::min<size_t>(match.end, 2)));
-    const size_t first = std::min(match.begin, line.offset - std::min(line.offset, block_offset_));
-    const size_t last = next_line == lines_.end() ? block_.size() : next_line->offset - block_offset_;
+    const size_t first = std::min(match.begin, line.offset - std::min(line.offset, block.offset));
+    const size_t last = next_line == lines.end() ? text.size() : next_line->offset - block.offset;
 
-    const std::string_view text = block_;
     Symptom symptom{.id = signature.symptom,
                     .is_failure = signature.kind == catalog::Signature::Kind::failure,
                     .text = excerpt(text.substr(first, last - first), match.begin - first, match.end - first),
@@ -114,9 +127,9 @@ void Scanner::record(size_t row, Match match) {
                     .line = line.number,
                     .values = std::move(match.values)};
     if (symptom.is_failure)
-        read_traceback(before_match(block_, match), text.substr(match.begin, last - match.begin), symptom);
+        read_traceback(before_match(text, match), text.substr(match.begin, last - match.begin), symptom);
     kept.push_back(sightings_.size());
-    sightings_.push_back({&signature, std::move(symptom), block_offset_ + match.begin});
+    sightings_.push_back({&signature, std::move(symptom), block.offset + match.begin});
 }
 
 }  // namespace cuwhy::gather

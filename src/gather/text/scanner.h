@@ -1,5 +1,8 @@
 #pragma once
 
+#include <deque>
+#include <future>
+
 #include "gather/text/cleaner.h"
 #include "gather/text/signatures.h"
 
@@ -17,8 +20,8 @@ struct Sighting {
 /// reads the same however it was wrapped.
 class Scanner {
 public:
-    explicit Scanner(const std::vector<catalog::Signature>& rows)
-        : rows_(&rows), signatures_(rows), tallies_(rows.size()) {}
+    explicit Scanner(const catalog::Table<catalog::Signature>& table)
+        : rows_(&table.rows()), signatures_(table), tallies_(rows_->size()) {}
 
     void add(const CleanLine& line, size_t number);
     /// In the order of the text. A repeated one is counted, and kept once. Then another text may follow.
@@ -30,24 +33,32 @@ private:
         size_t number;
         std::string rank;
     };
+    /// Blocks overlap. Each has the matches that start between the last one's `limit` and its own.
+    struct Block {
+        std::string text = " ";
+        size_t offset = 0;
+        size_t limit = 0;
+        std::vector<LineStart> lines;
+        std::future<std::vector<Place>> places;
+    };
     struct Tally {
         size_t matches = 0;
         size_t next_offset = 0;
         std::vector<size_t> kept;
     };
 
-    void scan(size_t limit);
-    void record(size_t row, Match match);
+    void scan_oldest();
+    void scan(const Block& block, Place place);
+    void record(const Block& block, size_t row, Match match);
 
     const std::vector<catalog::Signature>* rows_;
     Signatures signatures_;
     std::vector<Tally> tallies_;
     std::vector<Sighting> sightings_;
 
-    std::string block_ = " ";
-    size_t block_offset_ = 0;
     size_t scanned_ = 0;
-    std::vector<LineStart> lines_;
+    /// The last is being filled. Other threads are finding the places in those before it.
+    std::deque<Block> blocks_{1};
 };
 
 }  // namespace cuwhy::gather

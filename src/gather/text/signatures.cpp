@@ -3,17 +3,24 @@
 #include <re2/re2.h>
 #include <re2/set.h>
 
-#include <deque>
-#include <numeric>
+#include <list>
+#include <mutex>
 
 #include "base/error.h"
 #include "base/text.h"
+#include "gather/text/keywords.h"
 
 namespace cuwhy::gather {
 namespace {
 
 /// How far past a match its details may stand. pip's list of versions is the longest.
 constexpr size_t kDetailsReach = 6000;
+/// The longest match that is sure to be found.
+constexpr size_t kMatchReach = 2000;
+/// From here on, one pass with all the patterns is quicker than a search for all their keywords.
+constexpr size_t kLongText = 16U << 10U;
+/// That pass tells only which rows match, not where, so it is made over pieces.
+constexpr size_t kPiece = 32U << 10U;
 
 /// Shorthands in the table.
 std::string expanded(const std::string& pattern) {
@@ -50,9 +57,9 @@ RE2::Options options() {
         msg("signatures.tsv: the pattern \"{pattern}\" is not valid: {why}", {{"pattern", pattern}, {"why", why}}));
 }
 
-std::optional<Match> match_of(const RE2& pattern, std::string_view text, size_t from) {
+std::optional<Match> match_of(const RE2& pattern, std::string_view text, Place place) {
     std::vector<re2::StringPiece> groups(static_cast<size_t>(pattern.NumberOfCapturingGroups()) + 1);
-    if (!pattern.Match({text.data(), text.size()}, from, text.size(), RE2::UNANCHORED, groups.data(),
+    if (!pattern.Match({text.data(), text.size()}, place.begin, place.end, RE2::UNANCHORED, groups.data(),
                        static_cast<int>(groups.size()))) {
         return std::nullopt;
     }
@@ -70,47 +77,97 @@ std::optional<Match> match_of(const RE2& pattern, std::string_view text, size_t 
 }  // namespace
 
 struct Signatures::Compiled {
+    const RE2::Set& all() {
+        const std::scoped_lock lock(mutex);
+        if (is_compiled) return set;
+        for (const auto& row : *rows) {
+            if (std::string why; set.Add(expanded(row.pattern), &why) < 0) reject(row.pattern, why);
+        }
+        is_compiled = set.Compile();
+        if (!is_compiled) throw InputError(msg("signatures.tsv: the patterns are too large to compile"));
+        return set;
+    }
+
+    const std::vector<std::string>& keywords_in(size_t row) {
+        const std::scoped_lock lock(mutex);
+        const auto [known, is_new] = keywords.try_emplace(row);
+        if (is_new) known->second = keywords_of(expanded(rows->at(row).pattern));
+        return known->second;
+    }
+
+    void add_by_keywords(std::string_view text, Place part, std::vector<Place>& places) {
+        // A keyword vouches for those that follow it closely, so that a common one is not found again and again.
+        constexpr size_t kStride = kMatchReach / 4;
+        const auto head = text.substr(0, part.end);
+        for (size_t row = 0; row < rows->size(); ++row) {
+            const auto& words = keywords_in(row);
+            if (words.empty()) places.push_back({row, part.begin, part.end});
+            for (const auto& word : words) {
+                for (auto at = find_in_any_case(head, word, part.begin); at != std::string_view::npos;
+                     at = find_in_any_case(head, word, at + kStride))
+                    places.push_back(
+                        {row, at - std::min(at, kMatchReach), std::min(text.size(), at + kStride + kMatchReach)});
+            }
+        }
+    }
+
+    /// False when the pass runs out of memory.
+    bool add_in_one_pass(std::string_view text, Place part, std::vector<Place>& places) {
+        std::vector<int> matching;
+        RE2::Set::ErrorInfo error{};
+        const auto piece = text.substr(part.begin, part.end - part.begin);
+        if (!all().Match({piece.data(), piece.size()}, &matching, &error)) return error.kind == RE2::Set::kNoError;
+        for (const int row : matching) places.push_back({static_cast<size_t>(row), part.begin, part.end});
+        return true;
+    }
+
     const std::vector<catalog::Signature>* rows = nullptr;
+    /// Not call_once, through which an exception cannot pass where libgcc is static.
+    std::mutex mutex;
     RE2::Set set{options(), RE2::UNANCHORED};
+    bool is_compiled = false;
+    std::map<size_t, std::vector<std::string>> keywords;
     /// A row's pattern, then its details.
-    std::map<size_t, std::deque<RE2>> single;
+    std::map<size_t, std::list<RE2>> single;
 };
 
-Signatures::Signatures(const std::vector<catalog::Signature>& rows) : compiled_(std::make_unique<Compiled>()) {
-    compiled_->rows = &rows;
-    for (const auto& row : rows) {
-        std::string why;
-        if (compiled_->set.Add(expanded(row.pattern), &why) < 0) reject(row.pattern, why);
-    }
-    if (!compiled_->set.Compile()) throw InputError(msg("signatures.tsv: the patterns are too large to compile"));
+Signatures::Signatures(const catalog::Table<catalog::Signature>& table) : compiled_(std::make_unique<Compiled>()) {
+    compiled_->rows = &table.rows();
+    if (table.is_overridden()) compiled_->all();
 }
 
 Signatures::~Signatures() = default;
 
-std::vector<int> Signatures::matching(std::string_view text) const {
-    std::vector<int> rows;
-    RE2::Set::ErrorInfo error{};
-    if (!compiled_->set.Match({text.data(), text.size()}, &rows, &error) && error.kind != RE2::Set::kNoError) {
-        // The one pass ran out of memory, so each row must be tried by itself.
-        rows.resize(compiled_->rows->size());
-        std::iota(rows.begin(), rows.end(), 0);
+std::vector<Place> Signatures::places(std::string_view text) const {
+    std::vector<Place> found;
+    for (size_t begin = 0; begin < text.size(); begin += kPiece) {
+        const Place part{.begin = begin, .end = std::min(text.size(), begin + kPiece + kMatchReach)};
+        if (text.size() < kLongText || !compiled_->add_in_one_pass(text, part, found))
+            compiled_->add_by_keywords(text, part, found);
     }
-    return rows;
+    std::ranges::sort(found);
+    std::vector<Place> joined;
+    for (const Place& place : found) {
+        if (joined.empty() || joined.back().row != place.row || joined.back().end < place.begin)
+            joined.push_back(place);
+        joined.back().end = std::max(joined.back().end, place.end);
+    }
+    return joined;
 }
 
-std::optional<Match> Signatures::find(size_t row, std::string_view text, size_t from) {
-    auto& patterns = compiled_->single[row];
-    if (patterns.empty()) {
-        const auto& signature = compiled_->rows->at(row);
-        patterns.emplace_back(expanded(signature.pattern), options());
-        for (const auto& detail : signature.details) {
-            if (!patterns.emplace_back(expanded(detail), options()).ok()) reject(detail, patterns.back().error());
-        }
-    }
-    auto match = match_of(patterns.front(), text, from);
-    for (size_t index = 1; match && index < patterns.size(); ++index) {
-        if (auto detail = match_of(patterns[index], text.substr(match->end, kDetailsReach), 0))
-            match->values.merge(detail->values);
+std::optional<Match> Signatures::find(std::string_view text, Place place) {
+    auto& patterns = compiled_->single[place.row];
+    const auto& signature = compiled_->rows->at(place.row);
+    const auto compile = [&](const std::string& pattern) {
+        if (!patterns.emplace_back(expanded(pattern), options()).ok()) reject(pattern, patterns.back().error());
+    };
+    if (patterns.empty()) compile(signature.pattern);
+    auto match = match_of(patterns.front(), text, place);
+    if (!match) return std::nullopt;
+    if (patterns.size() == 1) std::ranges::for_each(signature.details, compile);
+    const auto following = text.substr(match->end, kDetailsReach);
+    for (auto pattern = std::next(patterns.begin()); pattern != patterns.end(); ++pattern) {
+        if (auto detail = match_of(*pattern, following, {.end = following.size()})) match->values.merge(detail->values);
     }
     return match;
 }

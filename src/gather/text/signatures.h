@@ -15,18 +15,28 @@ struct Match {
     std::map<std::string, std::string, std::less<>> values;
 };
 
-/// The patterns of signatures.tsv, compiled. All are tried in one pass; one is compiled alone only once it matches.
+/// A part of a text in which a row may match.
+struct Place {
+    size_t row = 0;
+    size_t begin = 0;
+    size_t end = 0;
+
+    auto operator<=>(const Place&) const = default;
+};
+
+/// The patterns of signatures.tsv. Compiling them takes longer than reading a paste, so each is compiled only once
+/// a text has one of its keywords.
 class Signatures {
 public:
-    /// Throws InputError for a pattern that is not valid.
-    explicit Signatures(const std::vector<catalog::Signature>& rows);
+    /// Throws InputError for a site's pattern that is not valid.
+    explicit Signatures(const catalog::Table<catalog::Signature>& table);
     Signatures(const Signatures&) = delete;
     Signatures& operator=(const Signatures&) = delete;
     ~Signatures();
 
-    /// The rows that match somewhere in the text.
-    [[nodiscard]] std::vector<int> matching(std::string_view text) const;
-    [[nodiscard]] std::optional<Match> find(size_t row, std::string_view text, size_t from);
+    /// They hold every match, and are in the order of rows and then of the text. Any thread may call this one.
+    [[nodiscard]] std::vector<Place> places(std::string_view text) const;
+    [[nodiscard]] std::optional<Match> find(std::string_view text, Place place);
 
 private:
     struct Compiled;
