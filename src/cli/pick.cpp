@@ -47,7 +47,10 @@ int run_pick(const Session& session) {
     if (session.options().form) preferences.installer = Installer::pip;
 
     const auto& from = session.options().from;
-    Fleet fleet = from ? read_fleet({*from}, session, demands_of) : Fleet{{{.facts = session.read_machine()}}};
+    auto request = session.request();
+    request.want_loads = false;
+    Fleet fleet = from ? read_fleet({*from}, session, demands_of)
+                       : Fleet{{{.facts = gather::read_machine(session.host(), session.catalog(), request)}}};
     for (auto& kind : fleet.kinds) {
         const Facts here = std::exchange(kind.facts, merge(session.supposed(), kind.facts));
         forget_other_environment(session.supposed(), here, kind.facts);

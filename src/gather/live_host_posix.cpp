@@ -145,9 +145,10 @@ public:
     [[nodiscard]] std::optional<std::string> kernel_log() const override {
         constexpr int kReadAll = 3;
         constexpr int kNewestBytes = 1 << 20;
-        std::string log(kNewestBytes, '\0');
-        const int size = klogctl(kReadAll, log.data(), kNewestBytes);
-        return size < 0 ? std::nullopt : std::optional(log.erase(static_cast<size_t>(size)));
+        // Not filled with zeros first: most logs are far shorter, and most users may not read theirs.
+        const auto log = std::make_unique_for_overwrite<std::array<char, kNewestBytes>>();
+        const int size = klogctl(kReadAll, log->data(), kNewestBytes);
+        return size < 0 ? std::nullopt : std::optional(std::string(log->data(), static_cast<size_t>(size)));
     }
 #endif
 

@@ -5,27 +5,18 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "binary/ar.h"
-#include "binary/zip.h"
 #include "gather/files/code.h"
+#include "gather/files/wheel.h"
 
 namespace cuwhy::gather {
 namespace {
 
 using binary::Format;
 
-bool ends_with_any(std::string_view name, std::initializer_list<std::string_view> endings) {
-    return std::ranges::any_of(endings, [&](auto ending) { return name.ends_with(ending); });
-}
-
-/// Most of an environment's files, and not worth opening.
-bool is_source_code(std::string_view name) {
-    return ends_with_any(name, {".py", ".pyc", ".pyi", ".h", ".hpp", ".cuh"});
-}
-
 /// Checkpoints and data sets are zip files too.
-bool is_package(std::string_view name) { return ends_with_any(name, {".whl", ".egg"}); }
+bool is_package(std::string_view name) { return name.ends_with(".whl") || name.ends_with(".egg"); }
 
-/// Tells how far into a file the reading has come.
+/// Tells how much of a file has been read.
 class WatchedSource : public ByteSource {
 public:
     WatchedSource(ByteSource& source, std::function<void(double)> report)
@@ -35,16 +26,14 @@ public:
 protected:
     void fill(uint64_t offset, std::span<char> out) override {
         source_->read_into(offset, out);
-        // A jump, such as to the table at the end of the file, is no progress.
-        if (offset < reached_ || offset - reached_ > size() / 16) return;
-        reached_ = offset;
-        report_(static_cast<double>(offset) / static_cast<double>(std::max<uint64_t>(size(), 1)));
+        done_ = std::min(size(), done_ + out.size());
+        report_(static_cast<double>(done_) / static_cast<double>(std::max<uint64_t>(size(), 1)));
     }
 
 private:
     ByteSource* source_;
     std::function<void(double)> report_;
-    uint64_t reached_ = 0;
+    uint64_t done_ = 0;
 };
 
 class Scanner {
@@ -120,26 +109,23 @@ private:
         if (!seen_.insert(host_->real_path(job.path).value_or(job.path)).second) return;
 
         if (format == Format::zip) {
-            read_wheel(file, job);
+            record_wheel(file, job);
         } else {
             record(format == Format::thin_archive ? read_thin_archive(file, job) : binary::read_gpu_code(file, depth()),
                    job);
         }
     }
 
-    void read_wheel(ByteSource& wheel, const Job& job) {
-        for (const auto& member : binary::zip_members(wheel)) {
-            if (member.size == 0 || is_source_code(member.name)) continue;
-            const Job inner{job.path + "!" + member.name, job.asked};
+    void record_wheel(ByteSource& wheel, const Job& job) {
+        read_wheel(wheel, depth(), [&](const std::string& name, const MemberCode& code) {
+            const Job inner{job.path + "!" + name, job.asked};
             try {
-                const auto content = binary::open_zip_member(wheel, member);
-                const Format format = binary::format_of(*content);
-                if (format != Format::other && format != Format::zip)
-                    record(binary::read_gpu_code(*content, depth()), inner);
+                if (!code) throw Damaged(code.why());
+                record(*code, inner);
             } catch (const Damaged& damage) {
                 answer_.unread.push_back({inner.path, trouble_with(inner.path, damage.message())});
             }
-        }
+        });
     }
 
     std::vector<binary::Container> read_thin_archive(ByteSource& archive, const Job& job) const {

@@ -52,6 +52,7 @@ Facts read_machine(const Host& host, const catalog::Catalog& catalog, const Mach
     } else if (request.want_python) {
         read_python_environment(host, catalog, request.python, facts);
     }
+    if (!request.want_loads) facts.linking.plans.clear();
     facts.toolkits = read_toolkits(host, facts.python);
     if (request.want_build_tools) facts.build_tools = read_build_tools(host, facts);
     if (!facts.system.os.is(Os::macos)) read_linking(host, facts);

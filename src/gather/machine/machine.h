@@ -13,6 +13,8 @@ struct MachineRequest {
     std::optional<std::string> program;
     bool want_python = true;
     bool want_gpus = true;
+    /// The libraries that each framework would load.
+    bool want_loads = true;
     bool want_build_tools = false;
     Clock::duration driver_timeout = std::chrono::seconds(20);
     std::function<void()> on_slow_driver;

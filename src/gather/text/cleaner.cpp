@@ -55,14 +55,12 @@ void skip_escape(std::string_view& text) {
 }
 
 bool is_utf8(std::string_view text) {
-    while (!text.empty()) {
-        if (static_cast<unsigned char>(text.front()) < 0x80) {
-            text.remove_prefix(1);
-        } else if (take_character(text) == kInvalidCharacter) {
-            return false;
-        }
+    for (;;) {
+        const auto is_ascii = [](char c) { return static_cast<unsigned char>(c) < 0x80; };
+        text = {std::ranges::find_if_not(text, is_ascii), text.end()};
+        if (text.empty()) return true;
+        if (take_character(text) == kInvalidCharacter) return false;
     }
-    return true;
 }
 
 /// CP932, CP949 and GBK cannot be told apart, and no signature needs their letters. But a second byte may look like

@@ -106,8 +106,9 @@ void Decoder::split_lines(std::string_view text) {
 
 void Decoder::emit(std::string_view line) {
     while (!line.empty()) {
-        handler_(before(line, "\r"), number_);
-        line = after(line, "\r");
+        const auto piece = line.substr(0, line.find('\r'));
+        handler_(piece, number_);
+        line.remove_prefix(std::min(line.size(), piece.size() + 1));
     }
 }
 
