@@ -1,5 +1,6 @@
 """Which torch would be imported: cuwhy's reading of the files against the interpreter's own answer."""
 
+import json
 import os
 
 import pytest
@@ -8,7 +9,7 @@ from support import standins
 from support.oracles import FIND_TORCH
 from support.shell import BASE_PYTHON, SERIES
 from support.standins import torch
-from support.tools import write
+from support.tools import CUWHY, UV, need, write
 
 GPU = ["--gpu", "3090"]
 
@@ -66,6 +67,153 @@ def test_variables_move_and_hide_the_user_site(shell):
     assert found(shell) == "2.0.2"
     shell.env["PYTHONNOUSERSITE"] = "1"
     assert found(shell) not in ("2.0.1", "2.0.2")
+
+
+@pytest.mark.parametrize(("value", "is_seen"), [("0", True), ("", True), ("False", False), ("-1", False)])
+def test_the_variable_that_hides_the_user_site_is_a_number(shell, value, is_seen):
+    (shell.bin / "python").symlink_to(BASE_PYTHON)
+    place(user_site(shell), "2.0.1")
+    shell.env["PYTHONNOUSERSITE"] = value
+    assert (found(shell) == "2.0.1") == is_seen
+
+
+def test_an_empty_home_is_not_the_working_folder(shell):
+    (shell.bin / "python").symlink_to(BASE_PYTHON)
+    place(user_site(shell), "2.0.1")
+    shell.env["HOME"] = ""
+    assert found(shell) != "2.0.1"
+
+
+def with_mounted(source, target):
+    """What goes before a command that alone sees `source` in the place of `target`, and runs as user 0."""
+    script = f'{need("mount")} --bind {source} {target} && exec "$@"'
+    return [need("unshare"), "--map-root-user", "--mount", "/bin/sh", "-c", script, "-"]
+
+
+def facts_under(shell, starter, *flags):
+    return json.loads(shell.run(*starter, CUWHY, "--json", *GPU, *flags, check=False).stdout)["facts"]
+
+
+def test_without_home_the_user_site_is_in_the_home_on_record(shell):
+    place(user_site(shell), "2.0.1")
+    users = write(shell.home / "passwd", f"other:x:7:7::/nowhere:/bin/sh\nroot:x:0:0::{shell.home}:/bin/sh\n")
+    del shell.env["HOME"]
+    starter = with_mounted(users, "/etc/passwd")
+    assert shell.run(*starter, BASE_PYTHON, "-c", FIND_TORCH).stdout.strip() == str(user_site(shell) / "torch")
+    assert facts_under(shell, starter, "--python", BASE_PYTHON)["packages"][0]["location"] == str(user_site(shell))
+
+
+@pytest.mark.parametrize(
+    ("line", "version"),
+    [("include-system-site-packages = true", "2.0.1"), ("Include-System-Site-Packages=TRUE", "2.0.1"), ("a = b", None)],
+)
+def test_a_line_that_is_added_to_pyvenv_cfg_counts(shell, line, version):
+    shell.activate()
+    place(user_site(shell), "2.0.1")
+    with (shell.home / "venv/pyvenv.cfg").open("a") as settings:
+        settings.write(line + "\n")
+    assert found(shell) == version
+
+
+def test_the_base_of_a_venv_is_its_home_and_not_where_its_link_leads(shell):
+    """As in a view of Spack's, or an environment of Nix's."""
+    library = shell.run(BASE_PYTHON, "-c", "import os; print(os.path.dirname(os.__file__))").stdout.strip()
+    view = shell.home / "view/lib" / SERIES
+    place(view / "site-packages", "2.0.1")
+    for name in set(os.listdir(library)) - {"site-packages"}:
+        (view / name).symlink_to(f"{library}/{name}")
+    shell.activate()
+    write(shell.home / "venv/pyvenv.cfg", f"home = {shell.home}/view/bin\ninclude-system-site-packages = true\n")
+    assert found(shell) == "2.0.1"
+
+
+@pytest.mark.parametrize(
+    ("line", "alone", "beside_own"),
+    [
+        ("{} \t", "2.0.2", "2.0.1"),
+        (" {}", None, "2.0.1"),
+        ("import sys; sys.path.append('{}')", "2.0.2", "2.0.1"),
+        ("import sys; sys.path.insert(0, r'{}')", "2.0.2", "2.0.2"),
+        ("import sys; False and sys.path.insert(0, '{}')", None, "2.0.1"),
+        ('import site; site.addsitedir("source")', "2.0.2", "2.0.1"),
+    ],
+)
+def test_the_lines_of_a_pth_file(shell, line, alone, beside_own):
+    site = shell.activate()
+    write(site / "mine.pth", line.format(place(shell.home / "source", "2.0.2")) + "\n")
+    assert found(shell) == alone
+    place(site, "2.0.1")
+    assert found(shell) == beside_own
+
+
+def test_a_site_folder_that_is_on_the_path_already_still_has_its_pth_files_read(shell):
+    shell.put_on_path(shell.home / "venv/bin")
+    write(shell.venv("venv", "--system-site-packages") / "early.pth", str(user_site(shell)))
+    write(user_site(shell) / "project.pth", str(place(shell.home / "source", "2.0.2")))
+    assert found(shell) == "2.0.2"
+
+
+def test_a_free_threaded_python_under_its_plain_name(shell):
+    """As `make install` and conda-forge leave it, here below a prefix that has the ordinary one."""
+    write(shell.home / "lib/python3.13/os.py")
+    write(shell.home / "own/bin/python3.13").chmod(0o755)
+    write(shell.home / "own/lib/python3.13t/os.py")
+    place(shell.home / "own/lib/python3.13t/site-packages", "2.7.1")
+    report = shell.json("--python", "own/bin/python3.13", *GPU)
+    assert report["facts"]["python"]["free_threaded"]
+    assert report.package("torch")["version"] == "2.7.1"
+    write(shell.home / "own/lib/python3.13/os.py")
+    assert shell.json("--python", "own/bin/python3.13", *GPU).package("torch") is None
+
+
+@pytest.fixture
+def red_hat(shell):
+    """The python3 of RHEL 8, with a newer one installed beside it."""
+    usr = shell.home / "usr"
+    write(usr / "libexec/platform-python3.6").chmod(0o755)
+    write(usr / "bin/python3.11").with_name("python3").symlink_to("../libexec/platform-python3.6")
+    for series in ("python3.6", "python3.11"):
+        write(usr / "lib64" / series / "os.py")
+        write(usr / "lib64" / series / "site.py", "RPM_BUILD_ROOT")
+        (usr / "lib" / series / "site-packages").mkdir(parents=True)
+    return usr
+
+
+def test_rhels_platform_python(shell, red_hat):
+    place(red_hat / "local/lib64/python3.6/site-packages", "1.10.2")
+    report = shell.json("--root", shell.home, "--python", "/usr/bin/python3", *GPU)
+    assert (report["facts"]["python"]["version"], report.package("torch")["version"]) == ("3.6", "1.10.2")
+
+
+@pytest.mark.parametrize(("value", "is_seen"), [("", True), ("1", False)])
+def test_fedoras_usr_local_is_hidden_with_the_user_site(shell, red_hat, value, is_seen):
+    place(shell.home / "local/python3.11/site-packages", "2.0.1")
+    shell.env["PYTHONNOUSERSITE"] = value
+    starter = with_mounted(shell.home / "local", "/usr/local/lib")
+    python = facts_under(shell, starter, "--python", red_hat / "bin/python3.11")["python"]
+    assert ("/usr/local/lib/python3.11/site-packages" in python["search_path"]) == is_seen
+
+
+def test_a_venv_whose_lib64_is_a_link_has_its_packages_once(shell, red_hat):
+    write(shell.home / "venv/pyvenv.cfg", "home = /usr/bin\ninclude-system-site-packages = false\nversion = 3.11.5\n")
+    write(shell.home / "venv/bin/activate").with_name("python").symlink_to("/usr/bin/python3.11")
+    place(shell.home / "venv/lib/python3.11/site-packages", "2.0.1")
+    (shell.home / "venv/lib64").symlink_to("lib")
+    python = shell.json("--root", shell.home, "--env", "/venv", *GPU)["facts"]["python"]
+    assert python["search_path"] == ["/venv/lib/python3.11/site-packages"]
+
+
+def test_under_uvs_overlay_the_lasting_environment_is_examined(shell):
+    place(shell.venv(), "2.0.1")
+
+    def examined(package):
+        wheel = package.wheel(shell.home / "wheels")
+        run = [UV, "run", "--offline", "--no-project", "--python", "venv/bin/python", "--with", wheel]
+        facts = facts_under(shell, run)
+        return facts["python"]["prefix"] == str(shell.home / "venv"), facts["packages"][0]["version"]
+
+    assert examined(standins.Package("tool", "1.0")) == (True, "2.0.1")
+    assert examined(torch("2.0.2")) == (False, "2.0.2")
 
 
 def test_what_an_uninstall_left_behind_is_passed_over(shell):

@@ -33,12 +33,25 @@ def test_search_path(shell, series):
     user_site = shell.run(python, "-m", "site", "--user-site").stdout.strip()
     standins.torch("2.0.1").unpack(Path(user_site))
     agree(shell, python)
+    # Its meaning changed with 3.7.
+    shell.env["PYTHONNOUSERSITE"] = "0"
+    agree(shell, python)
+    del shell.env["PYTHONNOUSERSITE"]
     for name, options in {"plain": [], "copied": ["--copies"], "open": ["--system-site-packages"]}.items():
         # A copy of conda's interpreter may not find its own library.
         if name == "copied" and python.is_relative_to(real.CACHE):
             continue
         shell.venv(name, *options, python=python)
         agree(shell, shell.home / name / "bin/python")
+
+
+def test_a_free_threaded_python(shell):
+    python = real.conda_environment("python-3.13t", ["python-freethreading=3.13"]) / "bin/python"
+    standins.torch("2.7.1").unpack(Path(shell.run(python, "-m", "site", "--user-site").stdout.strip()))
+    shell.venv(python=python)
+    for one in (python, shell.home / "venv/bin/python"):
+        agree(shell, one)
+        assert shell.json("--python", one, "--gpu", "T4")["facts"]["python"]["free_threaded"]
 
 
 def test_real_pyenv_shims(shell):

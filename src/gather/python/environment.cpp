@@ -49,18 +49,6 @@ std::vector<Package> read_bystanders(const Inventory& inventory) {
     return packages;
 }
 
-/// `uv run --with` lays a passing environment over the user's. A fix belongs in the user's, if that has the frameworks.
-std::string under_overlay(const Host& host, const std::string& executable) {
-    const auto settings = host.text_of(path::join(path::parent(path::parent(executable)), "pyvenv.cfg"));
-    const std::string prefix(value_of(settings, "extends-environment", '=').value_or(""));
-    const auto lasting = prefix.empty() ? std::nullopt : interpreter_in(host, prefix);
-    if (!lasting) return executable;
-    const auto is_passing = [&](const Distribution& one) {
-        return framework_of(one.name) != Framework::none && !path::is_inside(one.entry, prefix);
-    };
-    return std::ranges::any_of(Inventory(host, executable).distributions, is_passing) ? executable : *lasting;
-}
-
 LoadPlan plan_of(const Inventory& inventory, const Package& framework, std::vector<LoadStep> steps) {
     const Host& host = *inventory.host;
     const auto& executable = inventory.installation.python.executable;
@@ -97,8 +85,7 @@ void read_packages(const Inventory& inventory, const catalog::Catalog& catalog, 
 void read_python_environment(const Host& host, const catalog::Catalog& catalog, const PythonChoice& choice,
                              Facts& facts) {
     facts.uv_on_path = !host.programs("uv").empty();
-    auto executable = find_interpreter(host, choice);
-    if (executable) *executable = under_overlay(host, *executable);
+    const auto executable = find_interpreter(host, choice);
     if (executable) {
         const Inventory inventory(host, *executable);
         Python python = inventory.installation.python;

@@ -16,6 +16,10 @@ struct Installation {
     std::string standard_library;
     /// False for a venv that is cut off from its base's packages, and so from the user's too.
     bool sees_base_packages = true;
+    /// False under PYTHONNOUSERSITE.
+    bool allows_user_site = true;
+    /// The prefix of the environment that `uv run --with` has laid this one over.
+    std::string underlying_prefix;
     // The rest is for Windows.
     /// Empty where it has none.
     std::string user_site;
@@ -28,6 +32,8 @@ struct Installation {
 /// Whether the files around it show it to be a Python, and not a wrapper that starts one.
 bool is_interpreter(const Host& host, const std::string& executable);
 
+/// `uv run --with` lays a passing environment over the user's. A fix belongs in the user's, so that is the one which is
+/// read, unless the passing one has a framework of its own.
 Installation read_installation(const Host& host, const std::string& executable);
 
 }  // namespace cuwhy::gather

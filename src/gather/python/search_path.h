@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "gather/python/installation.h"
 #include "model/facts.h"
 
@@ -37,15 +39,21 @@ private:
         bool comes_first = false;
     };
 
-    bool add(const std::string& folder, Site site);
+    /// The end of the entries, where the folder cannot be listed.
+    std::vector<Entry>::iterator add(const std::string& folder, Site site);
+    /// With what its `.pth` files add.
     void add_site(const std::string& folder, Site site);
     /// The `._pth` file of an embedded Python.
     void follow_path_file(const std::string& file);
     void follow_pth_file(const std::string& folder, const std::string& name, Site site);
+    /// Of the code in a `.pth` file, the calls that name a folder in plain text, as those of uv's overlays do.
+    void follow_code(std::string_view line);
     [[nodiscard]] std::optional<Module> find_by_hook(const std::string& name, bool first) const;
 
     const Host* host_;
     std::vector<Entry> entries_;
+    /// The folders whose `.pth` files have been read.
+    std::set<std::string> sites_;
     std::vector<Hook> hooks_;
     std::vector<Unknown> unread_;
 };

@@ -40,7 +40,6 @@ std::optional<Version> series_of_dll(const Host& host, const std::string& folder
 }
 
 std::string user_site_of(const Host& host, const Installation& found, const Version& series) {
-    if (!host.variable("PYTHONNOUSERSITE").value_or("").empty()) return "";
     auto bases = found.is_from_store ? app_data(host, "LOCALAPPDATA", "Local") : app_data(host, "APPDATA", "Roaming");
     const auto package = std::string(kStorePackage) + series.text() + std::string(kStorePublisher);
     for (auto& base : bases)
