@@ -94,11 +94,27 @@ private:
     }
 
     std::optional<SharedObject> look_for(const std::string& name, const Object& asker, Load& load) {
-        for (auto& place : search_.places(name, asker)) {
+        const auto places = search_.places(name, asker);
+        bool cache_is_stale = false;
+        for (const auto& place : places) {
+            // The cache gives one answer. When that file is gone, its other entries are not tried.
+            if (place.via == Via::cache && cache_is_stale) continue;
             const auto file = place.path.empty() ? Fact<SharedObject>{} : files_->at(place.path);
-            load.trail.push_back(std::move(place));
+            cache_is_stale = place.via == Via::cache && file.is_absent();
+            load.trail.push_back(place);
             if (file.is_unknown()) load.result = Result::unknown;
             if (file && file->form != SharedObject::Form::foreign) return *file;
+        }
+        // To save reads, a copy for one level of processor counts only where it is the only one. CUDA has none.
+        return cuda_part_of(name).empty() ? tuned_copy(places, load) : std::nullopt;
+    }
+
+    std::optional<SharedObject> tuned_copy(const std::vector<Place>& places, Load& load) {
+        for (const auto& place : search_.tuned_places(places)) {
+            const auto file = files_->at(place.path);
+            if (!file || file->form != SharedObject::Form::loadable) continue;
+            load.trail.push_back(place);
+            return *file;
         }
         return std::nullopt;
     }

@@ -99,9 +99,10 @@ std::vector<Load> failures_among(const std::vector<Load>& loads, const LoadPlan&
 Variables without(Variables variables, const std::vector<std::string>& entries) {
     for (const std::string name : {"LD_LIBRARY_PATH", "LD_PRELOAD"}) {
         if (!variables.contains(name)) continue;
-        const auto old = name == "LD_PRELOAD" ? words(variables[name], " :") : split(variables[name], ':');
+        const auto old =
+            name == "LD_PRELOAD" ? preload_entries(variables[name]) : library_path_entries(variables[name]);
         std::vector<std::string> kept;
-        for (const auto entry : old) {
+        for (const auto& entry : old) {
             if (!includes(entries, entry)) kept.emplace_back(entry);
         }
         if (kept.size() == old.size()) continue;

@@ -25,14 +25,29 @@ std::string substitute(std::string_view text, const std::string& name, std::stri
     return result.append(rest);
 }
 
+std::vector<std::string> owned(const std::vector<std::string_view>& entries) {
+    return {entries.begin(), entries.end()};
+}
+
+/// An empty entry is the working folder, but an empty list has no entry.
+std::vector<std::string> colon_entries(std::string_view list) {
+    return list.empty() ? std::vector<std::string>{} : owned(split(list, ':'));
+}
+
 }  // namespace
+
+std::vector<std::string> library_path_entries(std::string_view list) {
+    return colon_entries(replace_all(list, ";", ":"));
+}
+
+std::vector<std::string> preload_entries(std::string_view list) { return owned(words(list, " :")); }
 
 Search::Search(const LoaderSetup& setup, const Variables& variables, const Object& program, Files& files)
     : setup_(&setup),
       program_(&program),
       files_(&files),
-      library_path_(replace_all(value_or_empty(variables, "LD_LIBRARY_PATH"), ";", ":")),
-      preload_(value_or_empty(variables, "LD_PRELOAD")),
+      library_path_(library_path_entries(value_or_empty(variables, "LD_LIBRARY_PATH"))),
+      preload_(preload_entries(value_or_empty(variables, "LD_PRELOAD"))),
       path_variable_(value_or_empty(variables, "PATH")) {}
 
 /// `..` is left in: only the disk knows where it leads after a link.
@@ -46,16 +61,11 @@ std::string Search::expand(std::string_view text, const Object& owner) const {
 }
 
 void Search::add_folders(std::vector<Place>& places, const std::string& name, const Object& owner, Via via) const {
-    auto list = library_path_;
-    if (via == Via::runpath) list = owner.file.runpath.value_or("");
     // A RUNPATH puts the same file's RPATH out of use.
-    if (via == Via::rpath) list = owner.file.runpath ? "" : owner.file.rpath.value_or("");
-    if (list.empty()) return;
-    // An empty entry is the working folder.
-    for (const auto entry : split(list, ':')) {
-        places.push_back(
-            {path::join(expand(entry, owner), name), via, via == Via::library_path ? std::string(entry) : owner.path});
-    }
+    if (via == Via::rpath && owner.file.runpath) return;
+    const auto& own = via == Via::rpath ? owner.file.rpath : owner.file.runpath;
+    for (const auto& entry : via == Via::library_path ? library_path_ : colon_entries(own.value_or("")))
+        places.push_back({path::join(expand(entry, owner), name), via, via == Via::library_path ? entry : owner.path});
 }
 
 std::vector<Place> Search::dll_places(const std::string& name, const Object& asker) const {
@@ -75,6 +85,10 @@ std::vector<Place> Search::dll_places(const std::string& name, const Object& ask
         add(folder, Via::dll_folder);
     for (const auto& folder : setup_->system_folders) add(folder, Via::system32);
     if (step_ != nullptr && !step_->uses_path) return places;
+    for (const auto& system32 : setup_->system_folders) {
+        add(path::join(path::parent(system32), "System"), Via::system32);
+        add(path::parent(system32), Via::system32);
+    }
     add(setup_->working_folder, Via::dll_folder);
     for (const auto entry : words(path_variable_, ";")) add(trim(entry, "\""), Via::path_variable);
     return places;
@@ -106,10 +120,22 @@ std::vector<Place> Search::places(const std::string& name, const Object& asker) 
     return places;
 }
 
+std::vector<Place> Search::tuned_places(const std::vector<Place>& places) const {
+    std::vector<Place> tuned;
+    if (setup_->platform != "x86_64") return tuned;
+    for (const auto& place : places) {
+        if (place.via == Via::cache || place.via == Via::path) continue;
+        for (const std::string level : {"v4/", "v3/", "v2/"}) {
+            const auto below = "glibc-hwcaps/x86-64-" + level + path::filename(place.path);
+            tuned.push_back({path::join(path::parent(place.path), below), place.via, place.source});
+        }
+    }
+    return tuned;
+}
+
 std::vector<std::string> Search::preloads() const {
-    std::vector<std::string> names;
-    if (setup_->is_windows()) return names;
-    for (const auto name : words(preload_, " :")) names.emplace_back(name);
+    if (setup_->is_windows()) return {};
+    auto names = preload_;
     append(names, setup_->preloads);
     return names;
 }

@@ -22,6 +22,11 @@ struct Place {
     std::string source;
 };
 
+/// The entries of LD_LIBRARY_PATH, empty ones included. A semicolon parts them as a colon does.
+std::vector<std::string> library_path_entries(std::string_view list);
+/// The entries of LD_PRELOAD.
+std::vector<std::string> preload_entries(std::string_view list);
+
 class Search {
 public:
     /// `program` must outlive it.
@@ -29,6 +34,8 @@ public:
 
     /// Every place where `asker` could get `name` from. That of a cache that cannot be read has no path.
     [[nodiscard]] std::vector<Place> places(const std::string& name, const Object& asker) const;
+    /// Below the folders of these places, those for one level of processor (`glibc-hwcaps`).
+    [[nodiscard]] std::vector<Place> tuned_places(const std::vector<Place>& places) const;
     /// The call that the next questions are about. It must outlive them.
     void begin(const LoadStep& step) { step_ = &step; }
     /// The names and paths that are loaded before all else.
@@ -43,8 +50,8 @@ private:
     const LoaderSetup* setup_;
     const Object* program_;
     Files* files_;
-    std::string library_path_;
-    std::string preload_;
+    std::vector<std::string> library_path_;
+    std::vector<std::string> preload_;
     std::string path_variable_;
     const LoadStep* step_ = nullptr;
 };

@@ -1,5 +1,6 @@
 """`check --program`, and with it the model of the loader, against the real loader."""
 
+import platform
 import random
 import re
 import subprocess
@@ -10,10 +11,14 @@ import pytest
 from support.linking import program, really_loaded, rpath, runpath, shared
 from support.shell import BASE_PYTHON, RTX_3090
 from support.standins import fatbin, library, soname_stub
-from support.tools import compiled, write
+from support.tools import compiled, need, write
 
 NAMES = [f"lib{letter}.so.1" for letter in "pqrstu"]
 FOLDERS = ["one", "two", "three", "deep/four", "bin"]
+
+
+def real_loader():
+    return re.search(rb"/lib\S*?/ld-\S+?\.so\.\d", Path("/bin/sh").read_bytes()).group().decode()
 
 
 class Layout:
@@ -51,8 +56,7 @@ class Layout:
             path.write_bytes(content[:4] + b"\1" + content[5:])
 
     def add_program(self):
-        loader = re.search(rb"/lib\S*?/ld-\S+?\.so\.\d", Path("/bin/sh").read_bytes()).group().decode()
-        self.link(self.root / "bin/main", "-pie", "-e0", f"--dynamic-linker={loader}")
+        self.link(self.root / "bin/main", "-pie", "-e0", f"--dynamic-linker={real_loader()}")
         (self.root / "main").symlink_to("bin/main")
         return self.root / self.random.choice(["main", "bin/main"])
 
@@ -140,6 +144,53 @@ def test_a_copy_without_a_needed_symbol_is_named_and_only_its_entry_is_dropped(s
     assert shell.env[variable] == str(entries[0])
     assert load(shell, sparse).returncode == 0
     assert check(shell, sparse).problems == []
+
+
+def test_an_entry_between_semicolons_is_dropped_too(shell, sparse):
+    old = shared(shell.home / "old/libnvJitLink.so.12", defines=["old"])
+    shell.env["LD_LIBRARY_PATH"] = f"/kept;{old.parent};/also"
+    assert "undefined symbol: recent" in load(shell, sparse).stderr
+    shell.follow(check(shell, sparse).fix)
+    assert shell.env["LD_LIBRARY_PATH"] == "/kept:/also"
+    assert load(shell, sparse).returncode == 0
+
+
+def test_the_token_for_the_systems_lib_folder(shell):
+    executable = program(shell.home / "run", needs=["libhelp.so.1"], flags=runpath("$ORIGIN/$LIB"))
+    for folder in ("lib", "lib64", f"lib/{platform.machine()}-linux-gnu"):
+        shared(shell.home / folder / "libhelp.so.1")
+    assert Path(check(shell, executable)["libraries"][0]["path"]) == really_loaded(executable, shell.env, shell.cwd)[0]
+
+
+@pytest.mark.parametrize(("flags", "problems"), [([], []), (["-Wl,-z,nodefaultlib"], ["library-missing"])])
+def test_a_library_can_forbid_the_systems_folders(shell, flags, problems):
+    user = shared(shell.home / "libuser.so", needs=["libstdc++.so.6"], flags=flags)
+    assert (load(shell, user).returncode != 0) == bool(problems)
+    assert check(shell, user).problems == problems
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="the levels are those of x86")
+@pytest.mark.parametrize(("level", "problems"), [("x86-64-v2", []), ("power10", ["library-missing"])])
+def test_a_library_that_is_only_in_a_folder_for_the_processors_level(shell, level, problems):
+    user = shared(shell.home / "libuser.so", needs=["libhelp.so.1"], flags=runpath("$ORIGIN"))
+    shared(shell.home / "glibc-hwcaps" / level / "libhelp.so.1")
+    assert (load(shell, user).returncode != 0) == bool(problems)
+    assert check(shell, user).problems == problems
+
+
+def test_the_cache_gives_one_answer_even_when_that_file_is_gone(shell):
+    tree = shell.home / "tree"
+    shared(tree / "libuser.so", needs=["libhelp.so.1"], flags=["-nostdlib"])
+    copies = [shared(tree / folder / "libhelp.so.1", flags=["-nostdlib"]) for folder in ("one", "two")]
+    write(tree / "etc/ld.so.conf", "/one\n/two\n")
+    write(tree / "ld.so", Path(real_loader()).read_bytes()).chmod(0o755)
+    as_root = [need("unshare"), "--map-root-user"]
+    shell.run(*as_root, "/sbin/ldconfig", "-r", tree)
+    for problems in ([], ["library-missing"]):
+        listed = shell.run(*as_root, f"--root={tree}", "/ld.so", "--list", "/libuser.so", check=False)
+        assert ("/one/libhelp.so.1" in listed.stdout, listed.returncode == 0) == (not problems, not problems)
+        assert check(shell, "/libuser.so", "--root", tree).problems == problems
+        copies[0].unlink(missing_ok=True)
 
 
 def test_another_copy_that_works_is_no_error(shell, sparse):

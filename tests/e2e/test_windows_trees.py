@@ -80,6 +80,14 @@ def test_embedded_python_without_site_sees_no_packages(shell, drive):
     assert check(shell, drive, *flags, *GTX_1060).package("torch") is None
 
 
+def test_embedded_python_reads_the_pth_files_of_a_folder_that_it_lists(shell, drive):
+    site, flags = embedded(drive)
+    write(drive / "ComfyUI/python_embeded/python312._pth", "python312.zip\n.\nLib\\site-packages\nimport site\n")
+    write(site / "shared.pth", "C:\\shared\r\n")
+    windows.torch("2.9.0+cu130", standins.CU130).unpack(drive / "shared")
+    assert check(shell, drive, *flags, *RTX_4090).package("torch")["location"] == "C:\\shared"
+
+
 def test_the_stores_advert_is_no_python(shell, drive):
     write(drive / HOME / "AppData/Local/Microsoft/WindowsApps/python.exe")
     assert "python" not in check(shell, drive, *RTX_4090)["facts"]
@@ -122,6 +130,25 @@ def test_missing_runtime_is_named(shell, drive):
     assert "Visual C++ Redistributable" in report.fix["summary"]
     write(drive / "Windows/System32/msvcp140.dll", windows.dll())
     assert check(shell, drive, *RTX_4090).problems == []
+
+
+@pytest.mark.parametrize(("folder", "problems"), [("", []), ("System", []), ("Fonts", ["library-missing"])])
+def test_the_search_that_has_path_has_the_windows_folder_too(shell, drive, folder, problems):
+    windows.torch("2.9.0+cu130", standins.CU130, needs=["helper.dll"]).unpack(python_org(drive)[0])
+    write(drive / "Windows" / folder / "helper.dll", windows.dll())
+    assert check(shell, drive, *RTX_4090).problems == problems
+
+
+@pytest.mark.parametrize(("pattern", "problems"), [("*.dll", ["library-missing"]), ("cudnn*.dll", [])])
+def test_a_dll_that_this_torch_does_not_load_may_lack_a_part(shell, drive, pattern, problems):
+    site = python_org(drive)[0]
+    package = windows.torch("2.9.0+cu130", standins.CU130)
+    package.files["torch/__init__.py"] = f'ahead = "{pattern}"\n'
+    package.files["torch/lib/spare.dll"] = windows.dll(["helper.dll"])
+    package.unpack(site)
+    assert check(shell, drive, *RTX_4090).problems == problems
+    write(site / "torch/lib/c10.dll", windows.dll(["helper.dll"]))
+    assert check(shell, drive, *RTX_4090).problems == ["library-missing"]
 
 
 def test_part_of_a_tree_is_not_blamed_for_windows_own_dlls(shell, drive):

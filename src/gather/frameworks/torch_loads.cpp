@@ -75,6 +75,9 @@ std::vector<LoadStep> torch_dll_loads(const Inventory& inventory, const Inventor
     if (module.empty()) return {};
     // When a load fails, it tries once more with PATH.
     const auto like = dll_step(inventory, module, Need::start, true, torch_dll_folders(inventory, torch));
+    // Newer releases load only cuDNN ahead, and go on where that fails. cuda.pathfinder looks on PATH for them.
+    const auto source = loading_code(*inventory.host, torch);
+    if (contains(source, "\"cudnn*.dll\"") && !contains(source, "\"*.dll\"")) return {like};
     std::vector<LoadStep> steps;
     for (auto& file : inventory.host->entries(path::join(torch.folder, "lib"))) {
         if (lower(file).ends_with(".dll")) steps.emplace_back(like).choices = {std::move(file)};
