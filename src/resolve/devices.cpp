@@ -25,7 +25,7 @@ std::optional<size_t> index_named_by(std::string_view entry, const std::vector<G
         if (std::ranges::count_if(gpus, has_prefix) != 1) return std::nullopt;
         return static_cast<size_t>(std::ranges::find_if(gpus, has_prefix) - gpus.begin());
     }
-    const auto index = to_int(before(leading_number(entry), "."));
+    const auto index = to_int(before(leading_number(entry.substr(entry.starts_with('+') ? 1 : 0)), "."));
     return index && static_cast<size_t>(*index) < gpus.size() ? std::optional<size_t>(*index) : std::nullopt;
 }
 
@@ -40,13 +40,18 @@ std::optional<size_t> index_of_slice(std::string_view entry, const std::vector<G
     return found == gpus.end() ? std::nullopt : std::optional(static_cast<size_t>(found - gpus.begin()));
 }
 
+/// `GPU-`, `MIG-`, or nothing for an index.
+std::string_view kind_of(std::string_view entry) {
+    return entry.starts_with("GPU-") || entry.starts_with("MIG-") ? entry.substr(0, 4) : std::string_view{};
+}
+
 struct Selection {
     std::vector<Gpu> gpus;
     /// From the first entry that names no GPU on.
     std::string ignored;
 };
 
-/// The first entry that names no GPU ends the list, and a repeated one empties it.
+/// The first entry that names no GPU, or is of another kind than the first, ends the list. A repeated one empties it.
 Selection selected_by(std::string_view list, const std::vector<Gpu>& gpus) {
     // Names that were not read cannot be followed.
     const bool lacks_uuids = std::ranges::any_of(gpus, [](const Gpu& gpu) { return gpu.uuid.empty(); });
@@ -59,7 +64,7 @@ Selection selected_by(std::string_view list, const std::vector<Gpu>& gpus) {
     for (std::string_view rest = list; !rest.empty(); rest = after(rest, ",")) {
         const auto entry = trim(before(rest, ","));
         const auto index = entry.starts_with("MIG-") ? index_of_slice(entry, gpus) : index_named_by(entry, gpus);
-        if (!index || entry.starts_with("GPU-") != list.starts_with("GPU-")) {
+        if (!index || kind_of(entry) != kind_of(list)) {
             selection.ignored = rest;
             break;
         }
@@ -86,7 +91,14 @@ std::vector<Gpu> visible_gpus(const Facts& facts) {
 
 std::string ignored_devices(const Facts& facts) {
     const auto* list = facts.variable("CUDA_VISIBLE_DEVICES");
-    return list == nullptr ? "" : selected_by(*list, in_cuda_order(facts)).ignored;
+    if (list == nullptr) return "";
+    // The driver took an entry for each GPU that it listed, whatever the rules above make of them.
+    int taken = 0;
+    for (const auto& gpu : facts.gpus.value_or()) taken = std::max(taken, gpu.ordinal.value_or(-1) + 1);
+    std::string_view rest = *list;
+    for (; taken > 0 && !rest.empty(); --taken) rest = after(rest, ",");
+    const auto ignored = selected_by(*list, in_cuda_order(facts)).ignored;
+    return rest.size() < ignored.size() ? std::string(rest) : ignored;
 }
 
 std::vector<Capability> capabilities_of(const std::vector<Gpu>& gpus) {

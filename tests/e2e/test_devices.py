@@ -1,5 +1,7 @@
 """How GPUs are shared and chosen, and which libcuda is loaded, against a fake driver."""
 
+import os
+
 import pytest
 
 from support.shell import GTX_1060, RTX_3090
@@ -40,6 +42,12 @@ def test_a_free_gpu_is_the_fix(shell, use):
     assert shell.json().problems == []
 
 
+@pytest.mark.parametrize(("holder", "problems"), [(os.getpid, []), (os.getppid, ["gpu-busy"])])
+def test_the_process_that_asks_is_not_in_its_own_way(shell, holder, problems):
+    shell.env |= {"FAKE_USE_2b": "3 1 0 -1", "FAKE_PID": str(holder())}
+    assert shell.json().problems == problems
+
+
 def test_under_mps_an_exclusive_gpu_is_shared(shell):
     shell.env |= {"FAKE_USE_2b": "3 1 0 -1", "CUDA_MPS_PIPE_DIRECTORY": "/run/mps"}
     assert shell.json().problems == []
@@ -55,6 +63,54 @@ def test_mig(shell):
     assert shell.json().problems == []
     shell.env["CUDA_VISIBLE_DEVICES"] = "MIG-gone"
     assert shell.json().problems == ["gpu-hidden"]
+
+
+def test_an_entry_of_another_kind_ends_the_list_and_does_not_empty_it(shell):
+    shell.add_driver("580.65.06", 13000, A100)
+    shell.env |= {"FAKE_USE_2b": "0 0 0 1", "FAKE_FAULT": "cuInit:304", "CUDA_VISIBLE_DEVICES": "MIG-slice,0"}
+    assert shell.json().problems == ["driver-call-failed"]
+
+
+def test_a_slice_that_cuda_offers_is_there_whatever_nvml_shows(shell):
+    shell.add_driver("580.65.06", 13000, A100)
+    shell.env["FAKE_USE_2b"] = "0 0 0 0"
+    assert shell.json().problems == []
+
+
+def test_under_mig_the_gpu_keeps_its_own_uuid_and_other_slices_do_not_hold_it(shell):
+    shell.add_driver("580.65.06", 13000, A100)
+    shell.env["FAKE_USE_2b"] = "3 1 0 2"
+    report = shell.json()
+    assert report.problems == []
+    assert [gpu["uuid"] for gpu in report["facts"]["gpus"]] == ["GPU-2b000000-0000-0000-0000-000000000000"]
+
+
+@pytest.mark.parametrize(("node", "problems"), [("1", []), ("-1", ["out-of-memory"])])
+def test_memory_that_linux_manages_is_not_called_full(shell, node, problems):
+    shell.env |= {"FAKE_USE_2b": "0 0 8000 -1", "FAKE_NUMA": node}
+    assert shell.json().problems == problems
+
+
+def test_entries_that_the_driver_took_are_not_called_ignored(shell):
+    shell.add_driver("580.65.06", 13000, RTX_3090, GTX_1060)
+    shell.env["CUDA_VISIBLE_DEVICES"] = "0,GPU-0a000000-0000-0000-0000-000000000000"
+    assert "gpu-hidden" not in shell.json().notes
+    # Without NVML, the GPU that the variable hides is not known at all.
+    (shell.home / "driver/libnvidia-ml.so.1").unlink()
+    shell.env["CUDA_VISIBLE_DEVICES"] = "1"
+    assert "gpu-hidden" not in shell.json().notes
+    shell.env["CUDA_VISIBLE_DEVICES"] = "1,7"
+    assert '"7"' in shell.json().finding("gpu-hidden")["summary"]
+
+
+HIDE_ALL = ["", "-1,0", "all", "0,0", "2", "GPU-"]
+
+
+@pytest.mark.parametrize("value", ["+0", " 1 ", "1gpu", "GPU-2b", "0,-1", *HIDE_ALL])
+def test_the_list_is_read_by_the_drivers_rules_where_the_driver_fails(shell, value):
+    shell.add_driver("580.65.06", 13000, RTX_3090, GTX_1060)
+    shell.env |= {"CUDA_VISIBLE_DEVICES": value, "FAKE_FAULT": "cuInit:304"}
+    assert shell.json().problems == ["gpu-hidden" if value in HIDE_ALL else "driver-call-failed"]
 
 
 def test_quotes_in_the_value(shell):

@@ -6,6 +6,8 @@
 //   FAKE_FAULT   function:hang, function:crash or function:CODE, with commas between several. function@BUS is for the
 //                kernel of one GPU, and result:1 makes that kernel compute wrongly.
 //   FAKE_USE_BUS "mode processes used_MiB slices" of a GPU with 8192 MiB; -1 slices means that MIG is off.
+//   FAKE_PID     the number of the first of those processes
+//   FAKE_NUMA    the node of the GPUs' memory, where Linux manages it
 #include <cuda.h>
 #include <nvml.h>
 
@@ -95,12 +97,14 @@ struct Use {
     int slices = -1;
 };
 
-Use use_of(nvmlDevice_t handle) {
+Use use_of(const Device& device) {
     Use use;
-    std::istringstream(setting(("FAKE_USE_" + bus_of(nvml_device(handle))).c_str()) + " 0 0 0 -1") >> use.mode >>
-        use.processes >> use.used >> use.slices;
+    std::istringstream(setting(("FAKE_USE_" + bus_of(device)).c_str()) + " 0 0 0 -1") >> use.mode >> use.processes >>
+        use.used >> use.slices;
     return use;
 }
+
+Use use_of(nvmlDevice_t handle) { return use_of(nvml_device(handle)); }
 
 }  // namespace
 
@@ -134,6 +138,7 @@ CUresult cuDeviceGetPCIBusId(char* text, int size, CUdevice device) {
 CUresult cuDeviceGetUuid(CUuuid* uuid, CUdevice device) {
     *uuid = {};
     uuid->bytes[0] = char(cuda_device(device).bus);
+    uuid->bytes[15] = use_of(cuda_device(device)).slices > 0;  // as cuda.h says, a slice has its own
     return CUresult(fault("cuDeviceGetUuid"));
 }
 CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice device) {
@@ -213,9 +218,17 @@ nvmlReturn_t nvmlDeviceGetMemoryInfo(nvmlDevice_t device, nvmlMemory_t* info) {
     info->used = use_of(device).used << 20;
     return NVML_SUCCESS;
 }
-nvmlReturn_t nvmlDeviceGetComputeRunningProcesses(nvmlDevice_t device, unsigned* count, nvmlProcessInfo_t*) {
+nvmlReturn_t nvmlDeviceGetNumaNodeId(nvmlDevice_t, unsigned* node) {
+    if (setting("FAKE_NUMA").empty()) return NVML_ERROR_NOT_SUPPORTED;
+    *node = unsigned(std::stoi(setting("FAKE_NUMA")));
+    return NVML_SUCCESS;
+}
+nvmlReturn_t nvmlDeviceGetComputeRunningProcesses(nvmlDevice_t device, unsigned* count, nvmlProcessInfo_t* list) {
+    const unsigned room = *count;
     *count = use_of(device).processes;
-    return *count == 0 ? NVML_SUCCESS : NVML_ERROR_INSUFFICIENT_SIZE;
+    if (*count > room) return NVML_ERROR_INSUFFICIENT_SIZE;
+    for (unsigned i = 0; i < *count; ++i) list[i] = {.pid = unsigned(atoi(setting("FAKE_PID").c_str())) + i};
+    return NVML_SUCCESS;
 }
 nvmlReturn_t nvmlDeviceGetMigMode(nvmlDevice_t device, unsigned* now, unsigned* pending) {
     *now = *pending = use_of(device).slices >= 0;

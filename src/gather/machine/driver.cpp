@@ -3,6 +3,8 @@
 #include "base/text.h"
 #include "gather/machine/conversation.h"
 #include "gather/machine/driver_calls.h"
+#include "gather/machine/kernel.h"
+#include "gather/machine/system.h"
 
 namespace cuwhy::gather {
 namespace {
@@ -26,7 +28,7 @@ void read_use_line(GpuUse& use, std::string_view key, std::string_view value) {
 }
 
 void read_gpu_line(Gpu& gpu, std::string_view key, std::string_view value) {
-    if (key == "name") gpu.name = value.starts_with("NVIDIA ") ? after(value, " ") : value;
+    if (key == "name") gpu.name = without_vendor(value);
     if (key == "uuid") gpu.uuid = value;
     if (key == "address") gpu.pci_address = normal_pci_address(value);
     if (key == "product") gpu.pci_id = value;
@@ -69,7 +71,7 @@ DriverReport read_report(const Child& child, bool ended, DriverApi api) {
     return report;
 }
 
-DriverQuery::DriverQuery() : nvml_(Child::call(kAskNvml)), libcuda_(Child::call(kAskLibcuda)) {}
+DriverQuery::DriverQuery() : nvml_(Child::call(kAskNvml, calling_process())), libcuda_(Child::call(kAskLibcuda)) {}
 
 bool DriverQuery::wait_until(Clock::time_point deadline) {
     nvml_ended_ = nvml_.wait_until(deadline);

@@ -30,6 +30,12 @@ struct Memory {
     unsigned long long used;
 };
 
+/// Its size differs between releases of the driver, but it always starts with the process's number.
+struct ProcessInfo {
+    unsigned id;
+    std::array<unsigned long long, 15> room;
+};
+
 constexpr int kNvmlNotFound = 6;
 constexpr int kNvmlNoRoom = 7;
 constexpr int kNvmlProhibited = 2;
@@ -46,7 +52,7 @@ using NvmlComputeMode = int(NvmlDevice device, int* mode);
 using NvmlMemory = int(NvmlDevice device, Memory* memory);
 using NvmlProcesses = int(NvmlDevice device, unsigned* count, void* list);
 using NvmlMigMode = int(NvmlDevice device, unsigned* current, unsigned* pending);
-using NvmlDeviceCount = int(NvmlDevice device, unsigned* count);
+using NvmlNumber = int(NvmlDevice device, unsigned* number);
 using NvmlSlice = int(NvmlDevice device, unsigned index, NvmlDevice* slice);
 using NvmlErrorText = const char*(int result);
 

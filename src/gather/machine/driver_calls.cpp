@@ -31,12 +31,8 @@ std::string capability_text(int major, int minor) { return std::to_string(major)
 
 /// Nothing is said unless every slot could be read: a slice that is hidden from this user is not a missing one.
 void describe_slices(const Conversation& nvml, NvmlDevice device) {
-    unsigned mode = 0;
-    unsigned pending = 0;
     unsigned slots = 0;
-    if (!nvml.succeeds<NvmlMigMode>({"nvmlDeviceGetMigMode"}, device, &mode, &pending) || mode == 0 ||
-        !nvml.succeeds<NvmlDeviceCount>({"nvmlDeviceGetMaxMigDeviceCount"}, device, &slots))
-        return;
+    if (!nvml.succeeds<NvmlNumber>({"nvmlDeviceGetMaxMigDeviceCount"}, device, &slots) || slots == 0) return;
     std::vector<std::string> uuids;
     for (unsigned index = 0; index < std::min(slots, kMostGpus); ++index) {
         NvmlDevice slice = nullptr;
@@ -50,25 +46,44 @@ void describe_slices(const Conversation& nvml, NvmlDevice device) {
     nvml.say("slices", join(uuids, " "));
 }
 
-void describe_use(const Conversation& nvml, NvmlDevice device) {
+void describe_memory(const Conversation& nvml, NvmlDevice device) {
+    // Where the GPU is a NUMA node, as on Grace Hopper, Linux keeps its own caches there, and they count as used.
+    constexpr unsigned kNoNode = ~0U;
+    unsigned node = kNoNode;
+    if (nvml.succeeds<NvmlNumber>({"nvmlDeviceGetNumaNodeId"}, device, &node) && node != kNoNode) return;
+    Memory memory{};
+    if (!nvml.succeeds<NvmlMemory>({"nvmlDeviceGetMemoryInfo"}, device, &memory)) return;
+    nvml.say("total", std::to_string(memory.total >> 20U));
+    nvml.say("used", std::to_string(memory.used >> 20U));
+}
+
+/// A notebook that holds the GPU, and asks about it, is not in its own way.
+void describe_processes(const Conversation& nvml, NvmlDevice device, int caller) {
+    // Given too little room, it tells how much it needs.
+    unsigned count = 1;
+    ProcessInfo only{};
+    const auto result = nvml.call<NvmlProcesses>(
+        {"nvmlDeviceGetComputeRunningProcesses_v3", "nvmlDeviceGetComputeRunningProcesses"}, device, &count, &only);
+    if (result == kSuccess && caller > 0 && only.id == static_cast<unsigned>(caller)) count = 0;
+    if (result == kSuccess || result == kNvmlNoRoom) nvml.say("processes", std::to_string(count));
+}
+
+void describe_use(const Conversation& nvml, NvmlDevice device, int caller) {
     int mode = 0;
     if (nvml.succeeds<NvmlComputeMode>({"nvmlDeviceGetComputeMode"}, device, &mode) && mode != 0)
         nvml.say("mode", mode == kNvmlProhibited ? "prohibited" : "exclusive");
-    Memory memory{};
-    if (nvml.succeeds<NvmlMemory>({"nvmlDeviceGetMemoryInfo"}, device, &memory)) {
-        nvml.say("total", std::to_string(memory.total >> 20U));
-        nvml.say("used", std::to_string(memory.used >> 20U));
+    describe_memory(nvml, device);
+    // Under MIG the processes of all slices are counted together, which says nothing of the one that is ours.
+    unsigned mig = 0;
+    unsigned pending = 0;
+    if (nvml.succeeds<NvmlMigMode>({"nvmlDeviceGetMigMode"}, device, &mig, &pending) && mig != 0) {
+        describe_slices(nvml, device);
+    } else {
+        describe_processes(nvml, device, caller);
     }
-    // Given no room, it tells how much it needs.
-    unsigned processes = 0;
-    const auto result =
-        nvml.call<NvmlProcesses>({"nvmlDeviceGetComputeRunningProcesses_v3", "nvmlDeviceGetComputeRunningProcesses"},
-                                 device, &processes, nullptr);
-    if (result == kSuccess || result == kNvmlNoRoom) nvml.say("processes", std::to_string(processes));
-    describe_slices(nvml, device);
 }
 
-void describe_nvml_device(const Conversation& nvml, NvmlDevice device) {
+void describe_nvml_device(const Conversation& nvml, NvmlDevice device, int caller) {
     nvml.say("gpu");
     Text text{};
     if (nvml.succeeds<NvmlText>({"nvmlDeviceGetName"}, device, text.data(), kTextSize)) nvml.say("name", text.data());
@@ -84,7 +99,7 @@ void describe_nvml_device(const Conversation& nvml, NvmlDevice device) {
     if (nvml.succeeds<NvmlCapability>({"nvmlDeviceGetCudaComputeCapability"}, device, &major, &minor)) {
         nvml.say("capability", capability_text(major, minor));
     }
-    describe_use(nvml, device);
+    describe_use(nvml, device, caller);
 }
 
 void describe_cuda_device(const Conversation& cuda, int device) {
@@ -93,7 +108,7 @@ void describe_cuda_device(const Conversation& cuda, int device) {
     constexpr int kSize = kTextSize;
     if (cuda.succeeds<CuText>({"cuDeviceGetName"}, text.data(), kSize, device)) cuda.say("name", text.data());
     if (cuda.succeeds<CuText>({"cuDeviceGetPCIBusId"}, text.data(), kSize, device)) cuda.say("address", text.data());
-    // The older call names the whole GPU, as NVML does, where the newer one names a MIG slice.
+    // Under MIG the newer call names the slice. CUDA 13 has kept the older one only for old programs.
     Uuid uuid{};
     if (cuda.succeeds<CuUuid>({"cuDeviceGetUuid", "cuDeviceGetUuid_v2"}, &uuid, device))
         cuda.say("uuid", uuid_text(uuid));
@@ -105,7 +120,7 @@ void describe_cuda_device(const Conversation& cuda, int device) {
     }
 }
 
-void ask_nvml(const Child::Send& send, int /*argument*/) {
+void ask_nvml(const Child::Send& send, int caller) {
     Conversation nvml(send);
     if (!nvml.load(DriverApi::nvml) || !nvml.insists<NvmlInit>({"nvmlInit_v2", "nvmlInit"})) return;
 
@@ -123,7 +138,7 @@ void ask_nvml(const Child::Send& send, int /*argument*/) {
         NvmlDevice device = nullptr;
         if (nvml.succeeds<NvmlHandle>({"nvmlDeviceGetHandleByIndex_v2", "nvmlDeviceGetHandleByIndex"}, index,
                                       &device)) {
-            describe_nvml_device(nvml, device);
+            describe_nvml_device(nvml, device, caller);
         }
     }
     nvml.say("answered");

@@ -9,6 +9,7 @@
 /// and `miscomputed`.
 namespace cuwhy::gather {
 
+/// Its argument is the number of the process that started cuwhy.
 extern const Child::Task kAskNvml;
 /// Starts the driver API and lists its devices. It creates no context, so it takes no memory on any GPU.
 extern const Child::Task kAskLibcuda;

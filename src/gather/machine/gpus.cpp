@@ -18,21 +18,30 @@ bool is_same_gpu(const Gpu& known, const Gpu& seen) {
     return !both_have_uuid && known.name == seen.name && known.source != seen.source;
 }
 
-/// Each view is better informed than the one before. No two number their GPUs alike, so indices are never used.
+/// Each view is better informed than the one before.
+void update(Gpu& known, const Gpu& seen) {
+    for (const auto field : {&Gpu::name, &Gpu::source, &Gpu::pci_address, &Gpu::pci_id}) {
+        if (!(seen.*field).empty()) known.*field = seen.*field;
+    }
+    // Under MIG the driver API may give the UUID of a slice, which is no name for the GPU.
+    if (!seen.uuid.empty() && (known.uuid.empty() || !seen.ordinal)) known.uuid = seen.uuid;
+    if (seen.capability) known.capability = seen.capability;
+    if (seen.source == own_library(DriverApi::nvml)) known.use = seen.use;
+    // What the driver API offers has a slice, whether or not NVML shows it to this user.
+    if (seen.ordinal && known.use.mig_instances && known.use.mig_instances->empty()) known.use.mig_instances.reset();
+    if (!known.ordinal) known.ordinal = seen.ordinal;
+    known.driven = known.driven || seen.driven;
+}
+
+/// No two views number their GPUs alike, so indices are never used.
 void add_view(std::vector<Gpu>& gpus, const std::vector<Gpu>& view) {
     for (const auto& seen : view) {
         const auto known = std::ranges::find_if(gpus, [&](const Gpu& gpu) { return is_same_gpu(gpu, seen); });
         if (known == gpus.end()) {
             gpus.push_back(seen);
-            continue;
+        } else {
+            update(*known, seen);
         }
-        for (const auto field : {&Gpu::name, &Gpu::source, &Gpu::uuid, &Gpu::pci_address, &Gpu::pci_id}) {
-            if (!(seen.*field).empty()) (*known).*field = seen.*field;
-        }
-        if (seen.capability) known->capability = seen.capability;
-        if (seen.source == own_library(DriverApi::nvml)) known->use = seen.use;
-        if (!known->ordinal) known->ordinal = seen.ordinal;
-        known->driven = known->driven || seen.driven;
     }
 }
 
@@ -61,7 +70,7 @@ std::vector<Gpu> read_jetson_gpu(const Host& host, const catalog::Catalog& catal
         const auto model = std::ranges::find(catalog.gpus, chip, &catalog::GpuModel::chip);
         if (chip.empty() || model == catalog.gpus.end()) continue;
         const auto board = host.read("/proc/device-tree/model").value_or(model->name);
-        return {{.name = replace_all(split(board, '\0').front(), "NVIDIA ", ""),
+        return {{.name = without_vendor(split(board, '\0').front()),
                  .capability = {model->capability, source},
                  .source = source}};
     }
@@ -83,6 +92,11 @@ Fact<std::vector<Gpu>> when_none_was_seen(const Host& host, const Fact<PciBus>& 
     return Result::unknown(bus.why());
 }
 
+Fact<std::vector<Gpu>> identified(std::vector<Gpu> gpus, const catalog::Catalog& catalog) {
+    for (auto& gpu : gpus) identify(gpu, catalog);
+    return {std::move(gpus), ""};
+}
+
 /// The device list has no address that the driver has too, so it is asked only when the driver names no GPU.
 void read_windows_gpus(const Host& host, const catalog::Catalog& catalog, std::vector<Gpu> gpus, Facts& facts) {
     if (!host.is_live()) {
@@ -94,8 +108,7 @@ void read_windows_gpus(const Host& host, const catalog::Catalog& catalog, std::v
     facts.system.amd_gpu = bus && bus->has_amd_gpu;
     facts.driver.version.fill_from(bus.value_or().driver);
     if (gpus.empty()) gpus = bus.value_or().nvidia;
-    for (auto& gpu : gpus) identify(gpu, catalog);
-    facts.gpus = gpus.empty() ? when_none_was_seen(host, bus, facts) : Fact(std::move(gpus), "");
+    facts.gpus = gpus.empty() ? when_none_was_seen(host, bus, facts) : identified(std::move(gpus), catalog);
 }
 
 }  // namespace
@@ -127,8 +140,7 @@ void read_gpus(const Host& host, const catalog::Catalog& catalog, const DriverRe
     add_view(gpus, nvml.gpus);
     add_view(gpus, libcuda.gpus);
     if (gpus.empty() && facts.system.jetson) gpus = read_jetson_gpu(host, catalog);
-    for (auto& gpu : gpus) identify(gpu, catalog);
-    facts.gpus = gpus.empty() ? when_none_was_seen(host, bus, facts) : Fact(std::move(gpus), "");
+    facts.gpus = gpus.empty() ? when_none_was_seen(host, bus, facts) : identified(std::move(gpus), catalog);
     if (facts.gpus && facts.system.os.is(Os::gnu_linux) && !facts.system.jetson)
         driver.kernel = read_kernel_state(host, driver.kernel_module);
 }

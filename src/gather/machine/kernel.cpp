@@ -5,6 +5,10 @@
 
 namespace cuwhy::gather {
 
+std::string without_vendor(std::string_view name) {
+    return std::string(name.starts_with("NVIDIA ") ? after(name, " ") : name);
+}
+
 Fact<PciBus> read_pci_bus(const Host& host) {
     const std::string bus_folder = "/sys/bus/pci/devices";
     const auto addresses = host.list(bus_folder);
@@ -38,11 +42,10 @@ std::vector<Gpu> read_module_gpus(const Host& host) {
     std::vector<Gpu> gpus;
     for (const auto& folder : host.entries("/proc/driver/nvidia/gpus")) {
         const auto information = host.text_of(path::join(folder, "information"));
-        auto name = value_of(information, "Model", ':').value_or("");
-        if (name.starts_with("NVIDIA ")) name = after(name, " ");
+        const auto name = value_of(information, "Model", ':').value_or("");
         // Until a GPU has been started, the module prints placeholders.
         const auto uuid = value_of(information, "GPU UUID", ':').value_or("");
-        gpus.push_back({.name = std::string(name == "Unknown" ? "" : name),
+        gpus.push_back({.name = name == "Unknown" ? "" : without_vendor(name),
                         .source = "/proc/driver/nvidia",
                         .uuid = std::string(contains(uuid, "?") ? "" : uuid),
                         .pci_address = lower(path::filename(folder))});

@@ -13,6 +13,9 @@ struct PciBus {
     Fact<Version> driver;
 };
 
+/// Newer drivers put "NVIDIA " before a GPU's name.
+std::string without_vendor(std::string_view name);
+
 Fact<PciBus> read_pci_bus(const Host& host);
 
 /// The GPUs that the loaded NVIDIA module has taken.

@@ -14,4 +14,7 @@ System own_system();
 /// The GPUs in the device list of the Windows that this process runs on, with or without a driver.
 Fact<PciBus> list_windows_devices();
 
+/// The number of the process that started this one; 0 on Windows, where a GPU is seldom exclusive.
+int calling_process();
+
 }  // namespace cuwhy::gather

@@ -24,6 +24,8 @@ System own_system() {
     return system;
 }
 
+int calling_process() { return getppid(); }
+
 Fact<PciBus> list_windows_devices() { return {}; }
 
 }  // namespace cuwhy::gather

@@ -34,6 +34,8 @@ Fact<Version> nvidia_driver_of(HDEVINFO list, SP_DEVINFO_DATA& device) {
 
 System own_system() { return {.os = {Os::windows, "cuwhy.exe"}, .arch = {"x86_64", "cuwhy.exe"}}; }
 
+int calling_process() { return 0; }
+
 Fact<PciBus> list_windows_devices() {
     HDEVINFO list = SetupDiGetClassDevsW(nullptr, L"PCI", nullptr, DIGCF_ALLCLASSES | DIGCF_PRESENT);
     if (list == INVALID_HANDLE_VALUE)
