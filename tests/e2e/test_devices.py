@@ -11,6 +11,10 @@ from support.tools import write
 A100 = "NVIDIA A100-SXM4-40GB|8|0|2b|20b0"
 
 
+def offered(report):
+    return [gpu for gpu in report["facts"]["gpus"] if "cuda_ordinal" in gpu]
+
+
 @pytest.fixture
 def shell(shell):
     shell.add_driver("580.65.06", 13000, RTX_3090)
@@ -48,6 +52,14 @@ def test_the_process_that_asks_is_not_in_its_own_way(shell, holder, problems):
     assert shell.json().problems == problems
 
 
+def test_a_gpu_that_nvml_counts_and_may_not_open_does_not_hide_the_next(shell):
+    shell.add_driver("580.65.06", 13000, RTX_3090, GTX_1060)
+    shell.env |= {"FAKE_FAULT": "nvmlDeviceGetHandleByIndex@0a:4", "CUDA_VISIBLE_DEVICES": "0"}
+    report = shell.json()
+    assert report.problems == []
+    assert [(gpu["name"], gpu["pci_id"]) for gpu in offered(report)] == [("GeForce RTX 3090", "2204")]
+
+
 def test_under_mps_an_exclusive_gpu_is_shared(shell):
     shell.env |= {"FAKE_USE_2b": "3 1 0 -1", "CUDA_MPS_PIPE_DIRECTORY": "/run/mps"}
     assert shell.json().problems == []
@@ -82,7 +94,7 @@ def test_under_mig_the_gpu_keeps_its_own_uuid_and_other_slices_do_not_hold_it(sh
     shell.env["FAKE_USE_2b"] = "3 1 0 2"
     report = shell.json()
     assert report.problems == []
-    assert [gpu["uuid"] for gpu in report["facts"]["gpus"]] == ["GPU-2b000000-0000-0000-0000-000000000000"]
+    assert [gpu["uuid"] for gpu in offered(report)] == ["GPU-2b000000-0000-0000-0000-000000000000"]
 
 
 @pytest.mark.parametrize(("node", "problems"), [("1", []), ("-1", ["out-of-memory"])])

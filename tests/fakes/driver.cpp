@@ -4,7 +4,7 @@
 //   FAKE_DRIVER  581.57
 //   FAKE_CUDA    13000
 //   FAKE_FAULT   function:hang, function:crash or function:CODE, with commas between several. function@BUS is for the
-//                kernel of one GPU, and result:1 makes that kernel compute wrongly.
+//                handle or kernel of one GPU, and result:1 makes that kernel compute wrongly.
 //   FAKE_USE_BUS "mode processes used_MiB slices" of a GPU with 8192 MiB; -1 slices means that MIG is off.
 //   FAKE_PID     the number of the first of those processes
 //   FAKE_NUMA    the node of the GPUs' memory, where Linux manages it
@@ -189,7 +189,8 @@ nvmlReturn_t nvmlDeviceGetCount(unsigned* count) {
 }
 nvmlReturn_t nvmlDeviceGetHandleByIndex(unsigned index, nvmlDevice_t* device) {
     *device = reinterpret_cast<nvmlDevice_t>(size_t{index} + 1);
-    return NVML_SUCCESS;
+    current = nvml_device(*device);
+    return nvmlReturn_t(fault("nvmlDeviceGetHandleByIndex"));
 }
 nvmlReturn_t nvmlDeviceGetName(nvmlDevice_t device, char* name, unsigned size) {
     snprintf(name, size, "%s", nvml_device(device).name.c_str());
