@@ -190,7 +190,7 @@ def test_without_home_or_path(machine, lost):
         done = machine.cuwhy(*command)
         assert done.returncode in (0, 1) and done.stdout and not done.stderr, done
     assert machine.json("--env", machine.home / "venv").problems == []
-    assert ("no Python" in machine.text()) == (name == "PATH")
+    assert ("there is no framework here" in machine.text()) == (name == "PATH")
 
 
 def test_a_working_folder_that_is_gone(machine):

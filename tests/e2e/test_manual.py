@@ -1,10 +1,12 @@
 """The docs against the program: every sample of output is what it prints, and every link leads somewhere."""
 
+import json
 import re
 import shlex
 
 import pytest
 
+from support import standins
 from support.nodes import DRIVERS, cluster_shell
 from support.tools import ROOT, write
 
@@ -39,6 +41,13 @@ def test_a_sample_is_what_the_program_prints(tmp_path, page, sample):
         printed = shell.cuwhy(*arguments).stdout
         pattern = r"(?:.*\n)+?".join(map(re.escape, re.split(r"(?m)^ *\.\.\.\n", shown)))
         assert re.fullmatch(pattern, printed), f"{page.name} should show:\n{printed}"
+
+
+def test_the_sample_of_a_scanned_file(shell):
+    containers = [standins.fatbin("sm_80 compute_120")] * 3 + [standins.fatbin("sm_90a")]
+    standins.extension("pkg", *containers).wheel(shell.home).rename(shell.home / "x.whl")
+    (sample,) = re.findall(r"```json\n(.*?)```", (ROOT / "docs/json.md").read_text(), re.DOTALL)
+    assert shell.json("scan", "x.whl", "--gpu", "8.9")["files"] == [json.loads(sample)]
 
 
 def test_output_is_shown_only_in_samples_that_are_tested():

@@ -107,6 +107,17 @@ def test_a_wheel_gives_what_its_files_give(shell, compression):
     assert [unknown["fact"] for unknown in report["unknown"]] == ["a.whl!pkg/cut.so"]
 
 
+def test_large_members_keep_their_order_and_their_own_damage(shell):
+    targets = ["sm_90", "sm_50", "sm_86", "sm_60", "sm_80", "sm_70"]
+    with zipfile.ZipFile(shell.home / "a.whl", "w", zipfile.ZIP_DEFLATED, compresslevel=1) as wheel:
+        wheel.writestr("cut.so", library(content=fatbin("sm_80"))[:64].replace(b"\0\0", b"\xff\xff") + bytes(33 << 20))
+        for number, target in enumerate(targets):
+            wheel.writestr(f"{number}.so", library(content=fatbin(target)) + bytes(0 if number == 2 else 33 << 20))
+    report = shell.json("scan", "a.whl")
+    assert [list(file["cubins"]) for file in report["files"]] == [[target] for target in targets]
+    assert [unknown["fact"] for unknown in report["unknown"]] == ["a.whl!cut.so"]
+
+
 def test_a_folder_goes_on_past_what_it_cannot_read(shell):
     folder = shell.home / "lib"
     content = library(content=fatbin("sm_80"))

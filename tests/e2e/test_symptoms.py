@@ -217,3 +217,17 @@ def test_cause_and_near_miss(shell, cause, text, near_miss):
     assert shell.json("explain", input=text).problems[0] == cause
     findings = shell.json("explain", input=near_miss)["findings"]
     assert cause not in [finding["cause"] for finding in findings if finding["certainty"] != "possible"]
+
+
+@pytest.mark.parametrize("edge", [32 << 10, 504 << 10], ids=["piece", "block"])
+def test_a_text_reads_the_same_across_an_edge_inside_a_long_log(shell, edge):
+    """A paste is searched by keywords, and a log in pieces, with all the patterns at once."""
+
+    def reading(text):
+        report = shell.json("explain", input=text)
+        return report.verdict, [symptom["id"] for symptom in report["facts"].get("symptoms", [])]
+
+    filler = "step 1 loss 0.5\n"
+    for _, text, _ in CASES:
+        before = filler * ((edge - len(text) // 2) // len(filler))
+        assert reading(before + text + "\n" + filler * 1500) == reading(filler + text), text

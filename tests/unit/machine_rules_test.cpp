@@ -68,6 +68,18 @@ TEST(MachineRules, KernelLog) {
     EXPECT_FALSE(machine.notes("gpu-hardware-fault"));
 }
 
+TEST(MachineRules, AnotherJobsGpuIsNotALostOne) {
+    auto machine = working();
+    machine.driver.kernel.log = {{"NVRM: Xid (PCI:0000:02:00): 79, pid=1, GPU has fallen off the bus."}, "dmesg"};
+    Gpu other = machine.gpus->front();
+    other.driven = false;
+    other.ordinal.reset();
+    machine.gpus->push_back(other);
+    EXPECT_EQ(machine.problems(), Strings{"warning gpu-hardware-fault"});
+    machine.variables["SLURM_JOB_ID"] = "7";
+    EXPECT_EQ(machine.problems(), kQuiet);
+}
+
 TEST(MachineRules, FabricManager) {
     auto machine = refusing(802, "H100");
     machine.driver.kernel.has_nvswitch = true;

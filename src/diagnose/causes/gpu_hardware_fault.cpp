@@ -38,9 +38,12 @@ Findings detect(const Situation& situation) {
                     .summary = msg("the GPU itself has failed, not the software"),
                     .evidence = {{msg("Kernel"), verbatim(*line), log.source()}}};
     const auto gpus = situation.facts.gpus.value_or();
+    // A job or a container sees the whole bus, but is given only some of its GPUs.
+    const bool has_its_share = situation.driver_works() &&
+                               (situation.facts.system.container || situation.facts.variables.contains("SLURM_JOB_ID"));
     // Only a GPU that the driver has now lost makes it more than history.
-    const auto is_lost = [](const Gpu& gpu) {
-        return (!gpu.driven || gpu.probe.failed()) && gpu.kernel_driver != "vfio-pci";
+    const auto is_lost = [&](const Gpu& gpu) {
+        return ((!gpu.driven && !has_its_share) || gpu.probe.failed()) && gpu.kernel_driver != "vfio-pci";
     };
     if (situation.facts.driver.libcuda.outcome == DriverCall::Outcome::not_tried ||
         std::ranges::none_of(gpus, is_lost)) {

@@ -146,6 +146,11 @@ Installation read_as_it_stands(const Host& host, const std::string& executable) 
     Installation found{.python = {.executable = executable}};
     Python& python = found.python;
     const auto file = venv_settings(host, executable);
+    // Without it, the base's packages would be taken for the venv's.
+    if (file.is_unknown()) {
+        python.version = Fact<Version>::unknown(file.why());
+        return found;
+    }
     auto settings = parse_settings(file.value_or());
     auto stated = Fact<Version>::if_known(Version::parse_leading(settings["version"]), file.source());
     stated.fill_from(Fact<Version>::if_known(Version::parse_leading(settings["version_info"]), file.source()));
