@@ -3,7 +3,7 @@ JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 TOOLS := build/tools/bin
 PYTEST := $(TOOLS)/pytest
 
-.PHONY: all run windows release dist test test-sanitize test-real test-gpu bench catalog lint format clean
+.PHONY: all run install windows release dist test test-sanitize test-real test-gpu bench catalog lint format clean
 
 all: build/.configured
 	+cmake --build build --parallel $(JOBS) --target cuwhy
@@ -11,6 +11,10 @@ all: build/.configured
 # Status 1 means that cuwhy found something, which is no failure of this target.
 run: all
 	build/cuwhy || [ $$? -eq 1 ]
+
+PREFIX ?= $(if $(filter 0,$(shell id -u)),/usr/local,$(HOME)/.local)
+install: all
+	cmake --install build --component cuwhy --prefix "$(PREFIX)"
 
 windows:
 	+scripts/cross-build windows $(if $(TESTS),unit_tests)
