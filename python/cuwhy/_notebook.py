@@ -5,7 +5,7 @@ import logging
 from typing import Any
 
 from ._program import find_program
-from ._request import as_input, ask, ask_json
+from ._request import as_input, ask
 from ._results import Report
 
 
@@ -21,7 +21,7 @@ def unload_ipython_extension(ipython: Any) -> None:
 
 def _is_about_cuda(error: Exception) -> bool:
     """By the messages alone: neither the words in the user's code nor what the machine lacks may count."""
-    answer = ask_json("explain", [], as_input(error, frames=0))
+    answer, _ = ask("explain", [], as_input(error, frames=0))
     return bool(answer["facts"].get("symptoms")) and any(found["severity"] != "note" for found in answer["findings"])
 
 

@@ -59,7 +59,7 @@ def output_of(arguments: List[str], standard_input: bytes) -> str:
             input=standard_input,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
-            env=environment(),
+            env=dict(environment(), CUWHY_JSON_TEXT="1"),
             creationflags=CREATE_NO_WINDOW,
         )
     except OSError as error:

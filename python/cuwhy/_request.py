@@ -3,7 +3,6 @@
 import json
 import os
 import traceback
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Dict, List, Optional, Tuple
 
 from ._errors import Error, UsageError
@@ -45,17 +44,13 @@ def as_input(error: object, frames: Optional[int] = None) -> bytes:
     raise TypeError(f"explain() takes a text or an exception, not {type(error).__name__}")
 
 
-def ask_json(command: str, arguments: List[str], standard_input: bytes = b"") -> Dict[str, Any]:
-    output = output_of([command, "--json", *arguments], standard_input)
+def ask(command: str, arguments: List[str], standard_input: bytes = b"") -> Tuple[Dict[str, Any], str]:
+    """The JSON, and the report as a terminal shows it. One run gives both, so they tell of the same moment."""
+    output = output_of([command, "--json", "--color=always", *arguments], standard_input)
     try:
         answer: Dict[str, Any] = json.loads(output)
     except ValueError:
         raise Error(f"the program's answer is not JSON: {output[:80]!r}") from None
-    return answer
-
-
-def ask(command: str, arguments: List[str], standard_input: bytes = b"") -> Tuple[Dict[str, Any], str]:
-    """The JSON, and the report as a terminal shows it. Both at once, so that a slow driver is waited for once."""
-    with ThreadPoolExecutor(1) as pool:
-        text = pool.submit(output_of, [command, "--color=always", *arguments], standard_input)
-        return ask_json(command, arguments, standard_input), text.result()
+    if "text" not in answer:
+        raise Error("the program is older than this package. Install cuwhy again, or unset CUWHY_BINARY")
+    return answer, answer.pop("text")

@@ -14,7 +14,7 @@ CpuShim::CpuShim() try : folder_(path::join(temporary_place(), "cuwhy-cpu-")) {
 
 Variables CpuShim::variables(const std::optional<std::string>& python_path) const {
     const bool on_windows = path::is_windows(folder_.path());
-    const auto theirs = python_path.value_or("").empty() ? "" : (on_windows ? ";" : ":") + *python_path;
+    const auto theirs = python_path.value_or("").empty() ? "" : path::list_separator(on_windows) + *python_path;
     // Windows takes an empty variable for none.
     return {{"PYTHONPATH", folder_.path() + theirs}, {"CUDA_VISIBLE_DEVICES", on_windows ? "-1" : ""}};
 }

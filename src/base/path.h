@@ -25,6 +25,9 @@ bool is_inside(std::string_view path, std::string_view folder);
 /// The part below `folder`; the whole path when it is elsewhere.
 std::string below(std::string_view path, std::string_view folder);
 
+/// What stands between the folders of a variable such as PATH.
+constexpr const char* list_separator(bool on_windows) { return on_windows ? ";" : ":"; }
+
 /// Windows takes capitals and small letters alike.
 bool is_same(std::string_view one, std::string_view other);
 

@@ -58,11 +58,9 @@ std::optional<TorchBuild::Status> status_of(std::string_view text) {
     return std::nullopt;
 }
 
-std::optional<Framework> framework_named(std::string_view text) {
-    if (text == "tensorflow") return Framework::tensorflow;
-    if (text == "jax") return Framework::jax;
-    if (text == "cupy") return Framework::cupy;
-    return text == "onnxruntime" ? std::optional(Framework::onnxruntime) : std::nullopt;
+/// PyTorch has a table of its own.
+std::optional<Framework> other_framework(std::string_view text) {
+    return text == "torch" ? std::nullopt : framework_named(text);
 }
 
 /// It ends up in commands, so it must be a name and cannot be an option.
@@ -177,7 +175,7 @@ TorchCompanions TorchCompanions::read(const Row& row) {
 }
 
 FrameworkBuild FrameworkBuild::read(const Row& row) {
-    FrameworkBuild build{.framework = row.required("framework", framework_named),
+    FrameworkBuild build{.framework = row.required("framework", other_framework),
                          .package = row.required("package", plain_name),
                          .first = row.required("first_version", Version::parse_plain),
                          .last = row.required("last_version", Version::parse_plain),

@@ -9,11 +9,12 @@ int run_check(const Session& session) {
     const Options& options = session.options();
     if (options.program && (options.build || options.python.executable || options.python.environment))
         throw InputError(msg("--program examines one file, and goes with none of --build, --python and --env"));
-    const Facts facts = merge(session.supposed(), session.read_machine());
+    Facts facts = merge(session.supposed(), session.read_machine());
     const resolve::Situation situation(facts, session.catalog());
     auto findings = diagnose::diagnose(situation);
     remedy::attach_fixes(findings, situation, session.preferences());
-    return session.deliver({findings, facts, diagnose::overview(situation, findings)});
+    auto answer = diagnose::overview(situation, findings);
+    return session.deliver({std::move(findings), std::move(facts), std::move(answer)});
 }
 
 }  // namespace

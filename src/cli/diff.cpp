@@ -31,10 +31,8 @@ Side read_side(const std::string& path, const Session& session) {
 }
 
 diagnose::Findings problems_of(const Facts& facts, const Session& session) {
-    auto findings = diagnose::diagnose({facts, session.catalog()});
-    std::erase_if(findings, [&](const Finding& finding) {
-        return finding.severity == Severity::note || includes(session.options().ignored, finding.cause);
-    });
+    auto findings = session.findings_in({facts, session.catalog()});
+    std::erase_if(findings, [](const Finding& finding) { return finding.severity == Severity::note; });
     return findings;
 }
 
@@ -44,18 +42,22 @@ bool has_like(const diagnose::Findings& findings, const Finding& wanted) {
 }
 
 /// A difference explains a finding if the finding goes when that alone is made as on the other side.
-void explain_side(const std::array<Side, 2>& sides, size_t index, const Session& session, DiffAnswer& answer) {
+void explain_side(const std::array<Side, 2>& sides, size_t index, const std::vector<Difference>& all,
+                  const Session& session, DiffAnswer& answer) {
     const Side& side = sides.at(index);
     const Side& other = sides.at(1 - index);
+    std::map<std::string, diagnose::Findings> left_by_key;
     for (const auto& finding : side.problems) {
         if (has_like(other.problems, finding)) {
             if (index == 0) answer.shared.push_back(finding);
             continue;
         }
-        auto differences = compare::differences(sides[0].facts, sides[1].facts);
+        auto differences = all;
         std::erase_if(differences, [&](const Difference& difference) {
-            return has_like(problems_of(compare::with_part_of(side.facts, other.facts, difference.key), session),
-                            finding);
+            const auto [left, is_new] = left_by_key.try_emplace(difference.key);
+            if (is_new)
+                left->second = problems_of(compare::with_part_of(side.facts, other.facts, difference.key), session);
+            return has_like(left->second, finding);
         });
         std::erase_if(answer.differences, [&](const Difference& one) {
             return std::ranges::find(differences, one.key, &Difference::key) != differences.end();
@@ -78,10 +80,11 @@ int run_diff(const Session& session) {
         side.problems = problems_of(side.facts, session);
         remedy::attach_fixes(side.problems, {side.facts, session.catalog()}, session.preferences());
     }
+    const auto differences = compare::differences(sides[0].facts, sides[1].facts);
     DiffAnswer answer{.names = {sides[0].name, sides[1].name},
-                      .differences = compare::differences(sides[0].facts, sides[1].facts),
+                      .differences = differences,
                       .is_complete = std::ranges::all_of(sides, is_well_known)};
-    for (size_t index = 0; index < sides.size(); ++index) explain_side(sides, index, session, answer);
+    for (size_t index = 0; index < sides.size(); ++index) explain_side(sides, index, differences, session, answer);
 
     // Nobody wants to be like the side that is broken.
     answer.changed_side = sides[0].problems.empty() && !sides[1].problems.empty() ? 1 : 0;

@@ -48,8 +48,7 @@ Command undo_command(const Session& session, const Python& python) {
 report::Report checked(const Session& session) {
     Facts facts = merge(session.supposed(), session.read_machine());
     const resolve::Situation situation(facts, session.catalog());
-    auto findings = diagnose::diagnose(situation);
-    std::erase_if(findings, [&](const Finding& finding) { return includes(session.options().ignored, finding.cause); });
+    auto findings = session.findings_in(situation);
     remedy::attach_fixes(findings, situation, session.preferences());
     return {std::move(findings), std::move(facts), FixAnswer{}};
 }

@@ -8,18 +8,12 @@
 namespace cuwhy::cli {
 namespace {
 
-diagnose::Findings findings_of_node(const Facts& facts, const Session& session) {
-    auto findings = diagnose::diagnose({facts, session.catalog()});
-    std::erase_if(findings, [&](const Finding& finding) { return includes(session.options().ignored, finding.cause); });
-    return findings;
-}
-
 /// Equal for nodes that are alike, have the same findings, and take the same fix.
 std::string group_key(const Facts& facts, const Session& session) {
-    auto findings = findings_of_node(facts, session);
+    auto findings = session.findings_in({facts, session.catalog()});
     std::vector lines{compare::fingerprint(facts), std::to_string(findings.size())};
     if (session.supposed().driver.supposed)
-        append(findings, findings_of_node(merge(session.supposed(), facts), session));
+        append(findings, session.findings_in({merge(session.supposed(), facts), session.catalog()}));
     for (const auto& finding : findings)
         append(lines, {finding.cause, report::name_of(finding.severity), render(finding.summary)});
     if (has_problem(findings))
@@ -58,15 +52,16 @@ DriverEffect effect_between(const diagnose::Findings& now, const diagnose::Findi
 
 void judge_group(NodeGroup& group, const Facts& facts, const Session& session) {
     const Facts supposed = merge(session.supposed(), facts);
-    group.overview = brief_overview({facts, session.catalog()});
-    group.findings = findings_of_node(supposed, session);
-    remedy::attach_fixes(group.findings, {supposed, session.catalog()}, session.preferences());
+    const resolve::Situation now(facts, session.catalog());
+    const resolve::Situation then(supposed, session.catalog());
+    group.overview = brief_overview(now);
+    group.findings = session.findings_in(then);
+    remedy::attach_fixes(group.findings, then, session.preferences());
     for (auto& finding : group.findings) {
         tell_whose_gpus(finding.fix, group);
         tell_whose_gpus(finding.alternative, group);
     }
-    if (session.supposed().driver.version)
-        group.effect = effect_between(findings_of_node(facts, session), group.findings);
+    if (session.supposed().driver.version) group.effect = effect_between(session.findings_in(now), group.findings);
 }
 
 /// Nodes often share one environment, where a build that cures some of them can break the others.

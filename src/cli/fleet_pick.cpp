@@ -113,7 +113,7 @@ private:
                                                         const std::vector<Install>& builds) {
         for (const auto& [build, cause, reason, chosen] : failed.answer.candidates) {
             if (cause.empty() || !includes(builds, build)) continue;
-            const auto name = build.package + " " + build.version + (build.variant.empty() ? "" : "+" + build.variant);
+            const auto name = build.package + " " + build.tagged_version();
             return {cause, msg("{build}: {reason}", {{"build", name}, {"reason", reason}})};
         }
         return {failed.findings.at(0).cause, failed.findings.at(0).summary};

@@ -32,7 +32,7 @@ int run_lint(const Session& typed) {
     auto [findings, answer] = lint::judge(files, machine, session.catalog(), session.preferences());
     machine.unread = answer.unknown;
     machine.linking = {};
-    return session.deliver({std::move(findings), machine, std::move(answer)});
+    return session.deliver({std::move(findings), std::move(machine), std::move(answer)});
 }
 
 }  // namespace

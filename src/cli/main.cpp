@@ -19,7 +19,7 @@ void leave_own_environment(const gather::Host& host) {
     if (!is_a_tools) return;
     auto entries = host.folders_in("PATH");
     std::erase_if(entries, [&](const std::string& entry) { return host.real_path(entry) == host.real_path(folder); });
-    set_variable("PATH", join(entries, host.is_windows() ? ";" : ":"));
+    set_variable("PATH", join(entries, path::list_separator(host.is_windows())));
 }
 
 int run(std::vector<std::string> arguments) {

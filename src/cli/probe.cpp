@@ -15,8 +15,7 @@ constexpr Clock::duration kLeastFrameworkTime = std::chrono::minutes(5);
 
 /// For a failure that no rule knows.
 Finding unexplained(const Package& framework, const act::FrameworkRun& run) {
-    const std::vector<Argument> names{{"framework", diagnose::product_name(framework.name)},
-                                      {"step", run.trials.back().step}};
+    const std::vector<Argument> names{{"framework", product_name(framework.name)}, {"step", run.trials.back().step}};
     const auto lines = words(run.output, "\n");
     return {
         .cause = "kernel-failed",

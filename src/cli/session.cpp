@@ -124,20 +124,36 @@ Facts Session::read_machine(const gather::PythonChoice& python) const {
     return gather::read_machine(host(), catalog_, wanted);
 }
 
+std::optional<Redaction> Session::redaction(const report::Report& report) const {
+    if (options_.no_redact) return std::nullopt;
+    return redaction_for(host(), report);
+}
+
+diagnose::Findings Session::findings_in(const resolve::Situation& situation) const {
+    auto findings = diagnose::diagnose(situation);
+    drop_ignored(findings);
+    return findings;
+}
+
+void Session::drop_ignored(diagnose::Findings& findings) const {
+    std::erase_if(findings, [&](const Finding& finding) { return includes(options_.ignored, finding.cause); });
+}
+
 report::Style Session::style_for(const report::Report& report, Stream stream) const {
     const auto terminal = options_.output ? std::nullopt : terminal_width(stream);
     const bool terminal_wants_color =
         terminal && live_->variable("NO_COLOR").value_or("").empty() && live_->variable("TERM") != "dumb";
     const bool windows =
         report.facts && report.facts->system.os ? report.facts->system.os.is(Os::windows) : host().is_windows();
-    const auto usual_shell = shell_in_use(host(), windows);
-    return {.shell = shell_named(options_.shell.value_or(usual_shell)),
+
+    return {.shell = shell_named(options_.shell ? *options_.shell : shell_in_use(host(), windows)),
             .width = std::clamp(terminal.value_or(kWidest), kNarrowest, kWidest),
             .color = options_.color == "always" || (options_.color == "auto" && terminal_wants_color),
             .verbose = options_.verbose,
             .all_candidates = options_.all,
-            .redaction = options_.no_redact ? std::nullopt : std::optional(redaction_for(host(), report)),
-            .language = language_in_use()};
+            .redaction = options_.wants_text() || options_.wants_json() ? std::nullopt : redaction(report),
+            .language = language_in_use(),
+            .json_has_text = live_->variable("CUWHY_JSON_TEXT") == "1"};
 }
 
 void Session::show(const report::Report& report) const {
@@ -153,7 +169,7 @@ void Session::write(std::string_view text, Stream stream) const {
 }
 
 int Session::deliver(report::Report report, Stream stream) const {
-    std::erase_if(report.findings, [&](const Finding& finding) { return includes(options_.ignored, finding.cause); });
+    drop_ignored(report.findings);
     const auto style = style_for(report, stream);
     if (options_.take_report) {
         options_.take_report(report, style);

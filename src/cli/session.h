@@ -2,6 +2,7 @@
 
 #include "cli/options.h"
 #include "cli/terminal.h"
+#include "diagnose/cause.h"
 #include "gather/machine/machine.h"
 #include "remedy/change.h"
 #include "report/report.h"
@@ -29,6 +30,9 @@ public:
     /// What the flags ask for, for a command that needs less.
     [[nodiscard]] gather::MachineRequest request() const;
 
+    /// Without those that are ignored, and without the fixes of the search.
+    [[nodiscard]] diagnose::Findings findings_in(const resolve::Situation& situation) const;
+
     /// Leaves out what is ignored, writes the report, and returns the exit status.
     [[nodiscard]] int deliver(report::Report report, Stream stream = Stream::out) const;
 
@@ -37,9 +41,13 @@ public:
     /// As text on standard error, whatever the flags say of the report.
     void show(const report::Report& report) const;
 
-    [[nodiscard]] report::Style style_for(const report::Report& report, Stream stream) const;
+    /// Nothing under --no-redact.
+    [[nodiscard]] std::optional<Redaction> redaction(const report::Report& report) const;
 
 private:
+    [[nodiscard]] report::Style style_for(const report::Report& report, Stream stream) const;
+    void drop_ignored(diagnose::Findings& findings) const;
+
     Options options_;
     std::unique_ptr<gather::Host> live_ = gather::live_host();
     std::unique_ptr<gather::Host> tree_;

@@ -17,8 +17,7 @@ int run_snapshot(const Session& session) {
     auto findings = diagnose::diagnose({facts, session.catalog()});
     facts.build_tools = std::move(tools);
     const report::Report report{std::move(findings), std::move(facts), CheckAnswer{}};
-    session.write(report::as_snapshot(report, options.name.value_or(""), session.style_for(report, Stream::out)),
-                  Stream::out);
+    session.write(report::as_snapshot(report, options.name.value_or(""), session.redaction(report)), Stream::out);
     // Slurm and Ansible would take another status for a node that gave nothing.
     return kNoError;
 }

@@ -74,7 +74,7 @@ void add_python_traits(const Facts& facts, Traits& traits) {
         // A text and a machine do not agree on whether PyPI's build has a local tag.
         auto version = package.version.value_or().text();
         if (package.name == "torch" && package.cuda && package.cuda->size() > 1) {
-            version += "+cu" + replace_all(package.cuda->series().text(), ".", "");
+            version += "+" + variant_of_cuda(*package.cuda);
         } else if (package.name == "torch" || package.variant() == "cpu") {
             version = package.version_text();
         }

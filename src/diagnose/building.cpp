@@ -3,15 +3,13 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "diagnose/evidence.h"
+#include "resolve/devices.h"
 
 namespace cuwhy::diagnose {
 namespace {
 
 std::vector<Capability> visible_capabilities(const Situation& situation) {
-    std::vector<Capability> capabilities;
-    for (const auto& [gpu, verdict] : situation.gpus) {
-        if (gpu.capability) add_once(capabilities, *gpu.capability);
-    }
+    auto capabilities = resolve::capabilities_of(resolve::visible_gpus(situation.facts));
     std::ranges::sort(capabilities);
     return capabilities;
 }

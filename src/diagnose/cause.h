@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "model/finding.h"
+#include "model/stack_picture.h"
 #include "resolve/situation.h"
 
 namespace cuwhy::diagnose {
@@ -11,6 +12,8 @@ namespace cuwhy::diagnose {
 using resolve::JudgedGpu;
 using resolve::Situation;
 using Findings = std::vector<Finding>;
+/// The lower and the upper of two layers that do not fit, or one layer twice.
+using Span = std::pair<Layer, Layer>;
 
 /// From the bottom of the stack up, which is the order from root cause to consequence.
 enum class Stage : uint8_t {
@@ -35,7 +38,7 @@ struct Sign {
     int odds = 0;
 };
 
-/// One thing that can be wrong: its rule and its manual page. Each file in causes/ defines one, in a function
+/// One thing that can be wrong: its rule and its manual page. Each file in causes/ defines one, in a namespace
 /// named as the file is, and the build lists them.
 struct Cause {
     std::string_view id;
@@ -47,6 +50,10 @@ struct Cause {
     bool needs_no_symptom = false;
     /// Its `detect` is asked once for each framework.
     bool is_per_framework = false;
+    /// After it, CUDA answers every call of the process with the same error.
+    bool spoils_the_process = false;
+    /// Where the picture of the stack shows it, if not where the rest of its stage is.
+    std::optional<Span> lies_at;
 
     Message title;
     Message meaning;

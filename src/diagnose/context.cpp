@@ -59,12 +59,6 @@ const Gpu* undriven_gpu_that(const Situation& situation, bool catalog::Architect
     return nullptr;
 }
 
-Fix show_only(const std::vector<std::string>& devices, Message summary) {
-    return {.summary = std::move(summary),
-            .commands = {{Command::Kind::set, {"CUDA_VISIBLE_DEVICES", join(devices, ",")}}},
-            .remarks = {msg("This lasts until the shell is closed. To keep it, add the line to your start-up file.")}};
-}
-
 const Package* package_like(const Situation& situation, std::string_view name) {
     if (!situation.facts.packages) return nullptr;
     const Package* found = nullptr;
@@ -79,9 +73,11 @@ bool is_about_torch(const Situation& situation, const Symptom& symptom) {
     if (symptom.value("printed_by") == "pytorch") return true;
     if (!symptom.extension.empty()) return false;
     // PyTorch words every error this way, and a short paste may have nothing else of it.
-    const bool other_framework =
-        std::ranges::any_of(std::array{"tensorflow", "jax", "cupy", "onnxruntime", "ollama", "llama.cpp", "numba"},
-                            [&](const char* name) { return package_like(situation, name) != nullptr; });
+    const auto is_named = [&](std::string_view name) {
+        return name != "torch" && package_like(situation, name) != nullptr;
+    };
+    const bool other_framework = std::ranges::any_of(kFrameworkNames, is_named) ||
+                                 std::ranges::any_of(std::array{"ollama", "llama.cpp", "numba"}, is_named);
     return situation.torch != nullptr || (!other_framework && contains(symptom.text, "RuntimeError: CUDA error"));
 }
 
@@ -104,25 +100,6 @@ Message the_gpu(const Situation& situation) {
 void show_machine(const Situation& situation, Finding& finding) {
     append(finding.evidence, all_gpus_evidence(situation));
     append(finding.evidence, driver_evidence(situation));
-}
-
-Command pip(const Situation& situation, std::vector<std::string> arguments) {
-    const Python python = situation.facts.python.value_or();
-    auto command = python.has_pip ? Command::of({python.executable.empty() ? "python" : python.executable, "-m", "pip"})
-                                  : Command::of({"uv", "pip"});
-    if (!python.has_pip) arguments.insert(arguments.begin() + 1, {"--python", python.executable});
-    append(command.words, std::move(arguments));
-    return command;
-}
-
-Command kernel_log(const Situation& situation) {
-    if (situation.has_windows_driver()) return Command::of({"nvidia-smi", "--query"});
-    return Command::of({"sudo", "journalctl", "--dmesg", "--grep", "NVRM"});
-}
-
-Command as_administrator(const Situation& situation, std::vector<std::string> words) {
-    if (!situation.facts.system.os.is(Os::windows)) words.insert(words.begin(), "sudo");
-    return Command::of(std::move(words));
 }
 
 }  // namespace cuwhy::diagnose

@@ -23,8 +23,6 @@ const Gpu* undriven_gpu_that(const Situation& situation, bool catalog::Architect
 
 /// Then what a driver lacks for one of the GPUs, it lacks for all.
 bool has_one_architecture(const Situation& situation);
-/// Shows programs only these GPUs.
-Fix show_only(const std::vector<std::string>& devices, Message summary);
 
 /// The first package that is this one, or one of its flavours such as `tensorflow-gpu`.
 const Package* package_like(const Situation& situation, std::string_view name);
@@ -38,12 +36,5 @@ Message the_gpu(const Situation& situation);
 
 /// Adds the GPU and the driver to the evidence, where they are known.
 void show_machine(const Situation& situation, Finding& finding);
-
-/// `PYTHON -m pip ARGUMENTS...`, for the interpreter that failed.
-Command pip(const Situation& situation, std::vector<std::string> arguments);
-/// Prints the driver's own lines from the kernel log.
-Command kernel_log(const Situation& situation);
-/// With sudo, where there is one. On Windows, the window itself must be an administrator's.
-Command as_administrator(const Situation& situation, std::vector<std::string> words);
 
 }  // namespace cuwhy::diagnose

@@ -10,12 +10,6 @@ Message gpu_name(const Gpu& gpu) {
     return gpu.capability ? msg("{architecture} GPU", {{"architecture", gpu.capability->sm()}}) : msg("NVIDIA GPU");
 }
 
-std::string product_name(std::string_view package) {
-    const auto framework = static_cast<size_t>(framework_of(package));
-    return framework == 0 ? std::string(package)
-                          : std::array{"", "PyTorch", "TensorFlow", "JAX", "CuPy", "ONNX Runtime"}.at(framework);
-}
-
 Argument framework_name(const Situation& situation) {
     return {"framework", product_name(situation.framework == nullptr ? "torch" : situation.framework->name)};
 }

@@ -7,8 +7,7 @@ namespace cuwhy::diagnose {
 
 /// `GeForce GTX 1060`; `sm_61 GPU` when it has no name.
 Message gpu_name(const Gpu& gpu);
-/// `PyTorch` for torch.
-std::string product_name(std::string_view package);
+
 /// The placeholder {framework}, for the one in view.
 Argument framework_name(const Situation& situation);
 /// `sm_75 sm_80 compute_120`

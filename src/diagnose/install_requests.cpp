@@ -8,11 +8,11 @@ namespace cuwhy::diagnose {
 namespace {
 
 bool is_framework(const std::string& name) {
-    constexpr std::array kStems{"torch",      "pytorch",      "tensorflow",   "tf-nightly", "jax",
-                                "cupy",       "onnxruntime",  "triton",       "xformers",   "vllm",
-                                "flash-attn", "bitsandbytes", "paddlepaddle", "mxnet",      "tensorrt",
-                                "faiss-gpu",  "cudf",         "mmcv",         "dgl",        "spconv"};
-    return std::ranges::any_of(kStems, [&](const char* stem) { return name.starts_with(stem); });
+    constexpr std::array kStems{"pytorch",    "tf-nightly",   "triton",       "xformers", "vllm",
+                                "flash-attn", "bitsandbytes", "paddlepaddle", "mxnet",    "tensorrt",
+                                "faiss-gpu",  "cudf",         "mmcv",         "dgl",      "spconv"};
+    const auto starts_it = [&](const char* stem) { return name.starts_with(stem); };
+    return std::ranges::any_of(kFrameworkNames, starts_it) || std::ranges::any_of(kStems, starts_it);
 }
 
 /// The first releases on PyPI fit every Python, so they are listed even where no real one is.

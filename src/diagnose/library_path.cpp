@@ -30,6 +30,27 @@ Message folders_tried(const Situation& situation, std::span<const loader::Place>
     return msg("{folders} and {count} more", {{"folders", join(folders, ", ")}, {"count", more}});
 }
 
+/// Who asked, and every folder that was tried, in order.
+std::vector<Evidence> trail_evidence(const Situation& situation, const loader::Load& load) {
+    const Package& package = *situation.framework;
+    std::vector<Evidence> lines;
+    if (!load.asker.empty())
+        lines.push_back({msg("Wanted"),
+                         msg("{library}, by {file}", {{"library", path::filename(load.name)},
+                                                      {"file", within(package, path::normal(load.asker))}}),
+                         ""});
+    const auto end = load.trail.end() - (load.was_found() ? 1 : 0);
+    for (auto first = load.trail.begin(); first != end;) {
+        const auto last = std::find_if(first, end, [&](const loader::Place& place) { return place.via != first->via; });
+        if (auto tried = folders_tried(situation, {first, last}); !tried.empty())
+            lines.push_back({msg("Not in"), std::move(tried), name_of(first->via)});
+        first = last;
+    }
+    if (load.was_found())
+        lines.push_back({msg("Found"), verbatim(within(package, path::normal(end->path))), name_of(end->via)});
+    return lines;
+}
+
 Message how_it_shows(const Situation& situation, Need need) {
     const std::vector<Argument> names{framework_name(situation)};
     if (need == Need::start)
@@ -50,26 +71,6 @@ std::vector<loader::Repair> repairs_for(const Situation& situation) {
 
 bool is_enough(const loader::Repair& repair) {
     return std::ranges::all_of(repair.failures, [](const loader::Load& load) { return load.need >= Need::part; });
-}
-
-std::vector<Evidence> trail_evidence(const Situation& situation, const loader::Load& load) {
-    const Package& package = *situation.framework;
-    std::vector<Evidence> lines;
-    if (!load.asker.empty())
-        lines.push_back({msg("Wanted"),
-                         msg("{library}, by {file}", {{"library", path::filename(load.name)},
-                                                      {"file", within(package, path::normal(load.asker))}}),
-                         ""});
-    const auto end = load.trail.end() - (load.was_found() ? 1 : 0);
-    for (auto first = load.trail.begin(); first != end;) {
-        const auto last = std::find_if(first, end, [&](const loader::Place& place) { return place.via != first->via; });
-        if (auto tried = folders_tried(situation, {first, last}); !tried.empty())
-            lines.push_back({msg("Not in"), std::move(tried), name_of(first->via)});
-        first = last;
-    }
-    if (load.was_found())
-        lines.push_back({msg("Found"), verbatim(within(package, path::normal(end->path))), name_of(end->via)});
-    return lines;
 }
 
 Finding load_finding(const Situation& situation, const std::vector<loader::Load>& failures) {

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "diagnose/build_findings.h"
+#include "diagnose/commands.h"
 #include "diagnose/context.h"
 
 namespace cuwhy::diagnose {

@@ -7,7 +7,6 @@ namespace cuwhy::diagnose {
 namespace {
 
 using LayerState = StackLayer::State;
-using Span = std::pair<Layer, Layer>;
 
 /// What a text says, or a flag supposes, was not examined, and so is never called sound.
 LayerState state_of(const Facts& facts, bool is_sound, bool is_absent = false) {
@@ -101,25 +100,11 @@ Layer layer_of_subject(const Finding& finding, const Facts& facts) {
     return is_library ? Layer::libraries : Layer::framework;
 }
 
-/// Those that lie elsewhere than the rest of their stage.
-std::optional<Span> span_apart(std::string_view cause) {
-    if (includes(std::array{"driver-dropped-gpu", "driver-too-old-for-gpu", "driver-needs-open-module",
-                            "driver-needs-proprietary-module", "forward-compat-unsupported", "kernel-failed"},
-                 cause))
-        return Span{Layer::gpu, Layer::driver};
-    if (cause == "gpu-hardware-fault") return Span{Layer::gpu, Layer::gpu};
-    if (cause == "driver-call-failed") return Span{Layer::driver, Layer::driver};
-    if (cause == "unusable-gpu-visible") return Span{Layer::gpu, Layer::framework};
-    if (cause == "extension-abi-mismatch") return Span{Layer::framework, Layer::extensions};
-    if (cause == "cpu-only-build") return Span{Layer::framework, Layer::framework};
-    return std::nullopt;
-}
-
 /// Nothing for a fault of the user's own program, which is not in the picture.
 std::optional<Span> span_of(const Finding& finding, const Facts& facts) {
     const Cause* cause = find_cause(finding.cause);
     if (cause == nullptr) return std::nullopt;
-    if (const auto span = span_apart(cause->id)) return span;
+    if (cause->lies_at) return cause->lies_at;
     const Layer subject = layer_of_subject(finding, facts);
     switch (cause->stage) {
         case Stage::hardware:

@@ -25,4 +25,9 @@ Command run_again(const Situation& situation, const char* flag) {
     return command;
 }
 
+std::optional<std::string> flag_of_rerun(const Command& command) {
+    const auto& words = command.words;
+    return words.size() > 2 && words[0] == "cuwhy" && words[1] == "run" ? std::optional(words[2]) : std::nullopt;
+}
+
 }  // namespace cuwhy::diagnose

@@ -13,14 +13,14 @@ std::string list_with(std::vector<std::string> entries, const std::string& varia
     const auto member = variable == "PATH" ? &Toolkit::path_entries : &Toolkit::library_path_entries;
     const std::string old = facts.variable(variable) == nullptr ? "" : *facts.variable(variable);
     const auto first = entries;
-    const char separator = facts.system.os.is(Os::windows) ? ';' : ':';
-    for (const auto entry : old.empty() ? std::vector<std::string_view>{} : split(old, separator)) {
+    const char* separator = path::list_separator(facts.system.os.is(Os::windows));
+    for (const auto entry : old.empty() ? std::vector<std::string_view>{} : split(old, *separator)) {
         const bool is_a_toolkits = std::ranges::any_of(facts.toolkits, [&](const Toolkit& toolkit) {
             return !toolkit.shares_folders && includes(toolkit.*member, entry);
         });
         if (!is_a_toolkits && !includes(first, entry)) entries.emplace_back(entry);
     }
-    return join(entries, {&separator, 1});
+    return join(entries, separator);
 }
 
 /// For a machine that was read: a toolkit of the user's own, which needs no administrator.

@@ -24,7 +24,7 @@ std::vector<std::string> Host::folders_in(const std::string& name) const {
     const auto list = variable(name).value_or("");
     std::vector<std::string> folders;
     if (list.empty()) return folders;
-    for (const auto entry : split(list, is_windows() ? ';' : ':'))
+    for (const auto entry : split(list, *path::list_separator(is_windows())))
         folders.emplace_back(is_windows() ? trim(entry, "\"") : entry);
     return folders;
 }

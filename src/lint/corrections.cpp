@@ -40,6 +40,7 @@ public:
         }
     }
 
+    void give_up() { is_whole_ = false; }
     void is_in_a_command(bool yes) { is_command_ = yes; }
     [[nodiscard]] bool is_whole() const { return is_whole_; }
 
@@ -90,8 +91,8 @@ Fix finish(Fix fix, const Editor& editor, const InstallStep& step, const Context
     std::vector<std::string> wanted;
     wanted.reserve(fix.install.size());
     for (const auto& item : fix.install)
-        wanted.push_back(item.package + "==" + item.version +
-                         (item.variant.starts_with("cu1") ? "+" + item.variant : ""));
+        wanted.push_back(item.package +
+                         "==" + (item.variant.starts_with("cu1") ? item.tagged_version() : item.version));
     const bool is_a_project = step.tool == Tool::lock || context.recipe->kind == Recipe::Kind::pyproject;
     if (step.tool != Tool::lock) fix.edits = editor.edits();
     if (step.tool == Tool::lock) fix.remarks.push_back(msg("Change that in pyproject.toml, and lock again."));
@@ -133,7 +134,9 @@ void name_index(const TorchBuild& build, const Sources& sources, const Demand& l
     if (sources.have(build, build.variant)) return;
     const auto address = context.preferences->torch_index + "/" + build.variant;
     const auto& page = build.version >= Version{1, 10} ? address : context.preferences->torch_index;
-    if (sources.torch_index) {
+    if (sources.pypi_hides_others) {
+        editor.give_up();
+    } else if (sources.torch_index) {
         editor.replace(*sources.torch_index,
                        replace_all(sources.torch_index->text, "/" + sources.variants.front(), "/" + build.variant));
     } else {
@@ -153,7 +156,7 @@ Fix ask_for(const TorchBuild& build, const InstallStep& step, const Context& con
                demand.name == "bitsandbytes";
     };
     const Demand& lead = torch != nullptr ? *torch : *std::ranges::find_if(step.demands, is_bound);
-    const Sources sources = Sources::of(step, lead, context.preferences->torch_index);
+    const Sources sources = Sources::of(step, lead, *context.preferences);
     const bool had_tag = !lead.range.pin().value_or(Version{}).local().empty();
     const bool needs_tag = !is_conda && build.has_local_tag &&
                            (had_tag || !build.on_pypi || !sources.pypi || sources.torch_index || sources.all_variants);
@@ -185,12 +188,11 @@ Fix ask_for(const TorchBuild& build, const InstallStep& step, const Context& con
 Fix ask_for(const remedy::Replacement& replacement, const InstallStep& step, const Context& context) {
     const auto& build = *replacement.build;
     const Demand& old = *find_demand(step, replacement.old);
-    const auto name = build.package + (build.extra.empty() ? "" : "[" + build.extra + "]");
-    Fix fix{.summary = msg("ask for {framework} {version} for CUDA {cuda}",
-                           {{"framework", diagnose::product_name(build.package)},
-                            {"version", replacement.version.text()},
-                            {"cuda", build.cuda.first(1).text()}}),
-            .install = {{build.package, replacement.version.text(), build.extra}}};
+    const auto name = replacement.install().with_extra();
+    Fix fix{.summary = msg("ask for {framework} {version} for CUDA {cuda}", {{"framework", product_name(build.package)},
+                                                                             {"version", replacement.version.text()},
+                                                                             {"cuda", build.cuda.first(1).text()}}),
+            .install = {replacement.install()}};
     Editor editor(context);
     editor.is_in_a_command(old.written.place.file == context.recipe->file &&
                            context.recipe->kind == Recipe::Kind::dockerfile);
@@ -205,7 +207,8 @@ Fix ask_for(const remedy::Replacement& replacement, const InstallStep& step, con
 
 Fix keep_pypi(const Written& index, const Context& context) {
     Editor editor(context);
-    if (!editor.replace({"--index-url", index.place}, "--extra-index-url"))
+    if (!editor.replace({"--index-url", index.place}, "--extra-index-url") &&
+        !editor.replace({"--default-index", index.place}, "--index"))
         editor.replace({"-i", index.place}, "--extra-index-url");
     return {.summary = msg("name it beside PyPI, not in its place"),
             .remarks = {msg("Then give torch its tag, as in torch==2.9.0+cu126, or pip may take PyPI's.")},

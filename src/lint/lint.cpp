@@ -106,7 +106,7 @@ Findings against_gpus(const Prediction& prediction, const Situation& situation, 
             findings.push_back({.cause = finding.cause,
                                 .severity = Severity::note,
                                 .summary = msg("this asks for a {package} without CUDA",
-                                               {{"package", diagnose::product_name(finding.framework)}}),
+                                               {{"package", product_name(finding.framework)}}),
                                 .location = finding.location});
             continue;
         }

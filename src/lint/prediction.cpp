@@ -8,9 +8,7 @@ namespace {
 
 using catalog::TorchBuild;
 
-bool matters(const Demand& demand) {
-    return framework_of(demand.name) != Framework::none || is_torch_companion(demand.name);
-}
+bool matters(const Demand& demand) { return is_framework_or_companion(demand.name); }
 
 InstallStep what_applies(InstallStep step, const Context& context, Prediction& prediction) {
     const auto is_out = [&](const Demand& demand) {

@@ -16,11 +16,20 @@ bool is_for_other_packages(std::string_view address) {
     return includes(kHosts, host_of(address)) || contains(address, "storage.googleapis.com/jax-releases");
 }
 
-void add(Sources& sources, const Written& address, const std::string& mirror) {
-    const std::string_view text = address.text;
+bool is_pypi(std::string_view address, const std::string& mirror) {
+    return includes(std::array{"pypi.org", "pypi.python.org", "files.pythonhosted.org"}, host_of(address)) ||
+           (!mirror.empty() && trim(address, "/") == mirror);
+}
+
+bool is_link_page(const Written& address) { return address.text.ends_with(".html"); }
+
+void add(Sources& sources, const Written& address, const remedy::Preferences& mirrors) {
+    // uv takes NAME=ADDRESS.
+    const bool is_named = contains(before(address.text, "://"), "=");
+    const std::string_view text = is_named ? after(address.text, "=") : std::string_view(address.text);
+    const std::string& mirror = mirrors.torch_index;
     const bool is_official = host_of(text) == "download.pytorch.org" || host_of(text) == "download-r2.pytorch.org";
-    if (host_of(text) == "pypi.org" || host_of(text) == "pypi.python.org" ||
-        host_of(text) == "files.pythonhosted.org") {
+    if (is_pypi(text, mirrors.pypi_index)) {
         sources.pypi = true;
         return;
     }
@@ -40,17 +49,26 @@ void add(Sources& sources, const Written& address, const std::string& mirror) {
 
 }  // namespace
 
-Sources Sources::of(const InstallStep& step, const Demand& demand, const std::string& mirror) {
+Sources Sources::of(const InstallStep& step, const Demand& demand, const remedy::Preferences& mirrors) {
     Sources sources;
     if (demand.index) {
-        add(sources, *demand.index, mirror);
+        add(sources, *demand.index, mirrors);
         return sources;
     }
-    for (const auto& address : step.other_indexes) add(sources, address, mirror);
-    // uv stays with the first index that has a package at all.
-    if (step.tool == InstallStep::Tool::uv && sources.torch_index && !sources.torch_index->text.ends_with(".html"))
-        return sources;
-    if (step.index) add(sources, *step.index, mirror);
+    // uv stays with the first index that has a package at all. Pages of links are read beside that.
+    const bool takes_one_index = step.tool == InstallStep::Tool::uv;
+    bool has_its_index = false;
+    for (const auto& address : step.other_indexes) {
+        Sources alone;
+        add(alone, address, mirrors);
+        if (has_its_index && !is_link_page(address) && !alone.unknown) continue;
+        add(sources, address, mirrors);
+        if (!takes_one_index || is_link_page(address) || alone.unknown) continue;
+        has_its_index = alone.pypi || alone.all_variants || alone.torch_index;
+        sources.pypi_hides_others = alone.pypi;
+    }
+    if (has_its_index) return sources;
+    if (step.index) add(sources, *step.index, mirrors);
     sources.pypi = sources.pypi || !step.index;
     return sources;
 }

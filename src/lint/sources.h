@@ -2,13 +2,14 @@
 
 #include "catalog/catalog.h"
 #include "model/project.h"
+#include "remedy/change.h"
 
 namespace cuwhy::lint {
 
 /// Where an installer would look for PyTorch and its companions.
 struct Sources {
-    /// `mirror` stands for PyTorch's index.
-    static Sources of(const InstallStep& step, const Demand& demand, const std::string& mirror);
+    /// The user's mirrors stand for PyPI and for PyTorch's index.
+    static Sources of(const InstallStep& step, const Demand& demand, const remedy::Preferences& mirrors);
 
     /// Whether this build is to be had under this tag, which may be empty.
     [[nodiscard]] bool have(const catalog::TorchBuild& build, const std::string& tag) const;
@@ -22,6 +23,8 @@ struct Sources {
     std::optional<Written> torch_index;
     /// The first address whose content is not known.
     std::optional<Written> unknown;
+    /// PyPI is named before other indexes, and so uv never asks those.
+    bool pypi_hides_others = false;
 };
 
 /// Its credentials, if it has any, are not to be shown.

@@ -36,7 +36,8 @@ public:
     void run() {
         const Demand* lead = torch_ != nullptr || bound_.empty() ? torch_ : bound_.front();
         if (lead == nullptr || (torch_ == nullptr && step_->without_dependencies) || keeps_installed()) return;
-        const Sources sources = Sources::of(*step_, *lead, context_->preferences->torch_index);
+        // The index that a package is tied to does not serve what that depends on.
+        const Sources sources = Sources::of(*step_, torch_ != nullptr ? *torch_ : Demand{}, *context_->preferences);
         if (auto why = doubt(*lead, sources); !why.empty()) {
             prediction_->forget_torch(lead->written.place, std::move(why));
             return;
@@ -119,10 +120,21 @@ private:
         return {};
     }
 
+    /// A range knows only numbers. A constraint may name a tag too, and `===` takes none but the one that it names.
+    [[nodiscard]] bool has_the_tag(const TorchBuild& row) const {
+        const auto wants_other = [&](const Demand& constraint) {
+            return constraint.name == "torch" && !tag_of(&constraint).empty() && tag_of(&constraint) != row.variant;
+        };
+        const bool wants_none = torch_ != nullptr && torch_->range.text().starts_with("===") && tag_of(torch_).empty();
+        return std::ranges::none_of(step_->constraints, wants_other) &&
+               (!wants_none || row.on_pypi || !row.has_local_tag);
+    }
+
     [[nodiscard]] Rows admitted_rows() const {
         Rows rows;
         for (const auto& row : context_->catalog->torch_builds) {
-            if (row.platform == context_->platform && !row.on_conda_forge && admits(*step_, "torch", row.version))
+            if (row.platform == context_->platform && !row.on_conda_forge && admits(*step_, "torch", row.version) &&
+                has_the_tag(row))
                 rows.push_back(&row);
         }
         return rows;
@@ -163,7 +175,7 @@ private:
                 finding.certainty = Certainty::likely;
                 return finding;
             }
-            const Sources sources = Sources::of(*step_, *demand, context_->preferences->torch_index);
+            const Sources sources = Sources::of(*step_, *demand, *context_->preferences);
             if (sources.all_variants || sources.unknown || includes(sources.variants, tag)) continue;
             auto finding =
                 fault("wheel-index-missing", *demand, msg("{demand} is not on any index that this names", names),
@@ -172,6 +184,9 @@ private:
                 msg("PyPI has no version with a + in it. The install stops with \"No matching distribution found\", "
                     "unless its command names the index of {tag}.",
                     names)};
+            if (step_->tool == InstallStep::Tool::uv && (sources.pypi_hides_others || step_->other_indexes.size() > 1))
+                finding.explanation.push_back(
+                    msg("uv asks only the first index that has a package, so that one must come first."));
             // What would be installed once the index is named is still worth judging.
             keep(rows, [&](const TorchBuild& row) { return row.variant == tag; });
             return finding;

@@ -9,7 +9,7 @@ namespace {
 Variables changed_by(const Repair& repair, const Variables& variables, bool on_windows) {
     auto changed = without(variables, repair.dropped);
     if (repair.added.folders.empty()) return changed;
-    const std::string separator = on_windows ? ";" : ":";
+    const std::string separator = path::list_separator(on_windows);
     std::string& list = changed[on_windows ? "PATH" : "LD_LIBRARY_PATH"];
     list = join(repair.added.folders, separator) + (list.empty() ? "" : separator + list);
     return changed;

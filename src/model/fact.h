@@ -46,7 +46,13 @@ public:
     const T* operator->() const { return &checked(value_); }
     T* operator->() { return &checked(value_); }
     [[nodiscard]] const std::optional<T>& value() const { return value_; }
-    [[nodiscard]] T value_or(T fallback = {}) const { return value_.value_or(std::move(fallback)); }
+    [[nodiscard]] T value_or(T fallback) const { return value_.value_or(std::move(fallback)); }
+    /// Or an empty one. The rules ask this of long lists, so a fact that lasts lends its value.
+    [[nodiscard]] const T& value_or() const& {
+        static const T empty{};
+        return value_ ? *value_ : empty;
+    }
+    [[nodiscard]] T value_or() const&& { return value_.value_or(T{}); }
 
     [[nodiscard]] const std::string& source() const { return source_; }
     [[nodiscard]] const Message& why() const { return why_; }

@@ -31,6 +31,8 @@ struct Command {
     static Command of(std::vector<std::string> program_and_arguments) {
         return {Kind::run, std::move(program_and_arguments)};
     }
+    /// It has an installer add packages.
+    [[nodiscard]] bool installs() const;
     bool operator==(const Command&) const = default;
 };
 
@@ -39,6 +41,10 @@ struct Install {
     std::string version;
     std::string variant;
 
+    /// `2.9.0+cu126`, where the variant is a tag.
+    [[nodiscard]] std::string tagged_version() const { return variant.empty() ? version : version + "+" + variant; }
+    /// `jax[cuda12]`, where the variant is an extra.
+    [[nodiscard]] std::string with_extra() const { return variant.empty() ? package : package + "[" + variant + "]"; }
     bool operator==(const Install&) const = default;
 };
 
@@ -74,6 +80,14 @@ struct Fix {
     std::optional<Command> confirm;
     std::vector<Edit> edits;
     std::optional<Snippet> snippet;
+};
+
+/// A source that is a line of the user's text: `line 12`, or `line 12, rank 3`.
+struct TextLine {
+    static std::optional<TextLine> of(std::string_view source);
+
+    int number = 0;
+    std::string rank;
 };
 
 struct Evidence {

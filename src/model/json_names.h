@@ -19,9 +19,6 @@ constexpr auto json_names(Need /*tag*/) { return std::array{"start", "gpu", "wor
 constexpr auto json_names(Toolkit::Origin /*tag*/) {
     return std::array{"standalone", "distribution", "conda", "pip", "module"};
 }
-constexpr auto json_names(Framework /*tag*/) {
-    return std::array{"", "torch", "tensorflow", "jax", "cupy", "onnxruntime", "program"};
-}
 constexpr auto json_names(DriverCall::Outcome /*tag*/) {
     return std::array{"not-tried",  "no-library", "answered",  "refused",
                       "lacks-call", "crashed",    "timed-out", "miscomputed"};

@@ -1,9 +1,6 @@
 #include "model/python.h"
 
-#include <array>
-
 #include "base/text.h"
-#include "model/json_names.h"
 
 namespace cuwhy {
 
@@ -22,23 +19,12 @@ std::optional<Version> cuda_of_variant(std::string_view variant) {
     return Version{*number / 10, *number % 10};
 }
 
-std::string_view name_of(Framework framework) { return json_name(framework); }
-
-Framework framework_of(std::string_view package) {
-    if (package == "torch") return Framework::torch;
-    if (package == "jax") return Framework::jax;
-    if (includes(std::array{"tensorflow", "tensorflow-gpu", "tensorflow-cpu", "tf-nightly"}, package))
-        return Framework::tensorflow;
-    if (package == "cupy" || package.starts_with("cupy-cuda")) return Framework::cupy;
-    return package == "onnxruntime" || package == "onnxruntime-gpu" ? Framework::onnxruntime : Framework::none;
-}
+std::string variant_of_cuda(const Version& cuda) { return "cu" + replace_all(cuda.series().text(), ".", ""); }
 
 std::string normal_package_name(std::string_view name) {
     std::vector<std::string> parts;
     for (const auto part : words(name, "-_.")) parts.push_back(lower(part));
     return join(parts, "-");
 }
-
-bool is_torch_companion(std::string_view name) { return name == "torchvision" || name == "torchaudio"; }
 
 }  // namespace cuwhy

@@ -4,6 +4,7 @@
 
 #include "model/code.h"
 #include "model/fact.h"
+#include "model/framework.h"
 
 namespace cuwhy {
 
@@ -60,12 +61,6 @@ struct UnresolvedFile {
     std::vector<std::string> symbols;
 };
 
-/// What is judged against the GPUs: a framework, or the file that `--program` names.
-enum class Framework : uint8_t { none, torch, tensorflow, jax, cupy, onnxruntime, program };
-
-/// As it is imported.
-std::string_view name_of(Framework framework);
-
 enum class Backend : uint8_t { cpu, cuda, rocm, xpu };
 
 /// What put a package on the search path.
@@ -115,14 +110,10 @@ struct Package {
 
 /// The CUDA release that a tag such as `cu126` or `cuda129` stands for.
 std::optional<Version> cuda_of_variant(std::string_view variant);
+/// `cu126` for 12.6.
+std::string variant_of_cuda(const Version& cuda);
 
 /// A package's name as installers compare it (PEP 503).
 std::string normal_package_name(std::string_view name);
-
-/// The framework that a distribution is a build of: `tensorflow-gpu`, `cupy-cuda12x`.
-Framework framework_of(std::string_view package);
-
-/// torchvision and torchaudio, which are released with PyTorch and replaced with it.
-bool is_torch_companion(std::string_view name);
 
 }  // namespace cuwhy

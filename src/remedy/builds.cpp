@@ -15,6 +15,11 @@ bool is_on(const TorchBuild& build, Shelf shelf) {
     return shelf == Shelf::pytorch_channel ? build.on_pytorch_channel : !build.on_conda_forge;
 }
 
+std::optional<Objection> glibc_objection(const std::optional<Version>& here, const std::optional<Version>& least) {
+    if (!here || !least || *here >= *least) return std::nullopt;
+    return Objection{"wheel-not-for-python", msg("needs glibc {least}", {{"least", least->text()}})};
+}
+
 /// torchaudio had no GPU code before 0.10, and torchvision none before 0.3.
 bool has_variants(std::string_view companion, const Version& version) {
     return version >= (companion == "torchaudio" ? Version{0, 10} : Version{0, 3});
@@ -178,9 +183,7 @@ std::optional<Objection> Needs::objection_to(const catalog::Build& build, const 
         return objection_of_nodes([&](const Needs& node) { return node.objection_to(build, pythons, least_glibc); });
     if (auto objection = hardware_objection(build, true)) return objection;
     if (python_ && !pythons.empty() && (free_threaded_ || !includes(pythons, python_->series()))) return wrong_python();
-    if (glibc_ && glibc_ < least_glibc)
-        return Objection{"wheel-not-for-python", msg("needs glibc {least}", {{"least", least_glibc->text()}})};
-    return std::nullopt;
+    return glibc_objection(glibc_, least_glibc);
 }
 
 std::optional<Objection> Needs::system_objection(const TorchBuild& build) const {
@@ -190,9 +193,7 @@ std::optional<Objection> Needs::system_objection(const TorchBuild& build) const 
             row != nullptr && row->last_python && !companions_.empty() && python_->series() > *row->last_python;
         if (!build.serves_python(*python_, free_threaded_) || companions_stop) return wrong_python();
     }
-    if (glibc_ && build.least_glibc && *glibc_ < *build.least_glibc) {
-        return Objection{"wheel-not-for-python", msg("needs glibc {least}", {{"least", build.least_glibc->text()}})};
-    }
+    if (auto objection = glibc_objection(glibc_, build.least_glibc)) return objection;
     for (const auto& name : companions_) {
         if (row == nullptr || !row->version_of(name))
             return Objection{"wheel-not-published", msg("no {package} is known for it", {{"package", name}})};

@@ -6,10 +6,9 @@ namespace cuwhy::remedy {
 namespace {
 
 Package package_from(const Install& install, const catalog::TorchBuild& build) {
-    const std::string source = "pytorch-builds.tsv";
+    const std::string source(catalog::TorchBuild::kFile);
     // Companions without a variant have no GPU code.
-    const auto version =
-        install.variant.empty() || build.on_conda_forge ? install.version : install.version + "+" + install.variant;
+    const auto version = build.on_conda_forge ? install.version : install.tagged_version();
     Package package{.name = install.package, .version = Fact<Version>::if_known(Version::parse(version), source)};
     if (!install.variant.empty()) {
         package.backend = {Backend::cuda, source};

@@ -55,6 +55,8 @@ struct Replacement {
     Version version;
     /// The newest cuDNN that has code for the GPUs, where a later one would be installed.
     std::optional<Version> last_cudnn;
+
+    [[nodiscard]] Install install() const { return {build->package, version.text(), build->extra}; }
 };
 
 /// Something that could be done to a machine. It is tried on a copy of the facts before it is offered.

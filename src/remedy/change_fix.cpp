@@ -1,7 +1,7 @@
 #include "remedy/change_fix.h"
 
 #include "base/text.h"
-#include "diagnose/context.h"
+#include "diagnose/commands.h"
 #include "remedy/driver_fix.h"
 #include "remedy/framework_fix.h"
 #include "remedy/install_fix.h"

@@ -1,12 +1,13 @@
 #include "remedy/distributions.h"
 
 #include "base/text.h"
+#include "diagnose/commands.h"
 
 namespace cuwhy::remedy {
 namespace {
 
 using Kind = DriverWanted::Kind;
-using Words = std::vector<std::string>;
+using diagnose::as_root;
 
 enum class Family : uint8_t { ubuntu, debian, fedora, rhel, arch, other };
 
@@ -18,11 +19,6 @@ Family family_of(const System& system) {
     if (id == "debian") return Family::debian;
     if (id == "fedora") return Family::fedora;
     return id == "arch" || id == "endeavouros" ? Family::arch : Family::other;
-}
-
-Command as_root(Words words) {
-    words.insert(words.begin(), "sudo");
-    return Command::of(std::move(words));
 }
 
 Message see_guide() {

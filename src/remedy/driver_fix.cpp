@@ -1,6 +1,7 @@
 #include "remedy/driver_fix.h"
 
 #include "base/text.h"
+#include "diagnose/commands.h"
 #include "remedy/distributions.h"
 #include "remedy/installers.h"
 
@@ -49,7 +50,7 @@ std::optional<Fix> loading_fix(const catalog::DriverRange& range, const Situatio
                       build_module(facts.system, kernel.release));
     if (kernel.blacklisted_in == "/lib/modprobe.d/blacklist-nvidia.conf" && facts.system.distribution.is("ubuntu"))
         return Fix{.summary = msg("switch the NVIDIA GPU back on, then restart the machine"),
-                   .commands = {run({"sudo", "prime-select", "on-demand"})}};
+                   .commands = {diagnose::as_root({"prime-select", "on-demand"})}};
     if (!kernel.blacklisted_in.empty())
         return Fix{.summary = msg("remove the lines about nvidia from {file}, then restart the machine",
                                   {{"file", kernel.blacklisted_in}})};
@@ -60,7 +61,7 @@ std::optional<Fix> loading_fix(const catalog::DriverRange& range, const Situatio
         return titled(msg("turn nouveau off, so that the installed driver gets the GPU, then restart the machine"),
                       turn_off_nouveau(facts.system), screen_warning());
     return Fix{.summary = msg("load the driver, which is installed already"),
-               .commands = {run({"sudo", "modprobe", "nvidia"})},
+               .commands = {diagnose::as_root({"modprobe", "nvidia"})},
                .remarks = {msg(
                    "\"Key was rejected\" means that Secure Boot blocks it. \"Not found\" means that it was not built "
                    "for this kernel: install the driver's package again. After either repair, restart the machine.")}};

@@ -8,10 +8,10 @@ namespace {
 Words install_words(const Destination& to) {
     if (to.installer == Installer::poetry)
         return to.project ? Words{"poetry", "--directory", *to.project, "add"} : Words{"poetry", "add"};
-    if (to.installer == Installer::uv)
-        return to.project ? Words{"uv", "add", "--project", *to.project}
-                          : Words{"uv", "pip", "install", "--python", to.python};
-    return to.user_site ? Words{to.python, "-m", "pip", "install", "--user"} : Words{to.python, "-m", "pip", "install"};
+    if (to.installer == Installer::uv && to.project) return {"uv", "add", "--project", *to.project};
+    Words words = pip_words(to.installer, to.python, "install");
+    if (to.installer != Installer::uv && to.user_site) words.emplace_back("--user");
+    return words;
 }
 
 Commands from_feed(const Extra& extra, const Destination& to) {
@@ -66,7 +66,7 @@ Commands replacing_commands(const Words& requirements, const Words& removals, co
     if (removals.empty() || destination.project || destination.installer == Installer::poetry) return {install};
     // uv has no download command, but keeps in its cache what it installs elsewhere.
     return {run(install.words, {"--target", kDownloadFolder}),
-            run({"uv", "pip", "uninstall", "--python", destination.python}, removals),
+            run(pip_words(Installer::uv, destination.python, "uninstall"), removals),
             install,
             {Command::Kind::remove_folder, {kDownloadFolder}}};
 }

@@ -7,17 +7,8 @@
 #include "remedy/offers.h"
 
 namespace cuwhy::remedy {
-namespace {
 
 using catalog::FrameworkBuild;
-
-std::string requirement(const Replacement& replacement) {
-    const FrameworkBuild& build = *replacement.build;
-    const auto extra = build.extra.empty() ? "" : "[" + build.extra + "]";
-    return build.package + extra + "==" + replacement.version.text();
-}
-
-}  // namespace
 
 std::vector<Change> replacements(const Situation& situation, const Needs& needs) {
     const Package& package = *situation.framework;
@@ -40,37 +31,20 @@ std::vector<Change> replacements(const Situation& situation, const Needs& needs)
     return changes;
 }
 
-Commands install_commands(const Situation& situation, const Preferences& preferences, const Words& arguments) {
-    Destination to = destination_for(situation, preferences);
-    // These put back what the project asks for already, so its files stay as they are.
-    to.project.reset();
-    if (to.installer == Installer::poetry) to.installer = Installer::pip;
-    return replacing_commands(arguments, {}, to);
-}
-
-Message what_an_install_changes(const Situation& situation) {
-    const Python python = situation.facts.python.value_or();
-    if (python.project)
-        return msg("Make the same change in the project in {folder}, or its tool will undo it.",
-                   {{"folder", python.project->folder}});
-    if (python.externally_managed)
-        return msg("The system does not let pip change this Python. Make a venv first, and use its python.");
-    return msg("This is a large download, and changes only {folder}.", {{"folder", python.prefix}});
-}
-
 Fix replacement_fix(const Replacement& replacement, const Situation& situation, const Preferences& preferences) {
     const Package& old = *situation.framework;
     const FrameworkBuild& build = *replacement.build;
     const auto major = build.cuda.first(1).text();
+    const Destination destination = destination_for(situation, preferences);
     Fix fix{
         .summary = msg("install {framework} {version} for CUDA {cuda}",
                        {diagnose::framework_name(situation), {"version", replacement.version.text()}, {"cuda", major}}),
-        .install = {{build.package, replacement.version.text(), build.extra}},
-        .remarks = {what_an_install_changes(situation)}};
-    Words requirements{requirement(replacement)};
+        .install = {replacement.install()},
+        .remarks = {what_an_install_changes(situation, destination)}};
+    Words requirements{replacement.install().with_extra() + "==" + replacement.version.text()};
     if (replacement.last_cudnn) requirements.push_back(cudnn_pin(build, *replacement.last_cudnn).requirement);
-    fix.commands = replacing_commands(requirements, rivals_of(build.package, build.cuda[0], situation.facts),
-                                      destination_for(situation, preferences));
+    fix.commands =
+        replacing_commands(requirements, rivals_of(build.package, build.cuda[0], situation.facts), destination);
     if (build.extra.empty())
         fix.remarks.push_back(msg("It takes its libraries from a CUDA {cuda} Toolkit.", {{"cuda", major}}));
     if (build.framework == Framework::onnxruntime)

@@ -14,10 +14,4 @@ Fix replacement_fix(const Replacement& replacement, const Situation& situation, 
 /// When no release fits.
 Fix no_replacement(const Situation& situation);
 
-/// By pip or uv, in the examined environment.
-std::vector<Command> install_commands(const Situation& situation, const Preferences& preferences,
-                                      const std::vector<std::string>& arguments);
-/// What an install changes, and what would undo it.
-Message what_an_install_changes(const Situation& situation);
-
 }  // namespace cuwhy::remedy

@@ -31,7 +31,7 @@ void leave_python_path(const Situation& situation, Fix& fix) {
     const Package* torch = situation.torch;
     const auto* variable = situation.facts.variable("PYTHONPATH");
     if (torch == nullptr || torch->site != Site::python_path || variable == nullptr) return;
-    const auto* separator = path::is_windows(torch->folder) ? ";" : ":";
+    const auto* separator = path::list_separator(path::is_windows(torch->folder));
     std::vector<std::string> kept;
     for (const auto entry : words(*variable, separator)) {
         const bool is_it =
@@ -88,7 +88,7 @@ void add_extra_commands(const Order& order, const Situation& situation, const Pr
     if (order.build == nullptr && lacks_pip) fix.commands.push_back(run({destination.python, "-m", "ensurepip"}));
     // When all comes from PyPI, one command lets the installer see all of it at once.
     const auto is_plain = [](const Command& command) {
-        return includes(command.words, "install") && std::ranges::all_of(command.words, [](const std::string& word) {
+        return command.installs() && std::ranges::all_of(command.words, [](const std::string& word) {
                    return !word.starts_with("--") || word == "--python" || word == "--user";
                });
     };
@@ -148,24 +148,6 @@ Fix into_new_environment(const Order& order, const Version& version, const Situa
     return fix;
 }
 
-Message what_it_changes(const Situation& situation, const Python& python) {
-    if (python.project)
-        return msg(
-            "This is a large download. It also changes pyproject.toml and the lock file in {folder}, so that the "
-            "change lasts.",
-            {{"folder", python.project->folder}});
-    const bool user_site = situation.torch != nullptr && situation.torch->site == Site::user;
-    if (python.prefix.empty()) return msg("This is a large download.");
-    if (python.kind == Python::Kind::standalone && !user_site &&
-        (python.prefix.starts_with("/usr") || contains(python.prefix, ":\\Program Files\\Python"))) {
-        return msg(
-            "This is a large download. It changes the system's Python in {folder}, which can need an administrator.",
-            {{"folder", python.prefix}});
-    }
-    return msg("This is a large download, and changes only {folder}.",
-               {{"folder", user_site ? situation.torch->folder : python.prefix}});
-}
-
 void warn_of_extensions(const Order& order, const Situation& situation, Fix& fix) {
     if (situation.torch == nullptr || order.build == nullptr || is_installed(order.packages.front(), order, situation))
         return;
@@ -195,6 +177,29 @@ Destination destination_for(const Situation& situation, const Preferences& prefe
     return destination;
 }
 
+Message what_an_install_changes(const Situation& situation, const Destination& destination) {
+    const Python& python = situation.facts.python.value_or();
+    if (destination.project)
+        return msg(
+            "This is a large download. It also changes pyproject.toml and the lock file in {folder}, so that the "
+            "change lasts.",
+            {{"folder", *destination.project}});
+    if (python.project)
+        return msg("Make the same change in the project in {folder}, or its tool will undo it.",
+                   {{"folder", python.project->folder}});
+    if (python.externally_managed)
+        return msg("The system does not let pip change this Python. Make a venv first, and use its python.");
+    if (python.prefix.empty()) return msg("This is a large download.");
+    if (python.kind == Python::Kind::standalone && !destination.user_site &&
+        (python.prefix.starts_with("/usr") || contains(python.prefix, ":\\Program Files\\Python"))) {
+        return msg(
+            "This is a large download. It changes the system's Python in {folder}, which can need an administrator.",
+            {{"folder", python.prefix}});
+    }
+    return msg("This is a large download, and changes only {folder}.",
+               {{"folder", destination.user_site ? situation.framework->folder : python.prefix}});
+}
+
 Fix install_fix(const Order& order, const std::optional<Version>& new_python, const Situation& situation,
                 const Preferences& preferences) {
     if (new_python) return into_new_environment(order, *new_python, situation, preferences);
@@ -215,7 +220,7 @@ Fix install_fix(const Order& order, const std::optional<Version>& new_python, co
                 {{"folder", python.project->folder}}));
         return fix;
     }
-    fix.remarks.push_back(what_it_changes(situation, python));
+    fix.remarks.push_back(what_an_install_changes(situation, destination_for(situation, preferences)));
     if (order.build != nullptr) leave_python_path(situation, fix);
     const Shelf shelf = shelves_for(situation, preferences).front();
     if (order.build != nullptr &&

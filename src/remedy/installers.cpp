@@ -6,8 +6,8 @@
 namespace cuwhy::remedy {
 namespace {
 
-Words address_options(const WheelPlan& plan) {
-    if (!plan.index_url.empty()) return {"--index-url", plan.index_url};
+Words address_options(const WheelPlan& plan, Installer installer = Installer::pip) {
+    if (!plan.index_url.empty()) return index_words(installer, plan.index_url);
     return plan.link_page.empty() ? Words{} : Words{"--find-links", plan.link_page};
 }
 
@@ -27,7 +27,7 @@ Words concatenated(Words first, const Words& second) {
 Commands uv_steps(const Words& install, const WheelPlan& plan, const std::string& python) {
     Commands commands{run(install, each_after("--reinstall-package", plan.impostors))};
     if (plan.colliding.empty()) return commands;
-    commands.push_back(run({"uv", "pip", "uninstall", "--python", python}, plan.colliding));
+    commands.push_back(run(pip_words(Installer::uv, python, "uninstall"), plan.colliding));
     commands.push_back(run(install, each_after("--reinstall-package", plan.overwritten)));
     return commands;
 }
@@ -86,7 +86,7 @@ Command run(Words first, const Words& second, const Words& third) {
 }
 
 Commands pip_commands(const WheelPlan& plan, const std::string& python, bool user_site, const Commands& removals) {
-    const auto pip = [&](const char* verb) { return Words{python, "-m", "pip", verb}; };
+    const auto pip = [&](const char* verb) { return pip_words(Installer::pip, python, verb); };
     const Words install = concatenated(pip("install"), user_site ? Words{"--user"} : Words{});
     if (plan.only_link_page) {
         return {run(install, {"--force-reinstall", "--no-deps", "--no-index", plan.requirements.front()},
@@ -106,15 +106,13 @@ Commands pip_commands(const WheelPlan& plan, const std::string& python, bool use
 }
 
 Commands uv_commands(const WheelPlan& plan, const std::string& python) {
-    const Words install{"uv", "pip", "install", "--python", python};
+    const Words install = pip_words(Installer::uv, python, "install");
     if (plan.only_link_page) {
         return {
             run(install, {"--reinstall", "--no-deps", "--no-index", plan.requirements.front()}, address_options(plan)),
             run(install, plan.requirements)};
     }
-    // Not --index-url, which loses to any index in uv's variables or settings.
-    const auto address = plan.index_url.empty() ? address_options(plan) : Words{"--index", plan.index_url};
-    return uv_steps(run(install, plan.requirements, address).words, plan, python);
+    return uv_steps(run(install, plan.requirements, address_options(plan, Installer::uv)).words, plan, python);
 }
 
 Commands uv_project_commands(const WheelPlan& plan, const Order& order, const Python& python, const Project& project) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "diagnose/commands.h"
 #include "remedy/wheels.h"
 
 /// The commands of each installer. Each list has the downloads before the removals, so a broken connection leaves
@@ -8,6 +9,8 @@ namespace cuwhy::remedy {
 
 using Commands = std::vector<Command>;
 using Words = std::vector<std::string>;
+using diagnose::index_words;
+using diagnose::pip_words;
 
 /// Made in the working folder, and removed by the last command.
 constexpr const char* kDownloadFolder = "cuwhy-wheels";

@@ -5,7 +5,7 @@
 #include "catalog/library_names.h"
 #include "diagnose/evidence.h"
 #include "diagnose/library_path.h"
-#include "remedy/framework_fix.h"
+#include "remedy/install_fix.h"
 
 namespace cuwhy::remedy {
 namespace {
@@ -58,6 +58,18 @@ Fix change_path(const Repair& repair, const Situation& situation) {
     return fix;
 }
 
+/// These wheels are what the project asks for already, so its files stay as they are.
+Fix put_back(Message summary, Words arguments, const std::string& index, const Situation& situation,
+             const Preferences& preferences) {
+    Destination to = destination_for(situation, preferences);
+    to.project.reset();
+    if (to.installer == Installer::poetry) to.installer = Installer::pip;
+    if (!index.empty()) append(arguments, index_words(to.installer, index));
+    return {.summary = std::move(summary),
+            .commands = replacing_commands(arguments, {}, to),
+            .remarks = {what_an_install_changes(situation, to)}};
+}
+
 /// Wheels that are still listed as installed, but whose files the framework would miss or be misled by.
 std::optional<Fix> mend_wheels(const Situation& situation, const Preferences& preferences) {
     const auto is_used = [&](const std::string& file) {
@@ -77,21 +89,17 @@ std::optional<Fix> mend_wheels(const Situation& situation, const Preferences& pr
     if (arguments.empty()) return std::nullopt;
     const auto summary =
         msg("install {wheels} again, whose files are gone or changed", {{"wheels", join(arguments, ", ")}});
-    if (const auto variant = after(arguments.front(), "+");
-        arguments.front().starts_with("torch==") && !variant.empty())
-        append(arguments, {"--index-url", preferences.torch_index + "/" + std::string(variant)});
+    const std::string variant(arguments.front().starts_with("torch==") ? after(arguments.front(), "+") : "");
     arguments.insert(arguments.begin(), {"--force-reinstall", "--no-deps"});
-    return Fix{.summary = summary,
-               .commands = install_commands(situation, preferences, arguments),
-               .remarks = {what_an_install_changes(situation)}};
+    return put_back(summary, arguments, variant.empty() ? "" : preferences.torch_index + "/" + variant, situation,
+                    preferences);
 }
 
 Fix install_wheels(const Situation& situation, const Preferences& preferences) {
     const Package& framework = *situation.framework;
-    Fix fix{.summary = msg("install the CUDA libraries that this {framework} was made for",
-                           {diagnose::framework_name(situation)}),
-            .commands = install_commands(situation, preferences, {framework.with_libraries}),
-            .remarks = {what_an_install_changes(situation)}};
+    Fix fix = put_back(
+        msg("install the CUDA libraries that this {framework} was made for", {diagnose::framework_name(situation)}),
+        {framework.with_libraries}, "", situation, preferences);
     const Package* torch = situation.facts.package("torch");
     if (torch != nullptr && torch != &framework && !torch->with_libraries.empty())
         fix.remarks.push_back(

@@ -12,7 +12,7 @@ std::string exact_request(const Package& package) {
     const auto version = "==" + package.version.value_or().text();
     if (package.name == "jax" && package.cuda) return "jax[cuda" + package.cuda->first(1).text() + "]" + version;
     const bool has_variant = package.name == "torch" && package.cuda && package.cuda->size() > 1;
-    return package.name + version + (has_variant ? "+cu" + replace_all(package.cuda->series().text(), ".", "") : "");
+    return package.name + version + (has_variant ? "+" + variant_of_cuda(*package.cuda) : "");
 }
 
 }  // namespace
@@ -22,8 +22,9 @@ std::pair<std::optional<Fix>, Message> make_like(const Situation& situation, con
     Requests requests;
     bool differs = false;
     for (const auto& package : model.packages.value_or()) {
-        const bool is_wanted = framework_of(package.name) != Framework::none || is_torch_companion(package.name);
-        if (!is_wanted || !package.version || package.backend.value_or(Backend::cuda) != Backend::cuda) continue;
+        if (!is_framework_or_companion(package.name) || !package.version ||
+            package.backend.value_or(Backend::cuda) != Backend::cuda)
+            continue;
         const Package* own = situation.facts.package(package.name);
         differs =
             differs || (own == nullptr ? !situation.facts.hearsay : exact_request(*own) != exact_request(package));

@@ -193,7 +193,7 @@ std::vector<Message> what_would_allow_more(const StackSearch& search, const std:
         const auto cuda = other->torch != nullptr ? other->torch->cuda : other->others.front().cuda();
         lines.push_back(msg("A newer driver ({least} or later) would allow {package} {version}.",
                             {{"least", needs.driver_range(cuda).least.value_or(Version{}).text()},
-                             {"package", diagnose::product_name(lead)},
+                             {"package", product_name(lead)},
                              {"version", other->lead_version(requests).text()}}));
     }
     Message by_python;
@@ -210,9 +210,8 @@ std::vector<Message> what_would_allow_more(const StackSearch& search, const std:
         const auto other = better_with(needs.with_python(python));
         if (!other) continue;
         best = other->lead_version(requests);
-        by_python =
-            msg("Python {python} would allow {package} {version}.",
-                {{"python", python.text()}, {"package", diagnose::product_name(lead)}, {"version", best.text()}});
+        by_python = msg("Python {python} would allow {package} {version}.",
+                        {{"python", python.text()}, {"package", product_name(lead)}, {"version", best.text()}});
     }
     if (!by_python.empty()) lines.push_back(by_python);
     return lines;

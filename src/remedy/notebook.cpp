@@ -4,27 +4,26 @@
 
 #include "base/text.h"
 #include "diagnose/cause.h"
+#include "diagnose/program_bugs.h"
 
 namespace cuwhy::remedy {
 namespace {
 
-/// After these, CUDA answers every call of the process with the same error.
-constexpr std::array kLastingCauses{"device-side-assert", "illegal-memory-access", "gpu-hardware-fault"};
-
 Message why_to_restart(const Finding& finding, const Fix& fix) {
-    if (includes(kLastingCauses, finding.cause))
+    const auto* cause = diagnose::find_cause(finding.cause);
+    if (cause != nullptr && cause->spoils_the_process)
         return msg("Restart the notebook's kernel. Until then, every use of the GPU fails with this same error.");
     const auto sets_variable = [](const Command& command) {
         return includes(std::array{Command::Kind::set, Command::Kind::unset, Command::Kind::prepend}, command.kind);
     };
-    const auto installs = [](const Command& command) { return includes(command.words, "install"); };
-    if (!fix.install.empty() || std::ranges::any_of(fix.commands, installs))
+
+    if (!fix.install.empty() || std::ranges::any_of(fix.commands, &Command::installs))
         return msg("After the install, restart the notebook's kernel. Until then, it keeps the old packages.");
     if (std::ranges::any_of(fix.commands, sets_variable))
         return msg(
             "A running notebook does not see the new variable. Set it in the terminal, and start Jupyter again from "
             "there.");
-    const auto* cause = diagnose::find_cause(finding.cause);
+
     if (cause != nullptr && cause->stage <= diagnose::Stage::libraries)
         return msg("Afterwards, restart the notebook's kernel: CUDA is set up only once in a process.");
     return {};
@@ -32,15 +31,14 @@ Message why_to_restart(const Finding& finding, const Fix& fix) {
 
 /// A cell is no script that `cuwhy run` could start.
 void keep_to_the_notebook(Fix& fix) {
-    const auto runs_again = [](const Command& command) {
-        return command.words.size() > 2 && command.words[0] == "cuwhy" && command.words[1] == "run";
-    };
+    const auto runs_again = [](const Command& command) { return diagnose::flag_of_rerun(command).has_value(); };
     const auto again = std::ranges::find_if(fix.commands, runs_again);
     if (again == fix.commands.end()) return;
     fix = {.summary = msg("find the line at fault"),
-           .remarks = {again->words[2] == "--cpu" ? msg("Run the cells once with \"cpu\" as the device. The error then "
-                                                        "names the true line and the bad value.")
-                                                  : Message{},
+           .remarks = {diagnose::flag_of_rerun(*again) == "--cpu"
+                           ? msg("Run the cells once with \"cpu\" as the device. The error then "
+                                 "names the true line and the bad value.")
+                           : Message{},
                        msg("To get a true traceback on the GPU, make this the first line of the first cell: %env "
                            "CUDA_LAUNCH_BLOCKING=1")}};
 }
@@ -51,7 +49,7 @@ void adapt_to_notebook(std::vector<Finding>& findings) {
     for (auto& finding : findings) {
         // The lines of the traceback, which the user sees in another form.
         for (auto& evidence : finding.evidence) {
-            if (evidence.source.starts_with("line ")) evidence.source.clear();
+            if (TextLine::of(evidence.source)) evidence.source.clear();
         }
         if (finding.severity == Severity::note || !finding.fix) continue;
         keep_to_the_notebook(*finding.fix);

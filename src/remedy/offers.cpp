@@ -25,7 +25,7 @@ catalog::Build build_of(const Offer& offer, const Needs& needs) {
 
 Install Offer::install() const {
     if (framework != nullptr) return {framework->package, version.text(), framework->extra};
-    const auto feed = addon->where == AddonBuild::Where::feed ? "cu" + replace_all(cuda().text(), ".", "") : "";
+    const auto feed = addon->where == AddonBuild::Where::feed ? variant_of_cuda(cuda()) : "";
     return {addon->package, version.text(), feed};
 }
 

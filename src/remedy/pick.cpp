@@ -30,8 +30,7 @@ Message name_of(const Stack& stack, const Order& order) {
     if (stack.others.empty()) return torch;
     std::vector<std::string> names;
     names.reserve(stack.others.size());
-    for (const auto& offer : stack.others)
-        names.push_back(diagnose::product_name(offer.asked) + " " + offer.version.text());
+    for (const auto& offer : stack.others) names.push_back(product_name(offer.asked) + " " + offer.version.text());
     const Version& cuda = stack.others.front().cuda();
     if (torch.empty())
         return msg("{packages} for CUDA {cuda}",
@@ -42,7 +41,7 @@ Message name_of(const Stack& stack, const Order& order) {
 /// What the commands cannot do for it.
 Message remark_on(const Offer& offer, const Stack& stack) {
     const std::vector<Argument> names{
-        {"package", diagnose::product_name(offer.asked)},
+        {"package", product_name(offer.asked)},
         {"cuda", offer.cuda().up_to(offer.cuda() >= Version{12} ? 1 : 2).text()},
         {"cudnn", offer.framework == nullptr ? "" : offer.framework->cudnn.value_or(Version{}).text()}};
     if (offer.addon != nullptr && offer.addon->where == catalog::AddonBuild::Where::source)

@@ -15,8 +15,8 @@ Request Request::parse(std::string_view text, const catalog::Catalog& catalog) {
     if (const auto cuda = Version::parse_leading(after(lower(head), "cuda")))
         request.cuda = (*cuda)[0] >= 100 ? (*cuda)[0] / 10 : (*cuda)[0];
 
-    std::vector<std::string> known{"torch",      "torchvision", "torchaudio", "triton",
-                                   "tensorflow", "jax",         "cupy",       "onnxruntime"};
+    std::vector<std::string> known{"torch", "torchvision", "torchaudio", "triton"};
+    for (const std::string framework : kFrameworkNames) add_once(known, framework);
     for (const auto& row : catalog.addon_builds()) add_once(known, row.package);
     if (!includes(known, request.package))
         throw InputError(msg("unknown package \"{name}\". pick knows these: {known}",

@@ -63,8 +63,7 @@ Extra extra_for(const Offer& offer, const Stack& stack, const Needs& needs, cons
     const bool has_no_wheels =
         offer.framework->framework == Framework::tensorflow && !needs.platform().starts_with("linux");
     if ((has_libraries && offer.framework->framework != Framework::jax) || has_no_wheels) install.variant.clear();
-    extra.requirement =
-        install.package + (install.variant.empty() ? "" : "[" + install.variant + "]") + "==" + install.version;
+    extra.requirement = install.with_extra() + "==" + install.version;
     return extra;
 }
 

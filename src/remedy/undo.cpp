@@ -66,16 +66,14 @@ void undo_wheels(const Packages& before, const Packages& now, const Destination&
     std::ranges::copy_if(wanted, std::back_inserter(removed),
                          [&](const Installed& package) { return includes(now, package); });
     const bool is_uv = to.installer == Installer::uv;
-    const auto command = [&](const char* verb) {
-        return is_uv ? Words{"uv", "pip", verb, "--python", to.python} : Words{to.python, "-m", "pip", verb};
-    };
+    const auto command = [&](const char* verb) { return pip_words(to.installer, to.python, verb); };
     // pip cannot go on without itself.
     std::erase_if(removed, [](const Installed& package) { return package.name == "pip"; });
     if (!removed.empty())
         steps.remove.push_back(run(command("uninstall"), is_uv ? Words{} : Words{"--yes"}, names_of(removed)));
     for (auto [index, requirements] : by_index(wanted, preferences)) {
         requirements.emplace_back("--no-deps");
-        const Words address = index.empty() ? Words{} : Words{is_uv ? "--index" : "--index-url", index};
+        const Words address = index.empty() ? Words{} : index_words(to.installer, index);
         steps.download.push_back(run(command(is_uv ? "install" : "download"), requirements, address));
         append(steps.download.back().words, {is_uv ? "--target" : "--dest", kDownloadFolder});
         steps.install.push_back(run(command("install"), requirements,
@@ -138,8 +136,7 @@ Message reason_to_leave(const Fix& fix, const Situation& situation) {
                             (python.prefix.starts_with("/usr") || python.prefix == "/") && !is_users;
     if (python.project) return msg("a lock file owns this environment, and cuwhy does not change a project's files");
     if (python.externally_managed || is_systems) return msg("this Python belongs to the system");
-    const bool installs =
-        std::ranges::any_of(fix.commands, [](const Command& command) { return includes(command.words, "install"); });
+    const bool installs = std::ranges::any_of(fix.commands, &Command::installs);
     if (!installs ||
         !std::ranges::all_of(fix.commands, [&](const Command& command) { return runs_the_installer(command, python); }))
         return msg("cuwhy only runs this environment's installer, and this takes more");

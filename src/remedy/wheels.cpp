@@ -107,7 +107,7 @@ WheelPlan plan_wheels(const Order& order, const Situation& situation, const std:
         // On a page with every variant, == would take the one whose tag sorts last.
         const bool exact =
             !tagged && !stays && !plan.link_page.empty() && !plan.only_link_page && !item.variant.empty();
-        const auto version = tagged ? item.version + "+" + item.variant : item.version;
+        const auto version = tagged ? item.tagged_version() : item.version;
         plan.requirements.push_back(item.package + (exact ? "===" : "==") + version);
         if (there == nullptr || stays || there->recorded_version.empty()) continue;
         if (tagged || exact ? there->recorded_version == version : would_keep_wrong_build(item, order, situation)) {

@@ -261,6 +261,7 @@ std::string as_json(const Report& report, const Style& style) {
     Json object{{"schema", kSchema}, {"findings", Json::array()}};
     for (const auto& finding : report.findings) object["findings"].push_back(finding_json(finding, style.shell));
     std::visit([&](const auto& answer) { add(object, answer, style); }, report.answer);
+    if (style.json_has_text) object["text"] = as_text(report, style);
     if (report.facts) {
         object["unknown"] = unknowns_json(unknowns(*report.facts));
         object["facts"] = facts_json(*report.facts);
@@ -273,10 +274,8 @@ std::string as_json(const Report& report, const Style& style) {
                         dumped(complete_facts_json(*report.facts, std::nullopt), -1));
 }
 
-std::string as_snapshot(const Report& report, const std::string& name, const Style& style) {
-    const auto shared = [&](const Message& text) {
-        return style.redaction ? (*style.redaction)(render(text)) : render(text);
-    };
+std::string as_snapshot(const Report& report, const std::string& name, const std::optional<Redaction>& redaction) {
+    const auto shared = [&](const Message& text) { return redaction ? (*redaction)(render(text)) : render(text); };
     const Facts facts = report.facts.value_or(Facts{});
     Json object{{"schema", kSchema}, {"snapshot", kSnapshotFormat}};
     if (!name.empty()) object["name"] = name;
@@ -290,7 +289,7 @@ std::string as_snapshot(const Report& report, const std::string& name, const Sty
     object["unknown"] = Json::array();
     for (const auto& unknown : unknowns(facts))
         object["unknown"].push_back({{"fact", unknown.fact}, {"why", shared(unknown.why)}});
-    object["facts"] = complete_facts_json(facts, style.redaction);
+    object["facts"] = complete_facts_json(facts, redaction);
     return dumped(object, -1) + "\n";
 }
 

@@ -33,10 +33,12 @@ public:
         outline_.sections.push_back({shareable(lead, style()), shareable(text, style()), tone});
     }
 
-    void heading(const Message& text) override {
-        // A terminal has no larger type, so there the heading of a group of nodes is marked.
-        const auto title = shareable(text, style());
-        outline_.sections.push_back({.title = title.substr(title.starts_with("== ") ? 3 : 0)});
+    void heading(const Message& text) override { outline_.sections.push_back({.title = shareable(text, style())}); }
+
+    void group_heading(const Message& text) override { heading(text); }
+
+    void item(const std::string& text) override {
+        continued(Block::Kind::list).rows.push_back({shareable(text, style())});
     }
 
     void paragraph(const Message& text, size_t indent) override {
@@ -57,9 +59,7 @@ public:
 
     void table(const std::vector<Row>& rows, size_t /*gap*/) override {
         if (rows.empty()) return;
-        // A list comes an item at a time, each behind a dash.
-        const bool is_item = rows.size() == 1 && rows.front().size() == 2 && rows.front().front() == "-";
-        auto& block = is_item ? continued(Block::Kind::list) : blocks().emplace_back(Block{Block::Kind::table});
+        auto& block = blocks().emplace_back(Block{Block::Kind::table});
         for (auto row : rows) {
             for (auto& cell : row) cell = shareable(cell, style());
             block.rows.push_back(std::move(row));

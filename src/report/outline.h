@@ -13,7 +13,7 @@ struct Block {
         paragraph,
         evidence,  // rows of a label, a text and a source
         table,     // a row of one cell is a heading
-        list,      // the last cell of each row
+        list,      // rows of one cell
         commands,
         snippet,  // lines to copy
         lines,    // their spacing matters

@@ -21,10 +21,10 @@ std::string shown(const Message& message) { return printable(render(message)); }
 }  // namespace
 
 Message origin_of(std::string_view source) {
-    const auto line = source.starts_with("line ") ? to_int(before(after(source, " "), ",")) : std::nullopt;
+    const auto line = TextLine::of(source);
     if (!line) return msg("from {source}", {{"source", source}});
-    const std::vector<Argument> place{{"line", *line}, {"rank", after(source, ", rank ")}};
-    return contains(source, ", rank ") ? msg("from line {line}, rank {rank}", place) : msg("from line {line}", place);
+    const std::vector<Argument> place{{"line", line->number}, {"rank", line->rank}};
+    return line->rank.empty() ? msg("from line {line}", place) : msg("from line {line}, rank {rank}", place);
 }
 
 std::string Page::painted(const std::string& text, Tone tone) const {
@@ -64,6 +64,15 @@ void Page::headline(Tone tone, const std::string& lead, const Message& text) {
 void Page::heading(const Message& text) {
     gap();
     for (const auto& part : wrapped(shown(text), 0, 0)) put(painted(part, Tone::strong));
+}
+
+void Page::group_heading(const Message& text) {
+    // A terminal has no larger type.
+    heading(verbatim("== " + render(text)));
+}
+
+void Page::item(const std::string& text) {
+    hang(std::string(kIndent, ' ') + "- ", kIndent + 2, printable(text), kIndent + 2);
 }
 
 void Page::paragraph(const Message& text, size_t indent) {

@@ -26,6 +26,10 @@ public:
     virtual void headline(Tone tone, const std::string& lead, const Message& text);
     /// The first line of a block.
     virtual void heading(const Message& text);
+    /// Over several blocks, which have headlines of their own.
+    virtual void group_heading(const Message& text);
+    /// Of a list.
+    virtual void item(const std::string& text);
     virtual void paragraph(const Message& text, size_t indent = 2);
     virtual void evidence(const std::vector<Evidence>& lines);
     /// Columns, with the last one wrapped.

@@ -44,6 +44,8 @@ struct Style {
     std::optional<Redaction> redaction;
     /// The code of the language that messages are in.
     std::string language = "en";
+    /// The JSON has the text report too, so that the Python package gets both from one run.
+    bool json_has_text = false;
 };
 
 std::string as_text(const Report& report, const Style& style);
@@ -51,7 +53,7 @@ std::string as_json(const Report& report, const Style& style);
 std::string as_markdown(const Report& report, const Style& style);
 std::string as_html(const Report& report, const Style& style);
 /// One line, with the findings in brief and all the facts.
-std::string as_snapshot(const Report& report, const std::string& name, const Style& style);
+std::string as_snapshot(const Report& report, const std::string& name, const std::optional<Redaction>& redaction);
 
 const char* name_of(Severity severity);
 const char* name_of(Certainty certainty);

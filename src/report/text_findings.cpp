@@ -113,7 +113,7 @@ void write_unknowns(Page& page, const std::vector<Unknown>& unknowns) {
     std::vector<std::string> reasons;
     for (const auto& unknown : unknowns) add_once(reasons, render(unknown.why));
     const size_t count = page.style().verbose ? reasons.size() : std::min(reasons.size(), kMostShown);
-    for (size_t index = 0; index < count; ++index) page.table({{"-", reasons[index]}}, 1);
+    for (size_t index = 0; index < count; ++index) page.item(reasons[index]);
     if (count < reasons.size())
         page.paragraph(
             msg("and {count} more, which --verbose lists", {{"count", std::to_string(reasons.size() - count)}}));

@@ -42,8 +42,7 @@ void write_fleet_summary(Page& page, const FleetAnswer& answer, const Report& re
 
 void write_group(Page& page, const NodeGroup& group) {
     const auto shown = [](const std::string& value) { return value.empty() ? msg("none") : verbatim(value); };
-    page.heading(
-        verbatim("== " + (group.is_usual ? render(msg("usual: {nodes}", {{"nodes", group.range}})) : group.range)));
+    page.group_heading(group.is_usual ? msg("usual: {nodes}", {{"nodes", group.range}}) : verbatim(group.range));
     std::vector<Evidence> lines;
     for (const auto& difference : group.differences) {
         if (!is_odd_in(difference, group) && !page.style().verbose) continue;
@@ -70,7 +69,7 @@ void write(Page& page, const FleetAnswer& answer, const Report& report) {
     write_fleet_summary(page, answer, report);
     for (const auto& group : answer.groups) write_group(page, group);
     for (const auto& silent : answer.silent) {
-        page.heading(verbatim("== " + silent.range));
+        page.group_heading(verbatim(silent.range));
         page.headline(Tone::caution, render(msg("no snapshot")), silent.why);
     }
     write_tally(page, report.findings);

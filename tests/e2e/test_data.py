@@ -69,6 +69,11 @@ def test_cross_references():
             assert f"{number // 10}.{number % 10}" in releases, row
 
 
+def test_the_probe_has_steps_for_every_framework():
+    functions = re.findall(r"^def (\w+)_steps\(", (ROOT / "src/act/probe/framework.py").read_text(), re.M)
+    assert set(functions) == column("framework-builds", "framework") | {"torch"}
+
+
 def test_a_pci_id_has_one_capability():
     pairs = {(row["pci_device_id"], row["compute_capability"]) for row in table("gpus") if row["pci_device_id"] != "-"}
     assert len(pairs) == len(dict(pairs))

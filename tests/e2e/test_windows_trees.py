@@ -142,6 +142,8 @@ def test_a_dll_that_is_gone_or_cut_is_installed_again(shell, drive, content):
     assert report.fix["commands"][0].endswith(
         "--force-reinstall --no-deps torch==2.9.0+cu130 --index-url https://download.pytorch.org/whl/cu130"
     )
+    by_uv = check(shell, drive, *RTX_4090, "--installer", "uv")
+    assert by_uv.fix["commands"][0].endswith("torch==2.9.0+cu130 --index https://download.pytorch.org/whl/cu130")
 
 
 @pytest.mark.parametrize(("loader", "problems"), [("cuda.pathfinder", []), ("ctypes", ["library-missing"])])

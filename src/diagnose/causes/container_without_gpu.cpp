@@ -1,4 +1,5 @@
 #include "base/text.h"
+#include "diagnose/commands.h"
 #include "diagnose/context.h"
 #include "diagnose/evidence.h"
 
@@ -57,8 +58,8 @@ void interpret(const Situation& situation, const Symptom& symptom, Finding& find
         finding.summary = msg("the container engine cannot hand the GPU to containers");
         finding.fix = Fix{
             .summary = msg("install the NVIDIA Container Toolkit on the host, then tell Docker of it"),
-            .commands = {Command::of({"sudo", "nvidia-ctk", "runtime", "configure", "--runtime=docker"}),
-                         Command::of({"sudo", "systemctl", "restart", "docker"})},
+            .commands = {as_root({"nvidia-ctk", "runtime", "configure", "--runtime=docker"}),
+                         as_root({"systemctl", "restart", "docker"})},
             .remarks = {
                 msg("See https://docs.nvidia.com/datacenter/cloud-native/container-toolkit/latest/install-guide.html"),
                 msg("nvidia-smi must work on the host. The restart stops running containers. Docker from a snap, and "

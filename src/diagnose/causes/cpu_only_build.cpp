@@ -1,5 +1,6 @@
 #include "base/text.h"
 #include "diagnose/build_findings.h"
+#include "diagnose/commands.h"
 #include "diagnose/context.h"
 
 namespace cuwhy::diagnose::causes::cpu_only_build {
@@ -125,6 +126,7 @@ Cause cause() {
                      {"companion-broken", 0}},
         .needs_no_symptom = true,
         .is_per_framework = true,
+        .lies_at = Span{Layer::framework, Layer::framework},
         .title = msg("the installed build has no CUDA at all"),
         .meaning = msg("Each release of PyTorch comes in several variants, and one has no GPU code. PyPI gives it on "
                        "Windows. Installing a driver or a toolkit does not change it."),

@@ -1,5 +1,5 @@
 #include "base/text.h"
-#include "diagnose/context.h"
+#include "diagnose/commands.h"
 
 namespace cuwhy::diagnose::causes::device_permission_denied {
 namespace {
@@ -33,9 +33,8 @@ Findings detect(const Situation& situation) {
         finding.fix = Fix{
             .summary = msg("start the container with --group-add and the number of the group that owns {file}", names)};
     } else if (!node->group.empty() && node->group != "root" && user != nullptr) {
-        finding.fix =
-            Fix{.summary = msg("join the group {group}, then log out and in again", names),
-                .commands = {Command::of({"sudo", "usermod", "--append", "--groups", node->group, "--", *user})}};
+        finding.fix = Fix{.summary = msg("join the group {group}, then log out and in again", names),
+                          .commands = {as_root({"usermod", "--append", "--groups", node->group, "--", *user})}};
     }
     return {finding};
 }

@@ -82,6 +82,7 @@ Cause cause() {
                      {"library-call-failed", 25},
                      {"launch-failure", 0},
                      {"illegal-access", 0}},
+        .spoils_the_process = true,
         .title = msg("a kernel's check failed: an index or label is out of range"),
         .meaning = msg("A kernel found a value that cannot be right, and stopped. It is a bug in the data or the code, "
                        "not in the installation. After it, every CUDA call in that process fails."),

@@ -30,6 +30,7 @@ Cause cause() {
                          "forward-compat-unsupported", "fabric-manager-down", "driver-needs-reload", "vgpu-not-ready",
                          "gpu-busy", "gpu-hardware-fault", "device-permission-denied", "mig-without-instance",
                          "driver-needs-open-module", "driver-needs-proprietary-module"},
+        .lies_at = Span{Layer::driver, Layer::driver},
         .title = msg("the driver refuses to start CUDA"),
         .meaning = msg(
             "The driver's first call failed, for a reason that has no page of its own. No program can use the GPU."),

@@ -1,5 +1,6 @@
 #include "base/text.h"
 #include "diagnose/context.h"
+#include "diagnose/driver_branches.h"
 #include "diagnose/evidence.h"
 
 namespace cuwhy::diagnose::causes::driver_dropped_gpu {
@@ -11,15 +12,9 @@ Findings detect(const Situation& situation) {
         if (gpu.driven || architecture == nullptr || !architecture->last_branch ||
             situation.driver_branch <= architecture->last_branch)
             continue;
-        Finding finding{
-            .severity = has_one_architecture(situation) ? Severity::error : Severity::warning,
-            .summary = msg("this NVIDIA driver no longer supports your {gpu}", {{"gpu", gpu_name(gpu)}}),
-            .evidence = {gpu_evidence(situation, gpu),
-                         {{},
-                          msg("its last driver branch is {branch}", {{"branch", *architecture->last_branch}}),
-                          "architectures.tsv"}}};
-        append(finding.evidence, driver_evidence(situation));
-        return {finding};
+        return {wrong_branch_finding(
+            situation, gpu, msg("this NVIDIA driver no longer supports your {gpu}", {{"gpu", gpu_name(gpu)}}),
+            msg("its last driver branch is {branch}", {{"branch", *architecture->last_branch}}))};
     }
     return {};
 }
@@ -45,15 +40,9 @@ Cause cause() {
         .id = "driver-dropped-gpu",
         .stage = Stage::driver,
         .explained_by = {"container-without-gpu"},
-        .shown_by = {{"legacy-driver", 96},
-                     {"driver-not-running", 0},
-                     {"smi-no-devices", 0},
-                     {"no-device", 0},
-                     {"no-driver", 0},
-                     {"module-not-loading", 0},
-                     {"gpu-not-seen", 0},
-                     {"adapter-failed", 0}},
+        .shown_by = signs_of_a_wrong_branch({"legacy-driver", 96}),
         .needs_no_symptom = true,
+        .lies_at = Span{Layer::gpu, Layer::driver},
         .title = msg("the driver no longer supports the GPU"),
         .meaning = msg("Driver 390 is the last for Fermi, 470 for Kepler, and 580 for Maxwell, Pascal and Volta. A "
                        "later driver ignores those cards."),

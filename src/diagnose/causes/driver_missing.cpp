@@ -1,5 +1,6 @@
 #include "base/text.h"
 #include "diagnose/build_findings.h"
+#include "diagnose/commands.h"
 #include "diagnose/context.h"
 #include "diagnose/evidence.h"
 #include "diagnose/library_path.h"
@@ -100,7 +101,7 @@ void interpret(const Situation& situation, const Symptom& symptom, Finding& find
                             "which cannot be seen over SSH. In a cloud, turn it off in the machine's settings.")}};
     } else if (symptom.value("printed_by") == "nvidia-smi" && !situation.has_windows_driver()) {
         finding.fix = Fix{.summary = msg("load the driver, and read why if that fails"),
-                          .commands = {Command::of({"sudo", "modprobe", "nvidia"})},
+                          .commands = {as_root({"modprobe", "nvidia"})},
                           .remarks = {msg("\"Not found\": it was not built for this kernel, as after an update. "
                                           "Install the kernel's headers and the driver's package again, and restart."),
                                       msg("\"Key was rejected\": Secure Boot blocks it. \"No such device\": the driver "

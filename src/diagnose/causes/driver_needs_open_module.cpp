@@ -1,3 +1,4 @@
+#include "diagnose/commands.h"
 #include "diagnose/context.h"
 #include "diagnose/evidence.h"
 
@@ -41,6 +42,7 @@ Cause cause() {
                      {"smi-no-devices", 75},
                      {"adapter-failed", 70},
                      {"driver-not-running", 35}},
+        .lies_at = Span{Layer::gpu, Layer::driver},
         .title = msg("the GPU needs the open kernel module"),
         .meaning = msg("NVIDIA's driver comes with two kinds of kernel module. Blackwell and later GPUs work only with "
                        "the open one."),

@@ -33,6 +33,7 @@ Cause cause() {
         .stage = Stage::driver,
         .explained_by = {"driver-dropped-gpu"},
         .shown_by = {{"needs-proprietary-module", 93}, {"smi-no-devices", 0}, {"adapter-failed", 0}},
+        .lies_at = Span{Layer::gpu, Layer::driver},
         .title = msg("the GPU needs the proprietary kernel module"),
         .meaning = msg("The open kernel module needs a processor that GPUs before Turing lack. Installers now choose "
                        "the open one by default."),

@@ -1,3 +1,4 @@
+#include "diagnose/commands.h"
 #include "diagnose/context.h"
 
 namespace cuwhy::diagnose::causes::driver_needs_reload {
@@ -12,14 +13,14 @@ Findings detect(const Situation& situation) {
     if (situation.saw("unknown-at-start") == nullptr || !driver_failed(situation) ||
         (!kernel.has_uvm.is(false) && !lacks_node))
         return {};
-    Finding finding{.summary = msg("the driver's CUDA part, nvidia_uvm, is not ready"),
-                    .evidence = {kernel.has_uvm.is(false)
-                                     ? Evidence{msg("Kernel"), msg("nvidia_uvm is not loaded"), kernel.has_uvm.source()}
-                                     : Evidence{msg("Kernel"), msg("there is no /dev/nvidia-uvm"), "/dev"}},
-                    .explanation = {msg("nvidia-smi does not use it, and so looks fine.")},
-                    .fix = Fix{.summary = msg("load it, and make its device file"),
-                               .commands = {Command::of(
-                                   {"sudo", "nvidia-modprobe", "--unified-memory", "--create-nvidia-device-file=0"})}}};
+    Finding finding{
+        .summary = msg("the driver's CUDA part, nvidia_uvm, is not ready"),
+        .evidence = {kernel.has_uvm.is(false)
+                         ? Evidence{msg("Kernel"), msg("nvidia_uvm is not loaded"), kernel.has_uvm.source()}
+                         : Evidence{msg("Kernel"), msg("there is no /dev/nvidia-uvm"), "/dev"}},
+        .explanation = {msg("nvidia-smi does not use it, and so looks fine.")},
+        .fix = Fix{.summary = msg("load it, and make its device file"),
+                   .commands = {as_root({"nvidia-modprobe", "--unified-memory", "--create-nvidia-device-file=0"})}}};
     if (facts.system.container) {
         finding.fix->remarks = {msg("Do this on the host, and then start the container again.")};
     } else if (!kernel.has_modprobe_helper) {
@@ -42,8 +43,7 @@ void interpret(const Situation& situation, const Symptom& symptom, Finding& find
     if (situation.has_windows_driver()) return;
     finding.fix = Fix{
         .summary = msg("end every program that uses CUDA, then load the module again"),
-        .commands = {Command::of({"sudo", "modprobe", "--remove", "nvidia_uvm"}),
-                     Command::of({"sudo", "modprobe", "nvidia_uvm"})},
+        .commands = {as_root({"modprobe", "--remove", "nvidia_uvm"}), as_root({"modprobe", "nvidia_uvm"})},
         .remarks = {msg("Do this on the host, not in a container. If the module is \"in use\", restart the machine.")}};
 }
 

@@ -1,5 +1,6 @@
 #include "base/text.h"
 #include "diagnose/context.h"
+#include "diagnose/driver_branches.h"
 #include "diagnose/evidence.h"
 
 namespace cuwhy::diagnose::causes::driver_too_old_for_gpu {
@@ -12,15 +13,10 @@ Findings detect(const Situation& situation) {
         if (gpu.driven || architecture == nullptr || !situation.driver.version ||
             situation.driver_branch >= architecture->first_branch)
             continue;
-        Finding finding{.severity = has_one_architecture(situation) ? Severity::error : Severity::warning,
-                        .certainty = Certainty::likely,
-                        .summary = msg("this NVIDIA driver is older than your {gpu}", {{"gpu", gpu_name(gpu)}}),
-                        .evidence = {gpu_evidence(situation, gpu),
-                                     {{},
-                                      msg("its first driver branch is {branch}",
-                                          {{"branch", architecture->first_branch.value_or(0)}}),
-                                      "architectures.tsv"}}};
-        append(finding.evidence, driver_evidence(situation));
+        auto finding = wrong_branch_finding(
+            situation, gpu, msg("this NVIDIA driver is older than your {gpu}", {{"gpu", gpu_name(gpu)}}),
+            msg("its first driver branch is {branch}", {{"branch", architecture->first_branch.value_or(0)}}));
+        finding.certainty = Certainty::likely;
         return {finding};
     }
     return {};
@@ -42,14 +38,8 @@ Cause cause() {
     return {
         .id = "driver-too-old-for-gpu",
         .stage = Stage::driver,
-        .shown_by = {{"gpu-not-in-driver", 75},
-                     {"driver-not-running", 0},
-                     {"smi-no-devices", 0},
-                     {"no-device", 0},
-                     {"no-driver", 0},
-                     {"module-not-loading", 0},
-                     {"gpu-not-seen", 0},
-                     {"adapter-failed", 0}},
+        .shown_by = signs_of_a_wrong_branch({"gpu-not-in-driver", 75}),
+        .lies_at = Span{Layer::gpu, Layer::driver},
         .title = msg("the driver is older than the GPU"),
         .meaning = msg("A driver knows only the GPUs that existed when it was released."),
         .signs = msg("nvidia-smi says \"No devices were found\", and the kernel log says that the GPU \"is not "

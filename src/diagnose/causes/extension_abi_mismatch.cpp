@@ -1,6 +1,6 @@
 #include "base/path.h"
 #include "base/text.h"
-#include "diagnose/context.h"
+#include "diagnose/commands.h"
 #include "diagnose/evidence.h"
 
 namespace cuwhy::diagnose::causes::extension_abi_mismatch {
@@ -11,11 +11,11 @@ std::optional<Fix> xformers_for(const Situation& situation) {
     const auto* companions = row == nullptr ? nullptr : situation.catalog.companions_of(row->version, "");
     // The index has had xformers since PyTorch 2.1.
     if (companions == nullptr || !companions->xformers || companions->torch < Version{2, 1}) return std::nullopt;
-    auto command =
-        pip(situation, {"install", "--no-deps", "--force-reinstall", "xformers==" + companions->xformers->text()});
     // PyPI's xformers goes with PyPI's PyTorch.
-    if (!row->on_pypi || situation.facts.system.os.is(Os::windows) || situation.facts.hearsay)
-        append(command.words, {"--index-url", "https://download.pytorch.org/whl/" + row->variant});
+    const bool needs_index = !row->on_pypi || situation.facts.system.os.is(Os::windows) || situation.facts.hearsay;
+    const auto command =
+        pip(situation, {"install", "--no-deps", "--force-reinstall", "xformers==" + companions->xformers->text()},
+            needs_index ? "https://download.pytorch.org/whl/" + row->variant : "");
     return Fix{.summary = msg("install xformers {version}, which was made for this PyTorch",
                               {{"version", companions->xformers->text()}}),
                .commands = {command}};
@@ -92,6 +92,7 @@ Cause cause() {
         .stage = Stage::packages,
         .explained_by = {"library-shadowed", "cpu-only-build", "package-cuda-mismatch"},
         .shown_by = {{"abi-mismatch", 86}, {"needs-cuda-torch", 35}, {"symbol-missing", 62}},
+        .lies_at = Span{Layer::framework, Layer::extensions},
         .title = msg("an extension was built for another framework release"),
         .meaning = msg("PyTorch's C++ interface changes with every release, and with the C++ ABI that it was built "
                        "with. An extension compiled for another cannot be loaded."),

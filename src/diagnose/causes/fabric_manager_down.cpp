@@ -1,3 +1,4 @@
+#include "diagnose/commands.h"
 #include "diagnose/context.h"
 
 namespace cuwhy::diagnose::causes::fabric_manager_down {
@@ -16,14 +17,14 @@ Findings detect(const Situation& situation) {
          .evidence = {{msg("Kernel"), msg("it has NVSwitch devices"), "/proc/driver/nvidia-nvswitch"}},
          .fix = Fix{.summary = msg("install nvidia-fabricmanager {version}, exactly the driver's version, and start it",
                                    {{"version", situation.facts.driver.version.value_or().text()}}),
-                    .commands = {Command::of({"sudo", "systemctl", "enable", "--now", "nvidia-fabricmanager"})}}}};
+                    .commands = {as_root({"systemctl", "enable", "--now", "nvidia-fabricmanager"})}}}};
 }
 
 void interpret(const Situation& situation, const Symptom& /*symptom*/, Finding& finding) {
     finding.summary = msg("NVIDIA's fabric manager is not running on this multi-GPU machine");
     show_machine(situation, finding);
     finding.fix = Fix{.summary = msg("start it, on the host"),
-                      .commands = {Command::of({"sudo", "systemctl", "enable", "--now", "nvidia-fabricmanager"})},
+                      .commands = {as_root({"systemctl", "enable", "--now", "nvidia-fabricmanager"})},
                       .remarks = {msg("Its package must be installed, in exactly the driver's version. On a rented "
                                       "machine, only the provider can do this.")}};
 }

@@ -48,6 +48,7 @@ Cause cause() {
         .stage = Stage::driver,
         .explained_by = {"driver-version-mismatch"},
         .shown_by = {{"forward-compat", 88}},
+        .lies_at = Span{Layer::gpu, Layer::driver},
         .title = msg("a compat library is used on a GPU that may not use it"),
         .meaning = msg("NVIDIA's cuda-compat package puts a newer libcuda over an older driver. It works only on "
                        "datacenter GPUs, and many container images include it."),

@@ -1,4 +1,4 @@
-#include "diagnose/context.h"
+#include "diagnose/commands.h"
 #include "diagnose/evidence.h"
 
 namespace cuwhy::diagnose::causes::gpu_busy {
@@ -26,11 +26,7 @@ Findings detect(const Situation& situation) {
                                                                                      "--compute-mode=DEFAULT"})}}
                                      : Fix{.summary = msg("see which process that is, and wait for it"),
                                            .commands = {Command::of({"nvidia-smi"})}}};
-    std::vector<std::string> free;
-    for (const auto& judged : situation.gpus) {
-        if (!is_taken(judged.gpu) && !judged.is_unusable() && !judged.gpu.uuid.empty()) free.push_back(judged.gpu.uuid);
-    }
-    if (!free.empty()) finding.fix = show_only(free, msg("use a GPU that is free"));
+    if (auto elsewhere = show_free_gpus(situation, is_taken)) finding.fix = std::move(elsewhere);
     return {finding};
 }
 

@@ -1,4 +1,5 @@
 #include "base/text.h"
+#include "diagnose/commands.h"
 #include "diagnose/context.h"
 #include "diagnose/symptoms.h"
 
@@ -85,6 +86,8 @@ Cause cause() {
                      {"unknown-error", 20},
                      {"unknown-at-start", 0},
                      {"nvml-unknown", 15}},
+        .spoils_the_process = true,
+        .lies_at = Span{Layer::gpu, Layer::gpu},
         .title = msg("the GPU has a hardware fault"),
         .meaning = msg("The card dropped off the bus, found errors in its memory, or did not start. Power, heat and a "
                        "poor connection are the usual reasons."),

@@ -1,4 +1,5 @@
 #include "base/text.h"
+#include "diagnose/commands.h"
 #include "diagnose/context.h"
 #include "diagnose/evidence.h"
 #include "resolve/devices.h"

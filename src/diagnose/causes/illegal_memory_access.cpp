@@ -31,6 +31,7 @@ Cause cause() {
                      {"launch-failure", 50},
                      {"library-call-failed", 20},
                      {"unknown-error", 15}},
+        .spoils_the_process = true,
         .title = msg("a kernel touched memory that it does not own"),
         .meaning = msg("It is the GPU's segmentation fault: a bug in a kernel or in what it was given. It is reported "
                        "later, by some other call."),

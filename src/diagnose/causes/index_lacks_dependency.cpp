@@ -1,4 +1,4 @@
-#include "diagnose/context.h"
+#include "diagnose/commands.h"
 #include "diagnose/install_requests.h"
 
 namespace cuwhy::diagnose::causes::index_lacks_dependency {

@@ -38,6 +38,7 @@ Cause cause() {
         .explained_by = {"unusable-gpu-visible", "gpu-busy", "gpu-hardware-fault", "out-of-memory", "vgpu-not-ready",
                          "driver-needs-reload", "driver-version-mismatch", "mig-without-instance",
                          "fabric-manager-down", "device-permission-denied"},
+        .lies_at = Span{Layer::gpu, Layer::driver},
         .title = msg("a small kernel does not run"),
         .meaning = msg("\"cuwhy probe\" could not run its own kernel, or a framework's, for a reason that has no page "
                        "of its own. Its own needs nothing but the driver."),

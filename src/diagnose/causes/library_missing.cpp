@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "catalog/library_names.h"
 #include "diagnose/build_findings.h"
+#include "diagnose/commands.h"
 #include "diagnose/context.h"
 #include "diagnose/evidence.h"
 #include "diagnose/library_path.h"

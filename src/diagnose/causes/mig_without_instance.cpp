@@ -1,4 +1,4 @@
-#include "diagnose/context.h"
+#include "diagnose/commands.h"
 #include "diagnose/evidence.h"
 
 namespace cuwhy::diagnose::causes::mig_without_instance {
@@ -14,7 +14,7 @@ Findings detect(const Situation& situation) {
              .evidence = {gpu_evidence(situation, gpu),
                           {verbatim("MIG"), msg("on, with no instance"), situation.facts.driver.nvml.library}},
              .fix = Fix{.summary = msg("turn MIG off, or have an instance created"),
-                        .commands = {Command::of({"sudo", "nvidia-smi", "--id=" + gpu.uuid, "-mig", "0"})},
+                        .commands = {as_root({"nvidia-smi", "--id=" + gpu.uuid, "-mig", "0"})},
                         .remarks = {msg("This needs an administrator, and no program may be using the GPU.")}}}};
 }
 
@@ -23,7 +23,7 @@ void interpret(const Situation& situation, const Symptom& /*symptom*/, Finding& 
     finding.summary = msg("the GPU is in MIG mode, and has no instance to run on");
     finding.fix =
         Fix{.summary = msg("turn MIG off, or have an instance created"),
-            .commands = {Command::of({"sudo", "nvidia-smi", "-mig", "0"})},
+            .commands = {as_root({"nvidia-smi", "-mig", "0"})},
             .remarks = {
                 msg("This needs an administrator, and changes every GPU of the machine. Add -i NUMBER for just one.")}};
 }

@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include "base/text.h"
+#include "diagnose/commands.h"
 #include "diagnose/context.h"
 #include "diagnose/evidence.h"
 #include "diagnose/program_bugs.h"
@@ -105,12 +106,7 @@ Findings detect(const Situation& situation) {
         .explanation = {msg("Nothing is broken, but one more program would probably run out of memory.")},
         .fix = Fix{.summary = msg("see which programs they are, and close those that are not needed"),
                    .commands = {Command::of({"nvidia-smi"})}}};
-    std::vector<std::string> free;
-    for (const auto& judged : situation.gpus) {
-        if (!is_nearly_full(judged.gpu) && !judged.is_unusable() && !judged.gpu.uuid.empty())
-            free.push_back(judged.gpu.uuid);
-    }
-    if (!free.empty()) finding.fix = show_only(free, msg("use a GPU that is free"));
+    if (auto elsewhere = show_free_gpus(situation, is_nearly_full)) finding.fix = std::move(elsewhere);
     return {finding};
 }
 

@@ -1,5 +1,5 @@
 #include "base/text.h"
-#include "diagnose/context.h"
+#include "diagnose/commands.h"
 #include "diagnose/evidence.h"
 
 namespace cuwhy::diagnose::causes::package_cuda_mismatch {

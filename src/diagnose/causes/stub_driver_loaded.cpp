@@ -1,5 +1,5 @@
 #include "base/path.h"
-#include "diagnose/context.h"
+#include "diagnose/commands.h"
 #include "diagnose/library_path.h"
 
 namespace cuwhy::diagnose::causes::stub_driver_loaded {
@@ -17,9 +17,9 @@ Findings detect(const Situation& situation) {
              .fix = pass_over(situation, *loaded)
                         .value_or(Fix{
                             .summary = msg("move {file} away, and let the loader look again", {{"file", loaded->path}}),
-                            .commands = {Command::of({"sudo", "mv", loaded->path,
-                                                      path::join(path::parent(loaded->path), "unused-libcuda-stub")}),
-                                         Command::of({"sudo", "ldconfig"})},
+                            .commands = {as_root({"mv", loaded->path,
+                                                  path::join(path::parent(loaded->path), "unused-libcuda-stub")}),
+                                         as_root({"ldconfig"})},
                             .remarks = {msg(
                                 "If a file in /etc/ld.so.conf.d names a stubs folder, remove that line first.")}})}};
 }

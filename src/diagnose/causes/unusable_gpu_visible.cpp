@@ -67,6 +67,7 @@ Cause cause() {
                      {"bad-ordinal", 0},
                      {"gpu-in-use", 0}},
         .is_per_framework = true,
+        .lies_at = Span{Layer::gpu, Layer::framework},
         .title = msg("one GPU of several cannot be used"),
         .meaning = msg("The framework has code for some of the GPUs and not for others. A program that touches one of "
                        "the others fails."),

@@ -26,15 +26,11 @@ Package package_of(const Inventory& inventory, Framework framework, const Search
             .installer = installer_of(*inventory.host, record)};
 }
 
-std::string file_like(const Host& host, const std::string& folder, std::string_view start, std::string_view ending) {
+std::string module_like(const Host& host, const std::string& folder, std::string_view start) {
     for (auto& file : host.entries(folder, start)) {
-        if (file.ends_with(ending)) return std::move(file);
+        if (file.ends_with(host.is_windows() ? ".pyd" : ".so")) return std::move(file);
     }
     return "";
-}
-
-std::string module_like(const Host& host, const std::string& folder, std::string_view start) {
-    return file_like(host, folder, start, host.is_windows() ? ".pyd" : ".so");
 }
 
 std::vector<std::string> wheel_copies(const Inventory& inventory, std::string_view part, int cuda_major,

@@ -13,8 +13,6 @@ std::vector<const Distribution*> records_of(const Inventory& inventory, const Se
 Package package_of(const Inventory& inventory, Framework framework, const SearchPath::Module& module,
                    const Distribution& record);
 
-/// The first file of a folder with this start and this ending; empty when there is none.
-std::string file_like(const Host& host, const std::string& folder, std::string_view start, std::string_view ending);
 /// The extension module whose name starts so: a .so, or a .pyd.
 std::string module_like(const Host& host, const std::string& folder, std::string_view start);
 

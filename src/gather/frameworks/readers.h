@@ -15,10 +15,12 @@ struct FoundFramework {
 
 using FrameworkReader = std::optional<FoundFramework>(const Inventory& inventory, const catalog::Catalog& catalog);
 
-FrameworkReader read_torch;
-FrameworkReader read_tensorflow;
-FrameworkReader read_jax;
-FrameworkReader read_cupy;
-FrameworkReader read_onnxruntime;
+#define CUWHY_DECLARE(name, product, distributions) FrameworkReader read_##name;
+CUWHY_FRAMEWORKS(CUWHY_DECLARE)
+#undef CUWHY_DECLARE
+
+#define CUWHY_READER(name, product, distributions) read_##name,
+inline constexpr std::array kFrameworkReaders{CUWHY_FRAMEWORKS(CUWHY_READER)};
+#undef CUWHY_READER
 
 }  // namespace cuwhy::gather

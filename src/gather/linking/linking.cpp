@@ -41,7 +41,7 @@ std::vector<SpareFolders> spare_folders(const Host& host, const Facts& facts) {
     // A separator would split the entry in two.
     for (auto& spare : spares)
         std::erase_if(spare.folders,
-                      [&](const auto& folder) { return contains(folder, host.is_windows() ? ";" : ":"); });
+                      [&](const auto& folder) { return contains(folder, path::list_separator(host.is_windows())); });
     std::erase_if(spares, [](const SpareFolders& spare) { return spare.folders.empty(); });
     return spares;
 }

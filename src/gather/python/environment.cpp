@@ -73,7 +73,7 @@ LoadPlan plan_of(const Inventory& inventory, const Package& framework, std::vect
 
 void read_packages(const Inventory& inventory, const catalog::Catalog& catalog, Facts& facts) {
     std::vector<Package> packages;
-    for (auto* read : {read_torch, read_tensorflow, read_jax, read_cupy, read_onnxruntime}) {
+    for (auto* read : kFrameworkReaders) {
         auto found = read(inventory, catalog);
         if (!found) continue;
         if (!found->steps.empty())

@@ -1,0 +1,28 @@
+#include "diagnose/driver_branches.h"
+
+#include "base/text.h"
+#include "diagnose/context.h"
+#include "diagnose/evidence.h"
+
+namespace cuwhy::diagnose {
+
+std::vector<Sign> signs_of_a_wrong_branch(Sign own) {
+    return {own,
+            {"driver-not-running", 0},
+            {"smi-no-devices", 0},
+            {"no-device", 0},
+            {"no-driver", 0},
+            {"module-not-loading", 0},
+            {"gpu-not-seen", 0},
+            {"adapter-failed", 0}};
+}
+
+Finding wrong_branch_finding(const Situation& situation, const Gpu& gpu, Message summary, Message limit) {
+    Finding finding{.severity = has_one_architecture(situation) ? Severity::error : Severity::warning,
+                    .summary = std::move(summary),
+                    .evidence = {gpu_evidence(situation, gpu), {{}, std::move(limit), "architectures.tsv"}}};
+    append(finding.evidence, driver_evidence(situation));
+    return finding;
+}
+
+}  // namespace cuwhy::diagnose
