@@ -34,7 +34,16 @@ std::optional<int> jax_cuda(const InstallStep& step) {
     return std::nullopt;
 }
 
-void install_cpu_build(const Demand& demand, const InstallStep& step, Prediction& prediction) {
+/// A plain `jax` is how a project asks for the CPU, unless its files speak of a GPU elsewhere.
+bool speaks_of_a_gpu(const Context& context, const InstallStep& step) {
+    const auto& image = context.recipe->image;
+    const auto is_cudas = [](const Demand& demand) { return demand.name.starts_with("nvidia-cu"); };
+    const auto has_cuda_builds = [](const Written& address) { return contains(address.text, "jax_cuda"); };
+    return (image && image->required_cuda) || !context.files->settings.gpus.empty() ||
+           std::ranges::any_of(step.demands, is_cudas) || std::ranges::any_of(step.other_indexes, has_cuda_builds);
+}
+
+void install_cpu_build(const Context& context, const Demand& demand, const InstallStep& step, Prediction& prediction) {
     if (prediction.find(demand.name) != nullptr) return;
     prediction.put({.package = {.name = demand.name,
                                 .framework = framework_of(demand.name),
@@ -42,14 +51,14 @@ void install_cpu_build(const Demand& demand, const InstallStep& step, Prediction
                                 .backend = {Backend::cpu, ""}},
                     .origin = demand.written,
                     .step = step,
-                    .wants_cpu = demand.name != "jax" || !demand.extras.empty()});
+                    .wants_cpu = demand.name != "jax" || !demand.extras.empty() || !speaks_of_a_gpu(context, step)});
 }
 
 void install_framework(const Context& context, const Demand& demand, const InstallStep& step, Prediction& prediction) {
     const Framework framework = framework_of(demand.name);
     const auto cuda = framework == Framework::jax ? jax_cuda(step) : std::nullopt;
     if (demand.name == "tensorflow-cpu" || demand.name == "onnxruntime" || (framework == Framework::jax && !cuda)) {
-        install_cpu_build(demand, step, prediction);
+        install_cpu_build(context, demand, step, prediction);
         return;
     }
     std::optional<std::pair<Version, const FrameworkBuild*>> best;

@@ -27,7 +27,7 @@ struct Predicted {
     InstallStep step;
     /// Nothing but the files decides its version.
     bool is_pinned = false;
-    /// The files ask for a build without CUDA in so many words.
+    /// The files mean a build without CUDA.
     bool wants_cpu = false;
 };
 

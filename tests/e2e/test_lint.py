@@ -256,6 +256,25 @@ def test_a_cpu_build_that_is_asked_for_is_a_note_and_windows_default_is_an_error
     assert lint(shell, "requirements.txt", "torch==2.5.1", *PASCAL, "--os", "windows").problems == ["cpu-only-build"]
 
 
+@pytest.mark.parametrize(
+    ("name", "text", "is_a_problem"),
+    [
+        ("requirements.txt", "jax\njaxlib\nflax", False),
+        ("pyproject.toml", '[project]\ndependencies = ["jax>=0.4"]', False),
+        ("Dockerfile", "FROM python:3.12\nRUN pip install jax", False),
+        ("Dockerfile", "FROM nvidia/cuda:12.4.0-base-ubuntu22.04\nRUN pip install 'jax[cpu]'", False),
+        ("Dockerfile", "FROM nvidia/cuda:12.4.0-base-ubuntu22.04\nRUN pip install jax", True),
+        ("requirements.txt", "jax\nnvidia-cudnn-cu12", True),
+        ("requirements.txt", "-f https://storage.googleapis.com/jax-releases/jax_cuda_releases.html\njax", True),
+        ("pyproject.toml", '[project]\ndependencies = ["jax"]\n[tool.cuwhy]\ngpus = ["T4"]', True),
+    ],
+)
+def test_a_plain_jax_is_a_problem_only_where_the_files_speak_of_a_gpu(shell, name, text, is_a_problem):
+    report = lint(shell, name, text, "--gpu", "T4", "--driver", "580.65.06")
+    assert (report.problems if is_a_problem else report.notes) == ["cpu-only-build"]
+    assert len(report["findings"]) == 1
+
+
 def test_settings(shell):
     write(shell.home / "app/requirements.txt", "torch==2.9.0")
     assert lint(shell, "pyproject.toml", '[tool.cuwhy]\ngpus = ["1080"]').problems == ["gpu-older-than-build"]

@@ -131,7 +131,7 @@ private:
     [[nodiscard]] InstallStep indexes() const {
         const auto tool = root()["tool"];
         InstallStep step{.tool = tool["poetry"] ? InstallStep::Tool::poetry : InstallStep::Tool::uv};
-        if (written(tool["uv"]["index-strategy"]).text.starts_with("unsafe") || tool["pdm"])
+        if (written(tool["uv"]["index-strategy"]).text.starts_with("unsafe") || tool["pdm"] || tool["rye"])
             step.tool = InstallStep::Tool::pip;
         if (tool["uv"]["index-url"]) step.index = written(tool["uv"]["index-url"]);
         for (const auto list : {tool["uv"]["extra-index-url"], tool["uv"]["find-links"],

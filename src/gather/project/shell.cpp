@@ -107,6 +107,7 @@ void take_variables(const BuildArguments& variables, const Location& place, Inst
     for (const auto& [name, value] : variables) {
         const auto setting = name.starts_with(prefix) && !value.empty() ? name.substr(prefix.size()) : "";
         if (setting == "INDEX_URL" || setting == "DEFAULT_INDEX") step.index = {value, place};
+        if (setting == "INDEX_STRATEGY" && value.starts_with("unsafe")) step.tool = InstallStep::Tool::pip;
         if (setting == "TORCH_BACKEND")
             step.other_indexes.push_back({"https://download.pytorch.org/whl/" + value, place});
         if (!includes(std::array{"EXTRA_INDEX_URL", "INDEX", "FIND_LINKS", "CONSTRAINT", "CONFIG_FILE"}, setting))
