@@ -135,6 +135,13 @@ def test_a_program_that_gives_no_report(shell, inside, script, words):
         cuwhy.check()
 
 
+def test_one_run_gives_the_json_and_the_text(shell, old_build):
+    replace_program(shell, f'echo run >> {shell.home}/runs; exec {CUWHY} "$@"')
+    report = cuwhy.check()
+    assert (shell.home / "runs").read_text() == "run\n"
+    assert "error[gpu-newer-than-build]" in repr(report) and "text" not in report.json
+
+
 def test_html_has_the_same_words_and_no_markup_from_outside(shell, inside):
     standins.torch("1.12.1+cu102", standins.CU102).unpack(shell.venv("</pre><b>&amp;"))
     report = cuwhy.check(env=shell.home / "</pre><b>&amp;", gpu=3090)
