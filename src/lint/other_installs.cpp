@@ -74,7 +74,7 @@ void install_framework(const Context& context, const Demand& demand, const Insta
                                             : framework == Framework::onnxruntime &&
                                                   (step.index || !step.other_indexes.empty()) && demand.range.pin();
     const bool may_be_there = context.recipe->image && !context.recipe->image->is_known && !demand.range.pin();
-    if (!best || demand.is_opaque || has_own_index || may_be_there) {
+    if (!best || demand.is_opaque || has_own_index || may_be_there || (step.may_choose_older && !demand.range.pin())) {
         prediction.unknowns.push_back(
             {demand.name, at_line(demand.written.place, msg("which build of {package} that gives is not known",
                                                             {{"package", demand.name}}))});

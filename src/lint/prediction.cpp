@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "lint/markers.h"
+#include "lint/options.h"
 
 namespace cuwhy::lint {
 namespace {
@@ -11,6 +12,7 @@ using catalog::TorchBuild;
 bool matters(const Demand& demand) { return is_framework_or_companion(demand.name); }
 
 InstallStep what_applies(InstallStep step, const Context& context, Prediction& prediction) {
+    follow_options(step);
     const auto is_out = [&](const Demand& demand) {
         const auto applies = holds(demand.marker, context.system, context.python);
         // A lock's own markers mostly tell its options apart, and those are judged as options.

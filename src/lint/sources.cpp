@@ -31,6 +31,7 @@ void add(Sources& sources, const Written& address, const remedy::Preferences& mi
     const bool is_official = host_of(text) == "download.pytorch.org" || host_of(text) == "download-r2.pytorch.org";
     if (is_pypi(text, mirrors.pypi_index)) {
         sources.pypi = true;
+        sources.order.emplace_back();
         return;
     }
     if (is_for_other_packages(text)) return;
@@ -41,6 +42,7 @@ void add(Sources& sources, const Written& address, const remedy::Preferences& mi
         sources.all_variants = true;
     } else if (is_torchs && (folders.front() == "cpu" || cuda_of_variant(folders.front()))) {
         sources.variants.emplace_back(folders.front());
+        sources.order.emplace_back(folders.front());
         if (!sources.torch_index) sources.torch_index = address;
     } else if (!sources.unknown) {
         sources.unknown = address;
@@ -56,7 +58,7 @@ Sources Sources::of(const InstallStep& step, const Demand& demand, const remedy:
         return sources;
     }
     // uv stays with the first index that has a package at all. Pages of links are read beside that.
-    const bool takes_one_index = step.tool == InstallStep::Tool::uv;
+    const bool takes_one_index = step.strategy == InstallStep::Strategy::first_index;
     bool has_its_index = false;
     for (const auto& address : step.other_indexes) {
         Sources alone;
@@ -71,6 +73,13 @@ Sources Sources::of(const InstallStep& step, const Demand& demand, const remedy:
     if (step.index) add(sources, *step.index, mirrors);
     sources.pypi = sources.pypi || !step.index;
     return sources;
+}
+
+std::ptrdiff_t Sources::position_of(const catalog::TorchBuild& build) const {
+    const auto has_it = [&](const std::string& variant) {
+        return variant.empty() ? build.on_pypi : variant == build.variant;
+    };
+    return std::ranges::find_if(order, has_it) - order.begin();
 }
 
 bool Sources::have(const catalog::TorchBuild& build, const std::string& tag) const {

@@ -13,10 +13,14 @@ struct Sources {
 
     /// Whether this build is to be had under this tag, which may be empty.
     [[nodiscard]] bool have(const catalog::TorchBuild& build, const std::string& tag) const;
+    /// Of the first in `order` that has it; past them for PyPI where that is not named.
+    [[nodiscard]] std::ptrdiff_t position_of(const catalog::TorchBuild& build) const;
 
     bool pypi = false;
     /// `cu126`, `cpu`
     std::vector<std::string> variants;
+    /// The same, with an empty one where PyPI is named.
+    std::vector<std::string> order;
     /// A page that lists every variant.
     bool all_variants = false;
     /// The first address of one variant.

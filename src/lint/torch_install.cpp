@@ -52,6 +52,11 @@ public:
                                       fault ? Message{} : msg("which build of torch that gives is not known"));
             return;
         }
+        if (step_->strategy == InstallStep::Strategy::first_match) {
+            const auto position = [&](const TorchBuild* one) { return sources.position_of(*one); };
+            const auto first = position(std::ranges::min(rows, {}, position));
+            std::erase_if(rows, [&](const TorchBuild* one) { return position(one) != first; });
+        }
         // Of one version, pip takes a tag before none, and then the tag that sorts last.
         const TorchBuild* row = std::ranges::max(rows, {}, [&](const TorchBuild* one) {
             return std::tuple(one->version,
@@ -60,6 +65,10 @@ public:
         });
         const bool is_pinned = std::ranges::all_of(
             rows, [&](const TorchBuild* one) { return one->version.series() == row->version.series(); });
+        if (!is_pinned && step_->may_choose_older) {
+            prediction_->forget_torch(lead->written.place, msg("which build of torch that gives is not known"));
+            return;
+        }
         prediction_->put({torch_package(*row), row, lead->written, *step_, is_pinned,
                           !row->cuda && (includes(sources.variants, "cpu") || tag_of(torch_) == "cpu")});
     }
@@ -184,7 +193,8 @@ private:
                 msg("PyPI has no version with a + in it. The install stops with \"No matching distribution found\", "
                     "unless its command names the index of {tag}.",
                     names)};
-            if (step_->tool == InstallStep::Tool::uv && (sources.pypi_hides_others || step_->other_indexes.size() > 1))
+            if (step_->strategy == InstallStep::Strategy::first_index &&
+                (sources.pypi_hides_others || step_->other_indexes.size() > 1))
                 finding.explanation.push_back(
                     msg("uv asks only the first index that has a package, so that one must come first."));
             // What would be installed once the index is named is still worth judging.

@@ -29,17 +29,34 @@ struct Demand {
     std::string conda_build;
 };
 
+/// An option of pip or uv, as it is spelled on a command line.
+struct InstallOption {
+    /// A requirements file, or the settings of a project.
+    enum class From : uint8_t { variable, command, file };
+
+    std::string name;
+    Written value;
+    From from = From::command;
+};
+
 /// One run of an installer.
 struct InstallStep {
     enum class Tool : uint8_t { pip, uv, poetry, conda, lock };
+    /// uv's ways among several indexes. The other installers take the best match.
+    enum class Strategy : uint8_t { first_index, first_match, best_match };
 
     Tool tool = Tool::pip;
     std::vector<Demand> demands;
     std::vector<Demand> constraints;
+    /// In the order of reading. lint/options.h works out what they do to the fields below.
+    std::vector<InstallOption> options;
     /// In the place of PyPI.
     std::optional<Written> index;
     /// Beside it: indexes and pages of links; for conda, the channels.
     std::vector<Written> other_indexes;
+    Strategy strategy = Strategy::best_match;
+    /// It may pass over the newest release that is admitted.
+    bool may_choose_older = false;
     bool without_dependencies = false;
     bool upgrades = false;
     /// A shell decides whether it runs.

@@ -79,6 +79,7 @@ COMMANDS = {
     "pip: a release before its candidates": (f"{PIP} --pre", ANY, "2.9.0+cu128"),
     "pip: a variable": (f"PIP_EXTRA_INDEX_URL={{cu126}} {PIP} {EXTRA} {{cu118}}", ANY, "2.9.0+cu126"),
     "pip: not uv's variable": (f"UV_INDEX={{cu126}} {PIP}", ANY, "2.9.0+cu128"),
+    "pip: the file's index wins": (f"{PIP} -i {{cu126}}", f"-i {{cu118}}\n{ANY}", "2.7.1+cu118"),
     "uv: an extra index before PyPI": (f"{UV} {EXTRA} {{cu118}}", ANY, "2.7.1+cu118"),
     "uv: no second index for a version": (f"{UV} {EXTRA} {{cu118}}", "torch==2.9.0", FAILS),
     "uv: the first of two": (f"{UV} {EXTRA} {{cu118}} {EXTRA} {{cu126}}", ANY, "2.7.1+cu118"),
@@ -89,8 +90,28 @@ COMMANDS = {
     "uv: links beside PyPI": (f"{UV} -f {{cu118}}/torch_stable.html", ANY, "2.9.0+cu128"),
     "uv: links beside an index": (f"{UV} -f {{cu130}}/torch_stable.html --index {{cu118}}", ANY, "2.9.0+cu130"),
     "uv: the best match": (f"{UV} --index {{cu118}} --index-strategy unsafe-best-match", ANY, "2.9.0+cu128"),
-    "uv: a variable's strategy": (f"UV_INDEX_STRATEGY=unsafe-best-match {UV} --index {{cu118}}", ANY, "2.9.0+cu128"),
     "uv: not pip's variable": (f"PIP_EXTRA_INDEX_URL={{cu126}} {UV}", ANY, "2.9.0+cu128"),
+    "pip: a file's index drops the command's extra": (f"{PIP} {EXTRA} {{cu126}}", f"-i {{pypi}}\n{ANY}", "2.9.0+cu128"),
+    "pip: and an earlier line's": (PIP, f"{EXTRA} {{cu126}}\n-i {{pypi}}\ntorch==2.9.0+cu126", FAILS),
+    "pip: but not a later line's": (PIP, f"-i {{pypi}}\n{EXTRA} {{cu126}}\ntorch==2.9.0+cu126", "2.9.0+cu126"),
+    "pip: nor its own line's": (PIP, f"{EXTRA} {{cu126}} -i {{pypi}}\ntorch==2.9.0+cu126", "2.9.0+cu126"),
+    "pip: nor links": (f"{PIP} -f {{cu126}}/torch_stable.html", f"-i {{pypi}}\n{ANY}", "2.9.0+cu126"),
+    "pip: short options together": ("pip install -qUr r.txt", ANY, "2.9.0+cu128"),
+    "uv: a file's index drops nothing": (UV, f"{EXTRA} {{cu126}}\n-i {{pypi}}\n{ANY}", "2.9.0+cu126"),
+    "uv: the command's index wins": ("uv pip install -i {cu126} -r r.txt", f"-i {{cu118}}\n{ANY}", "2.9.0+cu126"),
+    "uv: the command's extra first": (f"{UV} {EXTRA} {{cu118}}", f"{EXTRA} {{cu126}}\n{ANY}", "2.7.1+cu118"),
+    "uv: a variable's index before a file's": (f"UV_INDEX_URL={{cu118}} {UV}", f"-i {{cu126}}\n{ANY}", "2.7.1+cu118"),
+    "uv: --index first": (f"{UV} {EXTRA} {{cu126}} --index {{cu118}}", ANY, "2.7.1+cu118"),
+    "uv: its variable too": (f"UV_INDEX={{cu118}} {UV} {EXTRA} {{cu126}}", ANY, "2.7.1+cu118"),
+    "uv: a flag replaces its variable": (f"UV_INDEX={{cu118}} {UV} --index {{cu126}}", ANY, "2.9.0+cu126"),
+    "uv: --default-index over -i": (f"UV_DEFAULT_INDEX={{cu118}} {UV} -i {{cu126}}", ANY, "2.7.1+cu118"),
+    "uv: a variable's strategy": (f"UV_INDEX_STRATEGY=unsafe-best-match {UV} --index {{cu118}}", ANY, "2.9.0+cu128"),
+    "uv: the first match": (f"{UV} --index {{cu118}} --index-strategy unsafe-first-match", ANY, "2.7.1+cu118"),
+    "uv: the next match": (
+        f"{UV} --index {{cu118}} --index-strategy unsafe-first-match",
+        "torch==2.9.0",
+        "2.9.0+cu128",
+    ),
 }
 
 
@@ -123,6 +144,8 @@ PROJECTS = {
         '[tool.uv.sources]\ntorchvision.index = "cu126"\n' + table("cu126", EXPLICIT),
         "2.9.0+cu128",
     ),
+    "a table before the older key": (ANY, '[tool.uv]\nextra-index-url = ["{cu126}"]\n' + table("cu118"), "2.7.1+cu118"),
+    "the first match": (ANY, '[tool.uv]\nindex-strategy = "unsafe-first-match"\n' + table("cu118"), "2.7.1+cu118"),
 }
 
 

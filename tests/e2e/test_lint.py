@@ -178,6 +178,10 @@ def test_near_misses(shell, name, text, build):
         ("Dockerfile", "FROM ubuntu\nARG V\nRUN pip install torch==$V"),
         ("Dockerfile", "FROM ubuntu\nRUN if true; then pip install torch; else pip install torch==2.5.1; fi"),
         ("Dockerfile", "FROM company/base\nRUN pip install torch==2.5.1+cu121"),
+        ("Dockerfile", "FROM ubuntu\nRUN uv pip install torch --exclude-newer 2024-01-01"),
+        ("Dockerfile", "FROM ubuntu\nENV UV_RESOLUTION=lowest\nRUN uv pip install 'jax[cuda13]'"),
+        ("Dockerfile", "FROM ubuntu\nENV PIP_NO_INDEX=1\nRUN pip install torch"),
+        ("Dockerfile", "FROM ubuntu\nCOPY uv.toml .\nRUN uv pip install torch"),
         ("environment.yml", "channels: [conda-forge]\ndependencies: [pytorch]"),
     ],
 )
@@ -186,6 +190,39 @@ def test_what_cannot_be_worked_out_is_said_to_be_unknown(shell, name, text):
     assert report["findings"] == []
     assert report["unknown"]
     assert "secret" not in str(report)
+
+
+def test_uvs_settings_beside_a_file_may_name_any_index(shell):
+    write(shell.home / "app/pyproject.toml", '[project]\ndependencies = ["torch"]')
+    image = "FROM ubuntu\nCOPY . .\nRUN uv pip install torch"
+    assert places(lint(shell, "Dockerfile", image, *PASCAL)) == [
+        ("gpu-older-than-build", "Dockerfile", 3),
+        ("gpu-older-than-build", "pyproject.toml", 2),
+    ]
+    report = lint(shell, "uv.toml", f'[[index]]\nurl = "{INDEX}/cu126"', *PASCAL)
+    assert (report["findings"], len(report["unknown"])) == ([], 2)
+
+
+def test_a_project_that_uv_takes_as_requirements_is_judged_as_a_project(shell):
+    write(shell.home / "app/pyproject.toml", '[project]\ndependencies = ["torch"]')
+    report = lint(shell, "Dockerfile", "FROM ubuntu\nCOPY . .\nRUN uv pip install -r pyproject.toml", *PASCAL)
+    assert places(report) == [("gpu-older-than-build", "pyproject.toml", 2)]
+
+
+@pytest.mark.parametrize(
+    ("command", "build"),
+    [
+        (f"uv pip install torch==2.9.0 --index {INDEX}/cu130 --torch-backend cu126", "2.9.0+cu126"),
+        ("uv pip install torch==2.5.1 --exclude-newer 2025-01-01", "2.5.1+cu124"),
+        ("PIP_NO_INDEX=0 pip install torch==2.5.1", "2.5.1+cu124"),
+        ("pip install torch==2.5.1 && pip install -qU 'torch<2.7'", "2.6.0+cu124"),
+        ("pip install torch==2.5.1 && uv pip install -P torch 'torch<2.7'", "2.6.0+cu124"),
+        ("pip install torch==2.5.1 && uv pip install -P numpy 'torch<2.7'", "2.5.1+cu124"),
+    ],
+)
+def test_options_that_choose_the_build(shell, command, build):
+    report = lint(shell, "Dockerfile", f"FROM ubuntu\nRUN {command}", *PASCAL)
+    assert (report["findings"], builds(report)) == ([], [f"torch {build}"])
 
 
 def test_a_companion_that_takes_several_releases(shell):

@@ -101,7 +101,11 @@ struct Stage {
 
 class DockerfileReader {
 public:
-    DockerfileReader(ProjectReader& reader, DockerBuild build) : reader_(&reader), build_(std::move(build)) {}
+    DockerfileReader(ProjectReader& reader, DockerBuild build) : reader_(&reader), build_(std::move(build)) {
+        const auto project = reader.host->text_of(path::join(build_.context, "pyproject.toml"));
+        has_uvs_settings_ =
+            reader.host->exists(path::join(build_.context, "uv.toml")) || contains(after(project, "[tool.uv"), "index");
+    }
 
     std::vector<Recipe> read() {
         for (const auto& instruction : instructions_of(build_.file, reader_->text_of(build_.file))) {
@@ -167,9 +171,12 @@ private:
     void copy(const Instruction& instruction) {
         const auto text = expand_variables(instruction.text(), variables_);
         auto parts = words(text, " \t\n[]\",");
-        // Settings for pip may name any index.
-        if (contains(text, "pip.conf") || contains(text, "uv.toml"))
+        // An installer's settings may name any index.
+        if (contains(text, "pip.conf"))
             stages_.back().environment["PIP_CONFIG_FILE"] = variables_["PIP_CONFIG_FILE"] = "pip.conf";
+
+        if (contains(text, "uv.toml") || (has_uvs_settings_ && !contains(text, "--from=")))
+            stages_.back().environment["UV_CONFIG_FILE"] = variables_["UV_CONFIG_FILE"] = "uv.toml";
         if (contains(text, "--from=")) return;
         std::erase_if(parts, [](std::string_view part) { return part.starts_with("--"); });
         for (size_t index = 0; index + 1 < parts.size(); ++index)
@@ -222,6 +229,8 @@ private:
     std::vector<Stage> stages_;
     /// The commands that run sed.
     std::string edits_;
+    /// In the folder that COPY takes files from. uv reads them where it runs.
+    bool has_uvs_settings_ = false;
 };
 
 }  // namespace

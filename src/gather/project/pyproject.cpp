@@ -1,3 +1,4 @@
+#include "base/path.h"
 #include "base/text.h"
 #include "gather/project/toml.h"
 
@@ -131,13 +132,8 @@ private:
     [[nodiscard]] InstallStep indexes() const {
         const auto tool = root()["tool"];
         InstallStep step{.tool = tool["poetry"] ? InstallStep::Tool::poetry : InstallStep::Tool::uv};
-        if (written(tool["uv"]["index-strategy"]).text.starts_with("unsafe") || tool["pdm"] || tool["rye"])
-            step.tool = InstallStep::Tool::pip;
+        if (tool["pdm"] || tool["rye"]) step.tool = InstallStep::Tool::pip;
         if (tool["uv"]["index-url"]) step.index = written(tool["uv"]["index-url"]);
-        for (const auto list : {tool["uv"]["extra-index-url"], tool["uv"]["find-links"],
-                                tool["uv"]["pip"]["extra-index-url"], tool["uv"]["pip"]["index-url"]}) {
-            for (const auto address : elements_of(list)) step.other_indexes.push_back(written(address));
-        }
         for (const auto list :
              {tool["uv"]["index"], tool["poetry"]["source"], tool["pdm"]["source"], tool["rye"]["sources"]}) {
             for (const auto index : elements_of(list)) {
@@ -146,6 +142,18 @@ private:
                 if (!index["default"].value_or(false)) step.other_indexes.push_back(written(index["url"]));
             }
         }
+        for (const auto list : {tool["uv"]["extra-index-url"], tool["uv"]["find-links"],
+                                tool["uv"]["pip"]["extra-index-url"], tool["uv"]["pip"]["index-url"]}) {
+            for (const auto address : elements_of(list)) step.other_indexes.push_back(written(address));
+        }
+        for (const std::string key : {"index-strategy", "exclude-newer", "resolution"}) {
+            for (const auto value : {tool["uv"][key], tool["uv"]["pip"][key]}) {
+                if (value) step.options.push_back({"--" + key, written(value), InstallOption::From::file});
+            }
+        }
+        // Beside this file, it takes the place of [tool.uv].
+        if (reader_->host->exists(path::join(path::parent(file_), "uv.toml")))
+            step.other_indexes.push_back({"uv.toml", {file_, 1}});
         step.constraints = listed(tool["uv"]["constraint-dependencies"]);
         // An override can undo any pin between packages.
         step.without_dependencies = static_cast<bool>(tool["uv"]["override-dependencies"]);

@@ -63,6 +63,12 @@ bool takes_a_value(std::string_view option) {
                                   "--override",
                                   "--overrides",
                                   "--hash",
+                                  "--exclude-newer",
+                                  "--uploaded-prior-to",
+                                  "--resolution",
+                                  "--config-file",
+                                  "-P",
+                                  "--upgrade-package",
                                   "--exists-action",
                                   "--reinstall-package",
                                   "--no-build-isolation-package"};
@@ -73,19 +79,26 @@ class PipReader {
 public:
     PipReader(ProjectReader& reader, InstallStep& step) : reader_(&reader), step_(&step) {}
 
-    void take_words(const Words& words, const FileFinder& find) {
+    void take_words(const Words& words, InstallOption::From from, const FileFinder& find) {
         for (size_t index = 0; index < words.size(); ++index) {
-            const auto& text = words[index].text;
+            auto text = words[index].text;
             if (!text.starts_with('-')) {
                 // A shell's word may be anything, so one that is no requirement is no error.
                 if (auto demand = parse_demand(words[index])) add(std::move(*demand));
                 continue;
             }
+            // Short options can share their dash: -qUr FILE.
+            size_t letter = 1;
+            for (;
+                 letter + 1 < text.size() && is_letter(text[letter]) && !takes_a_value(std::string{'-', text[letter]});
+                 ++letter)
+                take_option({{'-', text[letter]}, {"", words[index].place}, from}, find);
+            text.erase(1, letter - 1);
             const bool is_short = !text.starts_with("--") && takes_a_value(text.substr(0, 2));
             const auto option = is_short ? text.substr(0, 2) : std::string(before(text, "="));
             Written value{std::string(trim(std::string_view(text).substr(option.size()), "=")), words[index].place};
             if (value.text.empty() && takes_a_value(option) && index + 1 < words.size()) value = words[++index];
-            take_option(option, value, find);
+            take_option({option, value, from}, find);
         }
     }
 
@@ -104,7 +117,7 @@ public:
         for (const auto word : words(text)) options.push_back({std::string(trim(word, "\"'")), line.place});
         if (options.size() == 1 && takes_a_value(options.front().text))
             throw_syntax_error(line.place, msg("{option} needs a value", {{"option", text}}));
-        take_words(options, [&](const Written& name) {
+        take_words(options, InstallOption::From::file, [&](const Written& name) {
             const auto file = path::normal(path::join(path::parent(line.place.file), name.text));
             return reader_->host->exists(file) ? file : "";
         });
@@ -131,8 +144,13 @@ private:
 
     void include(const Written& name, bool is_constraint, const FileFinder& find) {
         const auto file = find(name);
-        if (file.empty()) {
-            reader_->note_unknown(name.place, msg("{file} was not found", {{"file", name.text}}));
+        // uv takes a project's own file here too.
+        const bool is_a_project =
+            includes(std::array{"setup.py", "setup.cfg"}, path::filename(name.text)) || name.text.ends_with(".toml");
+        if (file.empty() || is_a_project) {
+            reader_->note_unknown(name.place, is_a_project
+                                                  ? msg("what {address} has is not known", {{"address", name.text}})
+                                                  : msg("{file} was not found", {{"file", name.text}}));
             // It may name any index.
             step_->other_indexes.push_back(name);
             return;
@@ -146,19 +164,11 @@ private:
         is_constraint_ = outer;
     }
 
-    void take_option(const std::string& option, const Written& value, const FileFinder& find) {
-        const auto is = [&](std::initializer_list<std::string_view> names) { return includes(names, option); };
-        if (is({"-r", "--requirement", "--requirements"})) include(value, false, find);
-        if (is({"-c", "--constraint", "--constraints"})) include(value, true, find);
-        if (is({"-i", "--index-url", "--default-index"})) step_->index = value;
-        if (is({"--extra-index-url", "--index", "-f", "--find-links"})) step_->other_indexes.push_back(value);
-        if (is({"--no-index", "--override", "--overrides"})) step_->index = {option, value.place};
-        if (option == "--torch-backend")
-            step_->other_indexes.push_back({"https://download.pytorch.org/whl/" + value.text, value.place});
-        // Then uv looks at all indexes alike, as pip does.
-        if (option == "--index-strategy" && value.text.starts_with("unsafe")) step_->tool = InstallStep::Tool::pip;
-        if (option == "--no-deps") step_->without_dependencies = true;
-        if (is({"-U", "--upgrade", "--force-reinstall", "--reinstall"})) step_->upgrades = true;
+    void take_option(InstallOption option, const FileFinder& find) {
+        const auto is = [&](std::initializer_list<std::string_view> names) { return includes(names, option.name); };
+        if (is({"-r", "--requirement", "--requirements"})) include(option.value, false, find);
+        if (is({"-c", "--constraint", "--constraints"})) include(option.value, true, find);
+        step_->options.push_back(std::move(option));
     }
 
     ProjectReader* reader_;
@@ -171,7 +181,7 @@ private:
 }  // namespace
 
 void take_pip_words(ProjectReader& reader, const Words& words, const FileFinder& find, InstallStep& step) {
-    PipReader(reader, step).take_words(words, find);
+    PipReader(reader, step).take_words(words, InstallOption::From::command, find);
 }
 
 void take_requirement_line(ProjectReader& reader, const Written& line, InstallStep& step) {

@@ -101,18 +101,14 @@ private:
     std::vector<ShellCommand> commands_;
 };
 
-/// The installer's own variables name indexes too.
+/// Each installer has variables of its own for its options.
 void take_variables(const BuildArguments& variables, const Location& place, InstallStep& step) {
     const std::string prefix = step.tool == InstallStep::Tool::uv ? "UV_" : "PIP_";
     for (const auto& [name, value] : variables) {
-        const auto setting = name.starts_with(prefix) && !value.empty() ? name.substr(prefix.size()) : "";
-        if (setting == "INDEX_URL" || setting == "DEFAULT_INDEX") step.index = {value, place};
-        if (setting == "INDEX_STRATEGY" && value.starts_with("unsafe")) step.tool = InstallStep::Tool::pip;
-        if (setting == "TORCH_BACKEND")
-            step.other_indexes.push_back({"https://download.pytorch.org/whl/" + value, place});
-        if (!includes(std::array{"EXTRA_INDEX_URL", "INDEX", "FIND_LINKS", "CONSTRAINT", "CONFIG_FILE"}, setting))
-            continue;
-        for (const auto address : words(value)) step.other_indexes.push_back({std::string(address), place});
+        if (!name.starts_with(prefix)) continue;
+        const auto option = "--" + replace_all(lower(name.substr(prefix.size())), "_", "-");
+        for (const auto word : words(value))
+            step.options.push_back({option, {std::string(word), place}, InstallOption::From::variable});
     }
 }
 
