@@ -9,11 +9,15 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 option(CUWHY_TESTS "Build the unit tests" OFF)
 option(CUWHY_SANITIZE "Build with ASan and UBSan" OFF)
+option(CUWHY_FUZZ "With the sanitizers and the tests, build the fuzzers too" OFF)
 option(CUWHY_WERROR "Treat warnings as errors" OFF)
 option(CUWHY_UNITY "Compile each folder as one file, which is several times as fast" ON)
 
 include(cmake/layer.cmake)
 include(cmake/dependencies.cmake)
+if(CUWHY_FUZZ)
+  include(cmake/fuzz.cmake)
+endif()
 
 # A layer can include only those that it names here.
 cuwhy_layer(base PRIVATE fmt)

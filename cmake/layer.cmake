@@ -11,6 +11,10 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_L
   # GCC 12 and 13 raise these for correct uses of std::string and std::optional.
   target_compile_options(cuwhy_options INTERFACE -Wno-restrict -Wno-array-bounds -Wno-maybe-uninitialized)
 endif()
+if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
+  # It raises this inside std::stable_sort of GCC 12's library.
+  target_compile_options(cuwhy_options INTERFACE -Wno-deprecated-declarations)
+endif()
 if(MINGW)
   # With a section for each function, the objects are too large, and its linker drops none of them.
   target_compile_options(cuwhy_options INTERFACE -fno-function-sections -fno-data-sections -Wa,-mbig-obj)

@@ -3,6 +3,7 @@
 #include <charconv>
 
 #include "base/text.h"
+#include "binary/limits.h"
 
 namespace cuwhy::binary {
 namespace {
@@ -34,7 +35,9 @@ Member read_member(ByteSource& source, uint64_t offset) {
 }  // namespace
 
 void for_each_archive_member(ByteSource& source, const std::function<void(ByteSource&)>& visit) {
+    uint64_t count = 0;
     for (uint64_t at = kArchiveMagic.size(); at < source.size();) {
+        limit_members(++count);
         const Member member = read_member(source, at);
         // BSD puts a long name in front of the content.
         const uint64_t name_size = member.name.starts_with("#1/") ? decimal(after(member.name, "/")) : 0;
@@ -52,7 +55,11 @@ std::vector<std::string> thin_archive_members(ByteSource& source) {
         if (member.name == "//") {
             std::vector<std::string> names;
             const auto list = source.read(member.content);
-            for (const auto line : words(list, "\n")) names.emplace_back(line.substr(0, line.rfind('/')));
+            for (std::string_view rest = list; !rest.empty(); rest = after(rest, "\n")) {
+                const auto line = before(rest, "\n");
+                if (!line.empty()) names.emplace_back(line.substr(0, line.rfind('/')));
+                limit_members(names.size());
+            }
             return names;
         }
         at = member.next();

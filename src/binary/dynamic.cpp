@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "binary/elf.h"
+#include "binary/limits.h"
 
 namespace cuwhy::binary {
 namespace {
@@ -30,9 +31,10 @@ constexpr unsigned kGlobalBinding = 1;
 constexpr uint64_t kSymbolSize = 24;
 
 // Limits far above what linkers make, so that a damaged file ends a walk soon.
-constexpr uint64_t kMostDynamicEntries = 4096;
-constexpr uint64_t kMostSymbols = 1U << 20U;
+constexpr uint64_t kMostSegments = 1000;
+constexpr uint64_t kMostSymbols = 1'000'000;
 constexpr uint64_t kLongestString = 1U << 16U;
+constexpr uint64_t kMostNameBytes = 64U << 20U;
 
 }  // namespace
 
@@ -49,6 +51,7 @@ DynamicElf::DynamicElf(ByteSource& source) : source_(&source) {
     const Bytes header(data);
     const uint64_t entry_size = header.u16(54);
     const uint64_t count = header.u16(56);
+    if (count > kMostSegments) throw Damaged(msg("the file has more than 1,000 segments"));
     const auto table = source.read({header.u64(32), count * entry_size});
     for (uint64_t index = 0; index < count; ++index) {
         const Bytes segment = Bytes(table).slice(index * entry_size, entry_size);
@@ -62,10 +65,18 @@ DynamicElf::DynamicElf(ByteSource& source) : source_(&source) {
 }
 
 void DynamicElf::read_entries(Extent extent) {
-    const auto table = source_->read({extent.offset, std::min(extent.size, kMostDynamicEntries * 16)});
+    const auto table = source_->read({extent.offset, std::min(extent.size, (kMostDynamicEntries + 1) * 16)});
     entries_.clear();
     for (uint64_t at = 0; at + 16 <= table.size() && Bytes(table).u64(at) != 0; at += 16)
         entries_.emplace_back(Bytes(table).u64(at), Bytes(table).u64(at + 8));
+    limit_dynamic_entries(entries_.size());
+}
+
+/// Any number of entries may point at one long name.
+void DynamicElf::count_name_bytes(uint64_t size) const {
+    name_bytes_ += size;
+    if (size >= kLongestString || name_bytes_ > kMostNameBytes)
+        throw Damaged(msg("the file has a name of 64 KB or more, or over 64 MB of names"));
 }
 
 std::optional<uint64_t> DynamicElf::entry(uint64_t tag) const {
@@ -92,11 +103,13 @@ uint32_t DynamicElf::word_at(uint64_t address) const {
 
 std::string DynamicElf::string_at(uint64_t index) const {
     const uint64_t offset = offset_of(entry(kStrings).value_or(0) + index);
-    for (uint64_t size = 128; size <= kLongestString; size *= 8) {
+    for (uint64_t size = 128;; size *= 8) {
         auto text = source_->read_up_to({offset, size});
-        if (const auto end = text.find('\0'); end != std::string::npos) return text.erase(end);
+        const auto length = std::min(text.find('\0'), text.size());
+        count_name_bytes(length);
+        if (length < text.size()) return text.erase(length);
+        if (length < size) throw_cut_short();
     }
-    throw_cut_short();
 }
 
 std::optional<std::string> DynamicElf::string_entry(uint64_t tag) const {
@@ -120,13 +133,15 @@ bool DynamicElf::avoids_system_folders() const { return (entry(kFlags1).value_or
 const std::map<uint16_t, DynamicElf::VersionNeed>& DynamicElf::version_needs() const {
     if (version_needs_) return *version_needs_;
     std::map<uint16_t, VersionNeed> needs;
-    uint64_t budget = kMostDynamicEntries;
-    for (auto at = entry(kVersionsNeeded); at && budget > 0;) {
-        --budget;
+    uint64_t count = 0;
+    for (auto at = entry(kVersionsNeeded); at;) {
+        limit_dynamic_entries(++count);
         const auto head = read(*at, 16);
         const auto library = string_at(Bytes(head).u32(4));
         uint64_t item_at = *at + Bytes(head).u32(8);
-        for (unsigned left = Bytes(head).u16(2); left > 0 && budget > 0; --left, --budget) {
+        for (unsigned left = Bytes(head).u16(2); left > 0; --left) {
+            limit_dynamic_entries(++count);
+            count_name_bytes(library.size());
             const auto data = read(item_at, 16);
             const Bytes item(data);
             needs[item.u16(6)] = {library, string_at(item.u32(8)), (item.u16(4) & kWeakVersion) != 0};
@@ -148,7 +163,8 @@ std::vector<std::string> DynamicElf::versions_needed(std::string_view library) c
 
 std::vector<std::string> DynamicElf::versions_defined() const {
     std::vector<std::string> versions;
-    for (auto at = entry(kVersionsDefined); at && versions.size() < kMostDynamicEntries;) {
+    for (auto at = entry(kVersionsDefined); at;) {
+        limit_dynamic_entries(versions.size() + 1);
         const auto data = read(*at, 20);
         versions.push_back(string_at(word_at(*at + Bytes(data).u32(12))));
         const uint32_t next = Bytes(data).u32(16);
@@ -161,7 +177,9 @@ std::vector<std::string> DynamicElf::versions_defined() const {
 uint64_t DynamicElf::end_of_imports() const {
     auto table = entry(kGnuHash);
     if (!table) table = entry(kHash);
-    return table ? std::min<uint64_t>(word_at(*table + 4), kMostSymbols) : 0;
+    const uint64_t count = table ? word_at(*table + 4) : 0;
+    if (count > kMostSymbols) throw Damaged(msg("the file imports more than 1,000,000 symbols"));
+    return count;
 }
 
 std::vector<DynamicElf::Import> DynamicElf::imports(bool (*wanted)(std::string_view library)) const {
@@ -182,6 +200,7 @@ std::vector<DynamicElf::Import> DynamicElf::imports(bool (*wanted)(std::string_v
         const Bytes symbol = Bytes(symbols).slice(index * kSymbolSize, kSymbolSize);
         if (symbol.u16(6) != 0 || symbol.u8(4) >> 4U != kGlobalBinding) continue;
         const auto named = libraries.find(Bytes(versions).u16(index * 2) & 0x7FFFU);
+        if (named != libraries.end() && named->second != nullptr) count_name_bytes(named->second->size());
         const std::string* library = named == libraries.end() ? unversioned : named->second;
         if (library != nullptr) found.push_back({string_at(symbol.u32(0)), *library});
     }

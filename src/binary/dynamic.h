@@ -54,6 +54,7 @@ private:
     };
 
     void read_entries(Extent extent);
+    void count_name_bytes(uint64_t size) const;
     [[nodiscard]] std::optional<uint64_t> entry(uint64_t tag) const;
     [[nodiscard]] std::string read(uint64_t address, uint64_t size) const;
     [[nodiscard]] uint32_t word_at(uint64_t address) const;
@@ -74,6 +75,7 @@ private:
     std::vector<Segment> segments_;
     std::vector<std::pair<uint64_t, uint64_t>> entries_;
     mutable std::optional<std::map<uint16_t, VersionNeed>> version_needs_;
+    mutable uint64_t name_bytes_ = 0;
 };
 
 }  // namespace cuwhy::binary

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "binary/limits.h"
+
 namespace cuwhy::binary {
 namespace {
 
@@ -9,8 +11,10 @@ constexpr uint32_t kSectionNull = 0;
 constexpr uint32_t kSectionNoBits = 8;
 constexpr uint16_t kIndexElsewhere = 0xFFFF;
 constexpr uint64_t kDynamicNeeded = 1;
-/// Names longer than this belong to no section or library that matters here.
+/// Longer names belong to no library, and no section, that matters here.
 constexpr size_t kLongestName = 256;
+constexpr size_t kLongestSectionName = 32;
+constexpr uint64_t kMostSections = 1'000'000;
 
 }  // namespace
 
@@ -46,6 +50,7 @@ void Elf::read_sections(Bytes header) {
         if (names_index == kIndexElsewhere) names_index = Bytes(first).u32(wide_ ? 40 : 24);
     }
     if (entry_size == 0 || count > source_->size() / entry_size) throw_cut_short();
+    if (count > kMostSections) throw Damaged(msg("the file has more than 1,000,000 sections"));
 
     const auto table = source_->read({table_offset, count * entry_size});
     const auto entry = [&](uint64_t index) { return Bytes(table).slice(index * entry_size, entry_size); };
@@ -56,7 +61,7 @@ void Elf::read_sections(Bytes header) {
         if (section.u32(4) == kSectionNull || section.u32(4) == kSectionNoBits) continue;
         // A cubin also has sections that describe the GPU's memory, and so take no room in the file.
         if (machine_ != Machine::cuda && !extent(section).fits_in(source_->size())) throw_cut_short();
-        const auto name = Bytes(std::string_view(names).substr(0, section.u32(0) + kLongestName));
+        const auto name = Bytes(std::string_view(names).substr(0, section.u32(0) + kLongestSectionName));
         sections_.push_back({std::string(name.c_string(section.u32(0))), extent(section)});
     }
 }
@@ -89,6 +94,7 @@ std::vector<std::string> Elf::needed() const {
     for (uint64_t at = 0; at + entry_size <= table.size(); at += entry_size) {
         const Bytes entry = Bytes(table).slice(at, entry_size);
         if (word(entry, 0, 0) == 0) break;
+        limit_dynamic_entries(at / entry_size + 1);
         if (word(entry, 0, 0) != kDynamicNeeded) continue;
         const auto name = names.read_up_to({word(entry, 4, 8), kLongestName});
         libraries.emplace_back(Bytes(name).c_string(0));

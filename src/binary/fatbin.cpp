@@ -62,7 +62,8 @@ std::optional<Container> read_container(ByteSource& source, uint64_t offset, uin
     const Bytes header = bytes.slice(kContainerHeaderSize, kEntryHeaderSize);
     size_t count = 0;
     for (uint64_t at = entries.offset; at < entries.end();) {
-        if (entries.end() - at < kEntryHeaderSize || ++count > kMostEntries) return std::nullopt;
+        if (entries.end() - at < kEntryHeaderSize) return std::nullopt;
+        if (++count > kMostEntries) throw Damaged(msg("a container of GPU code has more than 4,096 entries"));
         if (at != entries.offset) source.read_into(at, std::span(buffer).subspan(kContainerHeaderSize));
         const Extent payload{at + header.u32(4), header.u64(8)};
         if (header.u32(4) < kEntryHeaderSize || !payload.fits_in(entries.end())) return std::nullopt;
@@ -87,6 +88,17 @@ uint64_t skip_padding(ByteSource& source, uint64_t offset, uint64_t limit) {
 
 }  // namespace
 
+void ContainerList::add(Container container) {
+    constexpr size_t kMostHeaders = 1'000'000;
+    headers_ += 1 + container.images.size();
+    if (headers_ > kMostHeaders) throw Damaged(msg("the file has more than 1,000,000 headers of GPU code"));
+    containers_.push_back(std::move(container));
+}
+
+void ContainerList::add_all(std::vector<Container> containers) {
+    for (auto& container : containers) add(std::move(container));
+}
+
 std::vector<Container> walk_containers(ByteSource& source, Extent section, const std::vector<Container>& known) {
     if (!section.fits_in(source.size())) throw_cut_short();
     const auto container_at = [&](uint64_t offset) -> std::optional<Container> {
@@ -95,11 +107,11 @@ std::vector<Container> walk_containers(ByteSource& source, Extent section, const
         return usable ? *seen : read_container(source, offset, section.end());
     };
 
-    std::vector<Container> containers;
+    ContainerList containers;
     for (uint64_t at = section.offset; at < section.end();) {
         if (auto container = container_at(at)) {
             at = container->extent.end();
-            containers.push_back(std::move(*container));
+            containers.add(std::move(*container));
             continue;
         }
         const uint64_t next = skip_padding(source, at, section.end());
@@ -109,23 +121,23 @@ std::vector<Container> walk_containers(ByteSource& source, Extent section, const
         }
         at = next;
     }
-    return containers;
+    return containers.take();
 }
 
 std::vector<Container> search_containers(ByteSource& source, Extent where) {
-    std::vector<Container> containers;
+    ContainerList containers;
     Finder finder(source, where, kContainerMagic);
     int false_starts = 0;
     for (auto at = finder.next(where.offset); at;) {
         if (auto container = read_container(source, *at, where.end())) {
             at = finder.next(container->extent.end());
-            containers.push_back(std::move(*container));
+            containers.add(std::move(*container));
             continue;
         }
         if (++false_starts > kMostFalseStarts) throw Damaged(msg("the file has over 1,000 broken headers of GPU code"));
         at = finder.next(*at + 1);
     }
-    return containers;
+    return containers.take();
 }
 
 }  // namespace cuwhy::binary

@@ -29,6 +29,18 @@ struct Container {
     std::vector<Image> images;
 };
 
+/// The containers of one file. It throws Damaged past the limit on their number.
+class ContainerList {
+public:
+    void add(Container container);
+    void add_all(std::vector<Container> containers);
+    std::vector<Container> take() { return std::move(containers_); }
+
+private:
+    std::vector<Container> containers_;
+    size_t headers_ = 0;
+};
+
 constexpr std::string_view kContainerMagic{"\x50\xED\x55\xBA\x01\x00\x10\x00", 8};
 
 /// The containers that fill a section. Those in `known`, sorted by offset, are not read again.

@@ -1,6 +1,7 @@
 #include "binary/gpu_code.h"
 
-#include "base/text.h"
+#include <algorithm>
+
 #include "binary/ar.h"
 #include "binary/bare_image.h"
 #include "binary/pe.h"
@@ -17,26 +18,38 @@ bool holds_relocatable_code(const Section& section) {
     return section.name == "__nv_relfatbin" || section.name == "__nv_rel";
 }
 
+/// In the order of the file. Sections that overlap would let a small file cost any amount of time.
+std::vector<Section> code_sections(const std::vector<Section>& sections) {
+    std::vector<Section> code;
+    for (const auto& section : sections) {
+        if (section.extent.size > 0 && (holds_linked_code(section) || holds_relocatable_code(section)))
+            code.push_back(section);
+    }
+    std::ranges::sort(code, {}, [](const Section& section) { return section.extent.offset; });
+    const auto overlap = [](const Section& one, const Section& next) { return next.extent.offset < one.extent.end(); };
+    if (std::ranges::adjacent_find(code, overlap) != code.end()) throw_cut_short();
+    return code;
+}
+
 /// `found` has the containers that a search has already seen.
 std::vector<Container> from_sections(ByteSource& source, const std::vector<Section>& sections,
                                      const std::vector<Container>& found, Depth depth) {
-    std::vector<Container> containers;
-    std::vector<Extent> walked;
-    for (const auto& section : sections) {
-        if (!holds_linked_code(section) && !holds_relocatable_code(section)) continue;
-        walked.push_back(section.extent);
+    ContainerList containers;
+    const auto walked = code_sections(sections);
+    for (const auto& section : walked) {
         for (auto& container : walk_containers(source, section.extent, found)) {
             container.relocatable = holds_relocatable_code(section);
-            containers.push_back(std::move(container));
+            containers.add(std::move(container));
         }
     }
     // Without a section table, the search is all that there is.
-    if (depth == Depth::sections && !sections.empty()) return containers;
+    if (depth == Depth::sections && !sections.empty()) return containers.take();
     for (const auto& container : found) {
-        const auto covers = [&](Extent e) { return container.extent.offset - e.offset < e.size; };
-        if (std::ranges::none_of(walked, covers)) containers.push_back(container);
+        const uint64_t start = container.extent.offset;
+        const auto next = std::ranges::upper_bound(walked, start, {}, [](auto& one) { return one.extent.end(); });
+        if (next == walked.end() || next->extent.offset > start) containers.add(container);
     }
-    return containers;
+    return containers.take();
 }
 
 std::vector<Container> from_library(ByteSource& source, Format format, Depth depth) {
@@ -53,17 +66,17 @@ std::vector<Container> from_library(ByteSource& source, Format format, Depth dep
 }
 
 std::vector<Container> from_archive(ByteSource& source, Depth depth) {
-    std::vector<Container> containers;
+    ContainerList containers;
     for_each_archive_member(source, [&](ByteSource& member) {
         const Format format = format_of(member);
         if (format == Format::elf || format == Format::fatbin) {
-            append(containers, read_gpu_code(member, depth));
+            containers.add_all(read_gpu_code(member, depth));
         } else if (format == Format::other) {
             // Such as a Windows object, whose sections are not read here.
-            append(containers, search_containers(member, {0, member.size()}));
+            containers.add_all(search_containers(member, {0, member.size()}));
         }
     });
-    return containers;
+    return containers.take();
 }
 
 }  // namespace

@@ -14,6 +14,7 @@ constexpr uint64_t kLookBack = 128U << 10U;
 constexpr uint64_t kInputBlock = 128U << 10U;
 constexpr uint64_t kLeastCheckpointGap = 4U << 20U;
 constexpr uint64_t kMostCheckpoints = 128;
+constexpr uint64_t kMostPasses = 64;
 
 Bytef* as_zlib_bytes(std::string& text, size_t offset = 0) {
     return reinterpret_cast<Bytef*>(&text[offset]);  // NOLINT(*-reinterpret-cast): zlib's bytes are unsigned
@@ -83,6 +84,8 @@ private:
         window_offset_ = start - kept;
         // The step depends on the position alone, so every pass cuts the stream at the same places.
         const uint64_t step = std::min(std::clamp(start, kFirstStep, kLargestStep), size_ - start);
+        decoded_ += step;
+        if (decoded_ / kMostPasses > size_) throw Damaged(msg("the file would have to be unpacked more than 64 times"));
         window_.resize(kept + step);
         decode(as_zlib_bytes(window_, kept), step);
 
@@ -117,6 +120,7 @@ private:
     std::string input_;
     std::string window_;
     uint64_t window_offset_ = 0;
+    uint64_t decoded_ = 0;
     uint64_t checked_ = 0;
     uLong crc_ = 0;
 };

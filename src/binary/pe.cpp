@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "binary/limits.h"
+
 namespace cuwhy::binary {
 namespace {
 
@@ -77,14 +79,15 @@ PeMachine pe_machine(ByteSource& source) {
 
 std::vector<std::string> pe_imports(ByteSource& source) {
     constexpr uint64_t kImportSize = 20;
-    constexpr uint64_t kMostImports = 1000;
-    constexpr uint64_t kLongestName = 260;
+    constexpr uint64_t kLargestTable = (kMostDynamicEntries + 1) * kImportSize;
+    constexpr uint64_t kLongestDllName = 260;
     const auto sections = mapped_sections(source);
     const uint64_t address = import_table_address(source);
-    const auto table = address == 0 ? "" : read_mapped(source, sections, {address, kMostImports * kImportSize});
+    const auto table = address == 0 ? "" : read_mapped(source, sections, {address, kLargestTable});
     std::vector<std::string> names;
     for (uint64_t at = 0; at + kImportSize <= table.size() && Bytes(table).u32(at + 12) != 0; at += kImportSize) {
-        const auto name = read_mapped(source, sections, {Bytes(table).u32(at + 12), kLongestName});
+        limit_dynamic_entries(names.size() + 1);
+        const auto name = read_mapped(source, sections, {Bytes(table).u32(at + 12), kLongestDllName});
         names.emplace_back(Bytes(name).c_string(0));
     }
     return names;

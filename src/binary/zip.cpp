@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "binary/inflate.h"
+#include "binary/limits.h"
 
 namespace cuwhy::binary {
 namespace {
@@ -19,6 +20,7 @@ constexpr uint64_t kLongestComment = 0xFFFF;
 constexpr uint32_t kSeeZip64 = 0xFFFFFFFF;
 constexpr uint16_t kStored = 0;
 constexpr uint16_t kDeflated = 8;
+constexpr uint64_t kLargestDirectory = 32U << 20U;
 
 Extent find_directory(ByteSource& zip) {
     const uint64_t tail_size = std::min(zip.size(), kLocatorSize + kEndSize + kLongestComment);
@@ -47,10 +49,24 @@ void read_wide_numbers(Bytes extra, ZipMember& member) {
     }
 }
 
+/// Deflate can pack a thousand bytes into one. Libraries shrink to a tenth at best.
+void limit_inflation(const std::vector<ZipMember>& members, uint64_t zip_size) {
+    constexpr uint64_t kAlwaysAllowed = 1U << 30U;
+    constexpr uint64_t kLargestRatio = 100;
+    uint64_t room = std::max(kAlwaysAllowed, zip_size * kLargestRatio);
+    for (const auto& member : members) {
+        if (member.size > room) throw Damaged(msg("the file unpacks to over 1 GB, and over 100 times its size"));
+        room -= member.size;
+    }
+}
+
 }  // namespace
 
 std::vector<ZipMember> zip_members(ByteSource& zip) {
-    const auto data = zip.read(find_directory(zip));
+    const Extent list = find_directory(zip);
+    if (!list.fits_in(zip.size())) throw_cut_short();
+    if (list.size > kLargestDirectory) throw Damaged(msg("the file's list of members is over 32 MB"));
+    const auto data = zip.read(list);
     const Bytes directory(data);
     std::vector<ZipMember> members;
     uint64_t packed_total = 0;
@@ -71,8 +87,10 @@ std::vector<ZipMember> zip_members(ByteSource& zip) {
         if (!Extent{packed_total, member.packed_size}.fits_in(zip.size())) throw_cut_short();
         packed_total += member.packed_size;
         members.push_back(std::move(member));
+        limit_members(members.size());
         at = extra.end() + entry.u16(32);
     }
+    limit_inflation(members, zip.size());
     return members;
 }
 

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/mcp_tools.h"
+#include "model/json_limits.h"
 
 /// The Model Context Protocol over standard input and output: JSON-RPC, one message a line.
 namespace cuwhy::cli {
@@ -10,7 +11,6 @@ namespace {
 
 /// The newest first.
 constexpr std::array kProtocolVersions{"2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"};
-constexpr int kDeepestMessage = 32;
 
 enum class Fault : int16_t {
     parse = -32700,
@@ -48,11 +48,14 @@ Json outcome_of(const std::string& method, const Json& parameters, const Options
 
 /// Nothing for a notification, or for an answer.
 std::optional<Json> reply_to(std::string_view line, const Options& options) {
-    const auto is_shallow = [](int depth, Json::parse_event_t /*event*/, Json& /*value*/) {
-        return depth < kDeepestMessage;
-    };
-    const auto message = Json::parse(line, is_shallow, false);
     Json reply{{"jsonrpc", "2.0"}, {"id", nullptr}};
+    try {
+        measure_json(line);
+    } catch (const InputError& limit) {
+        reply.update(failure(Fault::parse, limit.what()));
+        return reply;
+    }
+    const auto message = Json::parse(line, nullptr, false);
     if (!message.is_object()) {
         reply.update(message.is_discarded() ? failure(Fault::parse, "Parse error")
                                             : failure(Fault::request, "Invalid request"));

@@ -9,6 +9,7 @@
 namespace cuwhy::gather {
 
 catalog::Catalog load_catalog(const Host& host, const std::optional<std::string>& folder) {
+    constexpr size_t kLargestTable = 1U << 20U;
     if (!folder) return catalog::Catalog();
     const auto names = host.list(*folder);
     if (names.is_unknown()) throw InputError(names.why());
@@ -23,6 +24,8 @@ catalog::Catalog load_catalog(const Host& host, const std::optional<std::string>
         const auto content = host.read(path);
         if (!content)
             throw InputError(content.is_absent() ? trouble_with(path, msg("it is a link to nothing")) : content.why());
+        if (content->size() > kLargestTable)
+            throw InputError(trouble_with(path, msg("it is over 1 MB, too large for a table of the catalog")));
         tables.push_back({lower(name), path, texts.emplace_back(decode_text(*content))});
     }
     if (tables.empty())

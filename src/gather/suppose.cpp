@@ -76,6 +76,8 @@ std::string supposed_arch(const std::string& typed) {
 }  // namespace
 
 Facts suppose(const Suppositions& flags, const catalog::Catalog& catalog) {
+    constexpr size_t kMostNamed = 256;
+    if (flags.gpus.size() > kMostNamed) throw InputError(msg("more than 256 GPUs are named"));
     Facts facts;
     if (!flags.gpus.empty()) facts.gpus = {{}, "--gpu"};
     for (const auto& name : flags.gpus) facts.gpus->push_back(supposed_gpu(name, catalog));

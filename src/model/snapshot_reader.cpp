@@ -2,15 +2,34 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "model/json_limits.h"
 #include "model/json_names.h"
 #include "model/snapshot_fields.h"
 
 namespace cuwhy {
 namespace {
 
-constexpr size_t kDeepestNesting = 32;
-constexpr size_t kMostKeys = 30'000;
 constexpr size_t kLongestPackedText = 8192;
+constexpr size_t kLongestList = 10'000;
+constexpr size_t kMostGpusOrTargets = 1000;
+
+/// The texts of one snapshot. Each of the loader's record may be used any number of times, so the uses are counted.
+class Texts {
+public:
+    std::vector<std::string> numbered;
+
+    const std::string& use(const std::string& text) {
+        constexpr size_t kLongest = 128U << 10U;
+        constexpr size_t kMostInAll = 32U << 20U;
+        total_ += text.size();
+        if (text.size() > kLongest || total_ > kMostInAll)
+            throw InputError(msg("the snapshot has a text of over 128 KB, or over 32 MB of texts once it is unpacked"));
+        return text;
+    }
+
+private:
+    size_t total_ = 0;
+};
 
 [[noreturn]] void refuse_key(std::string_view key) {
     throw InputError(msg("the snapshot is damaged at \"{key}\"", {{"key", key}}));
@@ -20,7 +39,7 @@ constexpr size_t kLongestPackedText = 8192;
 class Reader {
 public:
     /// Within the loader's record, a text is its number among `texts`.
-    Reader(const Json& object, const std::vector<std::string>& texts) : object_(&object), texts_(&texts) {}
+    Reader(const Json& object, Texts& texts) : object_(&object), texts_(&texts) {}
 
     template <class T>
     void operator()(const char* key, T& value, bool /*usual*/ = false) {
@@ -56,10 +75,16 @@ private:
         if (!is_sound) refuse_key(key_);
     }
 
+    void limit_list(size_t size, size_t most) const {
+        if (size > most)
+            throw InputError(msg("the snapshot has more than {most} entries at \"{key}\"",
+                                 {{"most", std::to_string(most)}, {"key", key_}}));
+    }
+
     std::string text_of(const Json& json) const {
-        if (json.is_string()) return json.get<std::string>();
-        insist(json.is_number_unsigned() && json.get<size_t>() < texts_->size());
-        return (*texts_)[json.get<size_t>()];
+        if (json.is_string()) return texts_->use(json.get_ref<const std::string&>());
+        insist(json.is_number_unsigned() && json.get<size_t>() < texts_->numbered.size());
+        return texts_->use(texts_->numbered[json.get<size_t>()]);
     }
 
     std::string remark(const char* kind, const char* key) const {
@@ -109,6 +134,7 @@ private:
             Target& target = targets.emplace_back(parsed(Target::parse(before(name, "/"))));
             target.isa = to_int(leading_number(after(name, "/"))).value_or(0);
             target.zstd = name.ends_with('z');
+            limit_list(targets.size(), kMostGpusOrTargets);
         }
     }
 
@@ -139,6 +165,7 @@ private:
     template <class T>
     void decode(const Json& json, std::vector<T>& list) {
         insist(json.is_array());
+        limit_list(json.size(), std::is_same_v<T, Gpu> ? kMostGpusOrTargets : kLongestList);
         for (const auto& element : json) decode(element, list.emplace_back());
     }
 
@@ -164,21 +191,19 @@ private:
     }
 
     const Json* object_;
-    const std::vector<std::string>* texts_;
+    Texts* texts_;
     const char* key_ = "";
 };
 
-std::vector<std::string> unpack_texts(const Json& linking) {
-    std::vector<std::string> texts;
-    Reader(linking, {})("texts", texts);
+void unpack_texts(const Json& linking, Texts& texts) {
+    std::vector<std::string> packed;
+    Reader(linking, texts)("texts", packed);
     std::string_view last;
-    for (auto& text : texts) {
+    for (const auto& text : packed) {
         const auto shared = static_cast<size_t>(to_int(before(text, " ")).value_or(-1));
         if (shared > std::min(last.size(), kLongestPackedText)) refuse_key("texts");
-        text = std::string(last.substr(0, shared)).append(after(text, " "));
-        last = text;
+        last = texts.use(texts.numbered.emplace_back(std::string(last.substr(0, shared)).append(after(text, " "))));
     }
-    return texts;
 }
 
 size_t start_of_snapshot(std::string_view text) {
@@ -192,24 +217,9 @@ size_t start_of_snapshot(std::string_view text) {
 
 /// Up to the brace that closes it, and without the line ends that a forum or a terminal may have put anywhere.
 std::string whole_object(std::string_view text) {
-    size_t depth = 0;
-    size_t keys = 0;
-    bool in_string = false;
-    bool escaped = false;
-    for (size_t at = 0; at < text.size(); ++at) {
-        const char c = text[at];
-        if (c == '\r' || c == '\n' || std::exchange(escaped, false)) continue;
-        escaped = in_string && c == '\\';
-        in_string = in_string != (c == '"');
-        if (in_string) continue;
-        keys += c == ':' ? 1 : 0;
-        depth += c == '{' || c == '[' ? 1 : 0;
-        if (depth > kDeepestNesting || keys > kMostKeys)
-            throw InputError(msg("it is far too large or too deep for a snapshot"));
-        if ((c == '}' || c == ']') && --depth == 0)
-            return replace_all(replace_all(text.substr(0, at + 1), "\r", ""), "\n", "");
-    }
-    throw InputError(msg("the snapshot is cut short"));
+    const size_t length = measure_json(text);
+    if (length == std::string_view::npos) throw InputError(msg("the snapshot is cut short"));
+    return replace_all(replace_all(text.substr(0, length), "\r", ""), "\n", "");
 }
 
 /// A list that is known is never empty, where the rules take its first.
@@ -231,8 +241,8 @@ Snapshot parse_snapshot(std::string_view text) {
     if (json.is_discarded()) throw InputError(msg("the snapshot is damaged: a part of it is missing or changed"));
 
     Snapshot snapshot;
-    const std::vector<std::string> no_texts;
-    Reader at(json, no_texts);
+    Texts texts;
+    Reader at(json, texts);
     int format = 1;
     for (const auto* key : {"schema", "snapshot"}) {
         at(key, format);
@@ -249,7 +259,7 @@ Snapshot parse_snapshot(std::string_view text) {
     const char* key = json.contains("replay") ? "replay" : "facts";
     at(key, facts);
     if (const auto linking = json[key].find("linking"); linking != json[key].end()) {
-        const auto texts = unpack_texts(*linking);
+        unpack_texts(*linking, texts);
         Reader(json[key], texts)("linking", facts.linking);
     }
     absent_if_empty(facts.gpus);

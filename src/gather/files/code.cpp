@@ -1,6 +1,7 @@
 #include "gather/files/code.h"
 
 #include <map>
+#include <set>
 
 #include "base/text.h"
 #include "binary/module.h"
@@ -14,33 +15,34 @@ using binary::Container;
 using binary::Image;
 using binary::ImageKind;
 
+constexpr size_t kMostTargets = 500;
+
 bool is_link_stub(const Container& container) {
     return !container.images.empty() && std::ranges::all_of(container.images, &Image::stub);
 }
 
 CodeSet targets_of(const Container& container) {
-    CodeSet targets;
+    std::set<Target> targets;
     for (const auto& image : container.images) {
-        if (const auto target = target_of(image)) add_once(targets, *target);
+        if (const auto target = target_of(image)) targets.insert(*target);
     }
-    return targets;
+    return {targets.begin(), targets.end()};
 }
 
 /// With `-rdc`, the linked container has only cubins, and the driver links the PTX from the relocatable ones.
 /// Those with cubins that the link lacks are NVIDIA's device runtime, not the user's kernels.
-CodeSet ptx_behind(const CodeSet& linked, const std::vector<Container>& containers) {
-    const auto linked_names = target_names(linked, Target::Kind::cubin);
-    CodeSet ptx;
-    for (const auto& container : containers) {
-        if (!container.relocatable) continue;
-        const auto targets = targets_of(container);
-        const auto is_linked = [&](const std::string& name) { return includes(linked_names, name); };
-        if (!std::ranges::all_of(target_names(targets, Target::Kind::cubin), is_linked)) continue;
-        for (const auto& target : targets) {
-            if (target.kind == Target::Kind::ptx) add_once(ptx, target);
-        }
+CodeSet ptx_behind(const CodeSet& linked, const std::set<CodeSet>& relocatable) {
+    const auto is_ptx = [](const Target& target) { return target.kind == Target::Kind::ptx; };
+    const auto architecture = [](const Target& target) { return std::pair(target.capability, target.suffix); };
+    const auto is_ptx_or_linked = [&](const Target& target) {
+        return is_ptx(target) || std::ranges::binary_search(linked, architecture(target), {}, architecture);
+    };
+    std::set<Target> ptx;
+    for (const auto& targets : relocatable) {
+        if (std::ranges::all_of(targets, is_ptx_or_linked))
+            ptx.insert(std::ranges::find_if(targets, is_ptx), targets.end());
     }
-    return ptx;
+    return {ptx.begin(), ptx.end()};
 }
 
 }  // namespace
@@ -58,18 +60,25 @@ GpuCode runnable_code(const std::vector<Container>& containers) {
     const bool linked = !std::ranges::all_of(containers, &Container::relocatable);
 
     std::map<CodeSet, int> counts;
+    std::set<CodeSet> relocatable;
+    std::set<Target> all;
     for (const auto& container : containers) {
-        if ((linked && container.relocatable) || is_link_stub(container)) continue;
-        auto targets = targets_of(container);
-        std::ranges::sort(targets);
-        ++counts[targets];
+        const auto targets = targets_of(container);
+        all.insert(targets.begin(), targets.end());
+        if (linked && container.relocatable) {
+            relocatable.insert(targets);
+        } else if (!is_link_stub(container)) {
+            ++counts[targets];
+        }
+        if (std::max(all.size(), counts.size() + relocatable.size()) > kMostTargets)
+            throw Damaged(msg("the file has GPU code for more than 500 targets, or sets of targets"));
     }
 
     GpuCode code;
     for (const auto& [targets, count] : counts) {
         CodePart part{targets, count};
         if (linked && target_names(targets, Target::Kind::ptx).empty())
-            append(part.targets, ptx_behind(targets, containers));
+            append(part.targets, ptx_behind(targets, relocatable));
         if (!part.targets.empty()) code.push_back(std::move(part));
     }
     return code;

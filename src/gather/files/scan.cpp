@@ -143,13 +143,16 @@ private:
     }
 
     std::vector<binary::Container> read_thin_archive(ByteSource& archive, const Job& job) const {
-        std::vector<binary::Container> containers;
+        binary::ContainerList containers;
+        std::set<std::string> files;
         for (const auto& name : binary::thin_archive_members(archive)) {
-            const auto member = host_->open(path::join(path::parent(job.path), name));
+            const auto file = path::join(path::parent(job.path), name);
+            if (!files.insert(host_->real_path(file).value_or(file)).second) continue;
+            const auto member = host_->open(file);
             if (!member) throw Damaged(msg("its member {name} cannot be read", {{"name", name}}));
-            append(containers, binary::read_gpu_code(**member, depth()));
+            containers.add_all(binary::read_gpu_code(**member, depth()));
         }
-        return containers;
+        return containers.take();
     }
 
     void record(const std::vector<binary::Container>& containers, const Job& job) {

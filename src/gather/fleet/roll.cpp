@@ -26,6 +26,18 @@ Message reason_in(const Reply& reply) {
 
 }  // namespace
 
+void RollCall::check_limits() const {
+    // The facts of one node of each kind stay in memory.
+    constexpr size_t kMostKinds = 10'000;
+    limit_nodes(nodes_.size() + silent_.size());
+    if (kinds_ > kMostKinds) throw InputError(msg("the fleet has more than 10,000 kinds of node"));
+}
+
+void RollCall::add_silent(std::string name, Message why) {
+    silent_.emplace_back(std::move(name), std::move(why));
+    check_limits();
+}
+
 void RollCall::take(const Reply& reply, const std::string& origin) {
     constexpr size_t kLongestName = 255;
     if (reply.snapshot.empty()) {
@@ -34,7 +46,7 @@ void RollCall::take(const Reply& reply, const std::string& origin) {
     }
     auto [name, uuid, hash] = likeness_of(reply.snapshot);
     try {
-        if (reply.is_too_long) throw InputError(msg("it is far too large or too deep for a snapshot"));
+        if (reply.is_too_long) throw InputError(msg("it is 1 MB or more, too large for the snapshot of a node"));
         if (!twins_.contains(hash)) {
             auto snapshot = parse_snapshot(reply.snapshot);
             twins_[hash] = {.name = name.empty() ? snapshot.name : "", .kind = classify_(std::move(snapshot.facts))};
@@ -42,11 +54,13 @@ void RollCall::take(const Reply& reply, const std::string& origin) {
         const Node& twin = twins_[hash];
         nodes_.push_back(
             {(name.empty() ? twin.name : name).substr(0, kLongestName), reply.label, origin, uuid, twin.kind});
+        kinds_ = std::max(kinds_, twin.kind + 1);
     } catch (const InputError& error) {
         if (name.empty()) name = reply.label;
         if (name.empty()) name = reply.line > 1 ? origin + ":" + std::to_string(reply.line) : origin;
         add_silent(name.substr(0, kLongestName), error.message());
     }
+    check_limits();
 }
 
 bool RollCall::read(const std::string& origin, const Input& input) {

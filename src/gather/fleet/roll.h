@@ -27,7 +27,8 @@ public:
 
     /// `origin` stands for a node that has neither name nor label. False when the input tells of no node.
     bool read(const std::string& origin, const Input& input);
-    void add_silent(std::string name, Message why) { silent_.emplace_back(std::move(name), std::move(why)); }
+    /// Past a limit on the whole fleet, this throws InputError, and so no such refusal ends as one node's reason.
+    void add_silent(std::string name, Message why);
 
     [[nodiscard]] Roll finish(const std::vector<std::string>& expected) const;
 
@@ -40,6 +41,7 @@ private:
         size_t kind = 0;
     };
 
+    void check_limits() const;
     void take(const Reply& reply, const std::string& origin);
     [[nodiscard]] std::vector<std::vector<std::string>> names_by_kind() const;
 
@@ -47,6 +49,7 @@ private:
     /// By the hash of their likeness.
     std::map<size_t, Node> twins_;
     std::vector<Node> nodes_;
+    size_t kinds_ = 0;
     std::vector<std::pair<std::string, Message>> silent_;
 };
 

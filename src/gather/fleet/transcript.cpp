@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "base/error.h"
 #include "base/text.h"
 #include "model/snapshot.h"
 
@@ -19,10 +20,15 @@ std::string in_brief(std::string_view words) {
 
 }  // namespace
 
+void limit_nodes(size_t count) {
+    constexpr size_t kMostNodes = 500'000;
+    if (count > kMostNodes) throw InputError(msg("the fleet has more than 500,000 nodes or tasks"));
+}
+
 Transcript::Speaker& Transcript::speaker(std::string_view label) {
-    const auto known = speakers_.find(label);
-    return known != speakers_.end() ? known->second
-                                    : speakers_.emplace(label, Speaker{.label = std::string(label)}).first->second;
+    if (const auto known = speakers_.find(label); known != speakers_.end()) return known->second;
+    limit_nodes(speakers_.size() + 1);
+    return speakers_.emplace(label, Speaker{.label = std::string(label)}).first->second;
 }
 
 void Transcript::add_line(std::string_view line, size_t number) {

@@ -9,6 +9,9 @@
 
 namespace cuwhy::gather {
 
+/// Throws InputError past the limit on nodes and tasks.
+void limit_nodes(size_t count);
+
 /// What one node printed.
 struct Reply {
     /// Empty where the launcher gave none.

@@ -32,6 +32,7 @@ void read_address(std::string_view address, Demand& demand) {
 }  // namespace
 
 std::optional<Demand> parse_demand(const Written& written) {
+    limit_line(written.place, written.text.size());
     const auto text = trim(
         before(written.text, contains(before(written.text, ";"), "://") && !contains(written.text, "; ") ? " ;" : ";"));
     Demand demand{.written = {std::string(text), written.place},
@@ -69,11 +70,12 @@ std::optional<Demand> parse_demand(const Written& written) {
     return demand;
 }
 
-std::optional<Demand> parse_conda_demand(const Written& written) {
+void take_conda_demand(ProjectReader& reader, const Written& written, InstallStep& step) {
+    limit_line(written.place, written.text.size());
     const std::string_view whole = written.text;
     const auto text = trim(contains(whole, "::") ? after(whole, "::") : whole);
     const auto name = leading_name(text);
-    if (name.empty()) return std::nullopt;
+    if (name.empty()) return;
     Demand demand{.name = normal_package_name(name), .written = {std::string(text), written.place}};
     if (contains(whole, "::")) demand.index = {std::string(trim(before(whole, "::"))), written.place};
     const auto rest = trim(text.substr(name.size()));
@@ -87,7 +89,8 @@ std::optional<Demand> parse_conda_demand(const Written& written) {
     const auto range = VersionRange::parse(conditions);
     demand.range = range.value_or(VersionRange{});
     demand.is_opaque = !range;
-    return demand;
+    reader.allowance.spend(demand);
+    step.demands.push_back(std::move(demand));
 }
 
 }  // namespace cuwhy::gather

@@ -1,3 +1,4 @@
+#include <deque>
 #include <utility>
 
 #include "base/path.h"
@@ -39,6 +40,7 @@ std::string_view keyword_of(std::string_view line, const Location& place) {
 
 std::vector<Instruction> instructions_of(const std::string& file, std::string_view text) {
     const char escape = contains(replace_all(before(text, "\nFROM"), " ", ""), "#escape=`") ? '`' : '\\';
+    constexpr size_t kMostInstructions = 5000;
     std::vector<Instruction> instructions;
     std::string ending;
     bool goes_on = false;
@@ -57,6 +59,8 @@ std::vector<Instruction> instructions_of(const std::string& file, std::string_vi
             line = whole.substr(0, whole.find_last_not_of(" \t") + 1);
         } else {
             const auto keyword = keyword_of(line, {file, number});
+            if (instructions.size() == kMostInstructions)
+                throw_syntax_error({file, number}, msg("the Dockerfile has more than 5,000 instructions"));
             instructions.push_back({lower(keyword), {file, number}});
             line.remove_prefix(keyword.size());
         }
@@ -125,11 +129,13 @@ public:
 private:
     void assign(const Instruction& instruction) {
         const bool is_argument = instruction.keyword == "arg";
+        limit_line(instruction.place, instruction.text().size());
         for (auto& [name, value] : assignments_in(instruction.text(), !is_argument)) {
-            if (value) value = expand_variables(*value, variables_);
+            if (value) value = reader_->expand({*value, instruction.place}, variables_);
             if (is_argument && !value && global_.contains(name)) value = global_[name];
             if (is_argument && build_.arguments.contains(name)) value = build_.arguments[name];
             if (!value) continue;
+            reader_->allowance.spend(3 * (Allowance::kPiece + value->size()));
             variables_[name] = *value;
             if (stages_.empty()) global_[name] = *value;
             if (!stages_.empty() && !is_argument) stages_.back().environment[name] = *value;
@@ -137,13 +143,13 @@ private:
     }
 
     void start_stage(const Instruction& instruction) {
-        const auto text = expand_variables(instruction.text(), global_);
+        const auto text = reader_->expand({instruction.text(), instruction.place}, global_);
         auto parts = words(text);
         std::erase_if(parts, [](std::string_view part) { return part.starts_with("--"); });
         if (parts.empty()) throw_syntax_error(instruction.place, msg("{option} needs a value", {{"option", "FROM"}}));
         const auto name = std::string(trim(parts.front(), "\"'"));
-        const auto base =
-            std::ranges::find_if(stages_, [&](const Stage& stage) { return stage.recipe.part == lower(name); });
+        const auto base = std::ranges::find_if(
+            stages_, [part = lower(name)](const Stage& stage) { return stage.recipe.part == part; });
         Stage stage;
         if (base != stages_.end()) {
             stage = *base;
@@ -160,12 +166,19 @@ private:
                                       msg("the image {name} depends on a variable", {{"name", name}}));
         }
         stage.recipe.part = parts.size() > 2 ? lower(parts[2]) : "";
+        reader_->allowance.spend(stage.recipe);
+        reader_->allowance.spend(stage.environment);
+        for (const auto& pair : stage.copies) spend_on(pair);
         variables_ = stage.environment;
         stages_.push_back(std::move(stage));
     }
 
+    void spend_on(const std::pair<std::string, std::string>& copied) const {
+        reader_->allowance.spend(Allowance::kPiece + copied.first.size() + copied.second.size());
+    }
+
     void copy(const Instruction& instruction) {
-        const auto text = expand_variables(instruction.text(), variables_);
+        const auto text = reader_->expand({instruction.text(), instruction.place}, variables_);
         auto parts = words(text, " \t\n[]\",");
         // Settings for pip may name any index.
         if (contains(text, "pip.conf") || contains(text, "uv.toml"))
@@ -173,15 +186,16 @@ private:
         if (contains(text, "--from=")) return;
         std::erase_if(parts, [](std::string_view part) { return part.starts_with("--"); });
         for (size_t index = 0; index + 1 < parts.size(); ++index)
-            stages_.back().copies.emplace_back(parts.back(), parts[index]);
+            spend_on(stages_.back().copies.emplace_back(parts.back(), parts[index]));
     }
 
     /// The file of the project that has become this one in the image. The context is often the folder above.
     [[nodiscard]] std::string source_of(const std::string& name) const {
-        std::vector<std::string> candidates;
+        std::deque<std::string> candidates;
         for (const auto& [to, from] : stages_.back().copies) {
+            reader_->allowance.spend(Allowance::kPiece + to.size() + from.size() + name.size());
             const bool is_renamed = path::filename(to) == path::filename(name);
-            if (is_renamed || path::filename(from) == path::filename(name)) candidates.insert(candidates.begin(), from);
+            if (is_renamed || path::filename(from) == path::filename(name)) candidates.push_front(from);
             if (path::is_inside(name, to)) candidates.push_back(path::join(from, path::below(name, to)));
         }
         candidates.push_back(name);
@@ -203,6 +217,7 @@ private:
         }
         Stage& stage = stages_.back();
         const auto text = instruction.text();
+        limit_line(instruction.place, text.size());
         if (contains(text, "pip config") || contains(text, "pip.conf") || contains(text, "pip3 config"))
             stage.environment["PIP_CONFIG_FILE"] = variables_["PIP_CONFIG_FILE"] = "pip.conf";
         // Another Python may take the place of the image's, and an edit may change what a file says.
@@ -210,6 +225,7 @@ private:
             stage.recipe.python.reset();
         if (contains(text, "sed ")) edits_ += before(after(text, "sed "), "install");
         const auto find = [&](const Written& name) {
+            reader_->allowance.spend(edits_.size());
             return contains(edits_, path::filename(name.text)) ? "" : source_of(name.text);
         };
         append(stage.recipe.steps, installs_in(*reader_, build_.file, script, variables_, find, stage.recipe.python));

@@ -7,6 +7,7 @@ namespace {
 
 std::optional<Demand> locked(const std::string& file, TomlView package) {
     const auto version = written_in(file, package["version"]);
+    limit_line(version.place, version.text.size());
     const auto range = VersionRange::parse("==" + version.text);
     if (!range) return std::nullopt;
     Demand demand{.name = normal_package_name(package["name"].value_or("")), .range = *range, .written = version};
@@ -32,13 +33,16 @@ std::vector<Recipe> read_lock(ProjectReader& reader, const std::string& file) {
     std::vector<Demand> torches;
     InstallStep rest{.tool = InstallStep::Tool::lock, .without_dependencies = true};
     for (const auto package : elements_of(document["package"])) {
-        if (auto demand = locked(file, package))
-            (demand->name == "torch" ? torches : rest.demands).push_back(std::move(*demand));
+        auto demand = locked(file, package);
+        if (!demand) continue;
+        reader.allowance.spend(*demand);
+        (demand->name == "torch" ? torches : rest.demands).push_back(std::move(*demand));
     }
     reader.included.insert(path::normal(path::join(path::parent(file), "pyproject.toml")));
     if (torches.empty()) return {{.kind = Recipe::Kind::lock, .file = file, .steps = {rest}}};
     std::vector<Recipe> recipes;
     for (const auto& torch : torches) {
+        reader.allowance.spend(rest);
         InstallStep step = rest;
         std::erase_if(step.demands,
                       [&](const Demand& other) { return torches.size() > 1 && is_torch_companion(other.name); });

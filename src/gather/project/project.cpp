@@ -12,6 +12,7 @@ using Files = std::vector<std::pair<Kind, std::string>>;
 
 constexpr int kDeepest = 4;
 constexpr size_t kMostFiles = 2000;
+constexpr size_t kMostRecipes = 10'000;
 
 std::optional<Kind> kind_by_name(const std::string& file) {
     const auto name = lower(path::filename(file));
@@ -87,12 +88,14 @@ std::string ProjectReader::text_of(const std::string& file) {
     if (!content) throw InputError(content.why());
     auto text = replace_all(replace_all(decode_text(*content), "\r\n", "\n"), "\r", "\n");
     if (text.find('\0') != std::string::npos) throw InputError(trouble_with(file, msg("it is not a text file")));
+    allowance.read(file, text);
     const auto lines = split(text, '\n');
     found.lines[file].assign(lines.begin(), lines.end());
     return text;
 }
 
 void ProjectReader::note_unknown(const Location& place, Message why) {
+    allowance.spend(8 * Allowance::kPiece + place.file.size() + render(why).size());
     found.unread.push_back({"files", at_line(place, std::move(why))});
 }
 
@@ -124,10 +127,13 @@ ProjectFiles read_project(const Host& host, const std::vector<std::string>& path
             path::parent(file) == path::parent(paths.front()) && host.exists(beside))
             read_pyproject(reader, beside);
         if (reader.included.contains(file) && kind != Kind::pyproject) continue;
+        const auto python = pinned_python(host, file);
         for (auto& recipe : read_file(reader, kind, file)) {
-            if (!recipe.python && recipe.kind < Recipe::Kind::conda) recipe.python = pinned_python(host, file);
+            if (!recipe.python && recipe.kind < Recipe::Kind::conda) recipe.python = python;
             reader.found.recipes.push_back(std::move(recipe));
         }
+        if (reader.found.recipes.size() > kMostRecipes)
+            throw InputError(trouble_with(file, msg("the project has more than 10,000 extras, stages and services")));
     }
     std::erase_if(reader.found.recipes, [&](const Recipe& recipe) {
         return recipe.kind <= Recipe::Kind::pyproject && reader.included.contains(recipe.file);

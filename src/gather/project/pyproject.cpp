@@ -33,6 +33,9 @@ public:
 
     std::vector<Recipe> read() {
         read_settings();
+        const auto sources = root()["tool"]["uv"]["sources"];
+        for (const auto& [name, entries] : sources.is_table() ? *sources.as_table() : empty_)
+            append(sources_[normal_package_name(name.str())], elements_of(TomlView(entries)));
         const InstallStep base = indexes();
         Demands always = listed(root()["project"]["dependencies"]);
         append(always, poetry_demands(root()["tool"]["poetry"]["dependencies"]));
@@ -88,13 +91,14 @@ private:
             if (!demand)
                 throw_syntax_error(written(element).place, msg("\"{text}\" is not a requirement, such as torch==2.9.0",
                                                                {{"text", written(element).text}}));
-            demands.push_back(std::move(*demand));
+            reader_->allowance.spend(demands.emplace_back(std::move(*demand)));
         }
         return demands;
     }
 
     [[nodiscard]] Demand poetry_demand(std::string_view name, TomlView entry) const {
         const auto version = written(entry.is_table() ? entry["version"] : entry);
+        limit_line(version.place, version.text.size());
         const auto range = poetry_range(version.text);
         Demand demand{.name = normal_package_name(name),
                       .range = range.value_or(VersionRange{}),
@@ -108,6 +112,7 @@ private:
         // Which Python it is for is left open.
         if (entry["python"]) add_condition(demand.marker, "unknown == ''");
         if (entry["source"]) demand.index = index_named(root()["tool"]["poetry"]["source"], written(entry["source"]));
+        reader_->allowance.spend(demand);
         return demand;
     }
 
@@ -123,7 +128,9 @@ private:
     [[nodiscard]] Written index_named(TomlView indexes, const Written& name) const {
         if (lower(name.text) == "pypi") return {"https://pypi.org/simple", name.place};
         for (const auto index : elements_of(indexes)) {
-            if (lower(written(index["name"]).text) == lower(name.text)) return written(index["url"]);
+            const auto declared = written(index["name"]);
+            reader_->allowance.spend(declared.text.size() + name.text.size() + Allowance::kPiece);
+            if (lower(declared.text) == lower(name.text)) return written(index["url"]);
         }
         return name;
     }
@@ -156,52 +163,57 @@ private:
     [[nodiscard]] Demands with_sources(const Demand& demand, const std::string& part) const {
         Demands demands;
         std::vector<std::string> taken;
-        const auto sources = root()["tool"]["uv"]["sources"];
-        for (const auto& [name, entries] : sources.is_table() ? *sources.as_table() : empty_) {
-            for (const auto source : normal_package_name(name.str()) == demand.name ? elements_of(TomlView(entries))
-                                                                                    : std::vector<TomlView>{}) {
-                const auto only_for = written(source["extra"]).text + written(source["group"]).text;
-                if (!only_for.empty() && only_for != part) continue;
-                Demand& tied = demands.emplace_back(demand);
-                tied.is_opaque = tied.is_opaque || !source["index"];
-                tied.index = index_named(root()["tool"]["uv"]["index"], written(source["index"]));
-                add_condition(tied.marker, written(source["marker"]).text);
-                taken.push_back(written(source["marker"]).text);
-            }
+        const auto sources = sources_.find(demand.name);
+        for (const auto source : sources == sources_.end() ? std::vector<TomlView>{} : sources->second) {
+            const auto only_for = written(source["extra"]).text + written(source["group"]).text;
+            reader_->allowance.spend(Allowance::kPiece + only_for.size());
+            if (!only_for.empty() && only_for != part) continue;
+            Demand& tied = demands.emplace_back(demand);
+            tied.is_opaque = tied.is_opaque || !source["index"];
+            tied.index = index_named(root()["tool"]["uv"]["index"], written(source["index"]));
+            add_condition(tied.marker, written(source["marker"]).text);
+            taken.push_back(written(source["marker"]).text);
+            reader_->allowance.spend(tied);
         }
         if (includes(taken, "")) return demands;
         Demand& otherwise = demands.emplace_back(demand);
-        for (const auto& marker : taken) add_condition(otherwise.marker, "not (" + marker + ")");
+        for (auto& marker : taken) marker = "not (" + marker + ")";
+        add_condition(otherwise.marker, join(taken, " and "));
         return demands;
     }
 
     [[nodiscard]] Recipe recipe(InstallStep step, const Demands& demands, const std::string& part) const {
         for (const auto& demand : demands) append(step.demands, with_sources(demand, part));
         // With its sources given apart, Poetry takes the version from [project] and the index from its own table.
-        for (auto& demand : step.demands) {
-            const auto tied = std::ranges::find_if(demands, [&](const Demand& other) {
-                return other.name == demand.name && other.index && other.written.text.empty();
-            });
-            if (!demand.index && tied != demands.end()) demand.index = tied->index;
+        std::map<std::string_view, const Written*> tied;
+        for (const auto& demand : demands) {
+            if (demand.index && demand.written.text.empty()) tied.emplace(demand.name, &*demand.index);
         }
+        for (auto& demand : step.demands) {
+            if (demand.index || !tied.contains(demand.name)) continue;
+            reader_->allowance.spend(demand.index.emplace(*tied[demand.name]));
+        }
+        reader_->allowance.spend(step);
         return {.kind = Recipe::Kind::pyproject, .file = file_, .part = part, .steps = {std::move(step)}};
     }
 
-    void add_option(std::vector<Recipe>& recipes, const InstallStep& base, Demands demands, const std::string& name,
-                    Demands more) const {
+    void add_option(std::vector<Recipe>& recipes, const InstallStep& base, const Demands& always,
+                    const std::string& name, Demands more) const {
         const auto matters = [](const Demand& demand) {
             return framework_of(demand.name) != Framework::none || is_torch_companion(demand.name) ||
                    demand.name == "vllm" || demand.name == "xformers";
         };
         if (std::ranges::none_of(more, matters)) return;
-        append(demands, std::move(more));
-        recipes.push_back(recipe(base, demands, name));
+        more.insert(more.begin(), always.begin(), always.end());
+        recipes.push_back(recipe(base, more, name));
     }
 
     ProjectReader* reader_;
     std::string file_;
     toml::table document_;
     toml::table empty_;
+    /// [tool.uv.sources], by package.
+    std::map<std::string, std::vector<TomlView>> sources_;
 };
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <functional>
 #include <set>
 
+#include "gather/project/limits.h"
 #include "gather/project/project.h"
 
 /// One reader for each kind of project file, and what they share.
@@ -15,9 +16,12 @@ public:
     /// As UTF-8, with plain line ends. Throws InputError when it cannot be read.
     std::string text_of(const std::string& file);
     void note_unknown(const Location& place, Message why);
+    /// Replaces the variables that are known, and leaves the others as they stand.
+    std::string expand(const Written& written, const BuildArguments& variables);
 
     const Host* host;
     ProjectFiles found;
+    Allowance allowance;
     /// The files that another has taken in, and that are judged as a part of it.
     std::set<std::string> included;
 };
@@ -29,7 +33,7 @@ using Words = std::vector<Written>;
 /// `torch[extra]>=2; marker`, a wheel's address, or a path. Nothing when it is none of them.
 std::optional<Demand> parse_demand(const Written& written);
 /// `pytorch::pytorch=2.1.0=*cuda*`
-std::optional<Demand> parse_conda_demand(const Written& written);
+void take_conda_demand(ProjectReader& reader, const Written& written, InstallStep& step);
 
 /// Where a file that pip is told to read is. Empty when that cannot be told.
 using FileFinder = std::function<std::string(const Written&)>;
@@ -38,7 +42,6 @@ void take_pip_words(ProjectReader& reader, const Words& words, const FileFinder&
 /// One whole line of a requirements file.
 void take_requirement_line(ProjectReader& reader, const Written& line, InstallStep& step);
 
-using BuildArguments = std::map<std::string, std::string, std::less<>>;
 struct DockerBuild {
     std::string file;
     /// The folder that COPY takes files from.
@@ -57,8 +60,6 @@ struct ShellLine {
 std::vector<InstallStep> installs_in(ProjectReader& reader, const std::string& file,
                                      const std::vector<ShellLine>& script, BuildArguments variables,
                                      const FileFinder& find, std::optional<Version>& python);
-/// Replaces the variables that are known, and leaves the others as they stand.
-std::string expand_variables(std::string_view text, const BuildArguments& variables);
 
 std::vector<Recipe> read_requirements(ProjectReader& reader, const std::string& file);
 std::vector<Recipe> read_pyproject(ProjectReader& reader, const std::string& file);

@@ -85,11 +85,13 @@ public:
             const auto option = is_short ? text.substr(0, 2) : std::string(before(text, "="));
             Written value{std::string(trim(std::string_view(text).substr(option.size()), "=")), words[index].place};
             if (value.text.empty() && takes_a_value(option) && index + 1 < words.size()) value = words[++index];
+            reader_->allowance.spend(value);
             take_option(option, value, find);
         }
     }
 
     void take_line(const Written& line) {
+        limit_line(line.place, line.text.size());
         const auto text = trim(before(before(line.text, " #"), "\t#"));
         if (text.empty() || text.starts_with('#')) return;
         if (!text.starts_with('-')) {
@@ -127,7 +129,10 @@ public:
     }
 
 private:
-    void add(Demand demand) { (is_constraint_ ? step_->constraints : step_->demands).push_back(std::move(demand)); }
+    void add(Demand demand) {
+        reader_->allowance.spend(demand);
+        (is_constraint_ ? step_->constraints : step_->demands).push_back(std::move(demand));
+    }
 
     void include(const Written& name, bool is_constraint, const FileFinder& find) {
         const auto file = find(name);
@@ -188,10 +193,7 @@ std::vector<Recipe> read_requirements(ProjectReader& reader, const std::string& 
     // What "conda list --export" writes is often saved under this name.
     step.tool = InstallStep::Tool::conda;
     int number = 0;
-    for (const auto line : split(text, '\n')) {
-        if (auto demand = parse_conda_demand({std::string(line), {file, ++number}}))
-            step.demands.push_back(std::move(*demand));
-    }
+    for (const auto line : split(text, '\n')) take_conda_demand(reader, {std::string(line), {file, ++number}}, step);
     return {{.kind = Recipe::Kind::conda, .file = file, .steps = {step}}};
 }
 

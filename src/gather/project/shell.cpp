@@ -7,8 +7,6 @@
 namespace cuwhy::gather {
 namespace {
 
-constexpr size_t kLongestValue = 1U << 16U;
-
 struct ShellCommand {
     Words words;
     /// It follows `||`, or comes before it.
@@ -18,7 +16,8 @@ struct ShellCommand {
 /// Enough of the shell's grammar to tell commands and their words apart.
 class Splitter {
 public:
-    Splitter(std::string file, BuildArguments& variables) : file_(std::move(file)), variables_(&variables) {}
+    Splitter(ProjectReader& reader, std::string file, BuildArguments& variables)
+        : reader_(&reader), file_(std::move(file)), variables_(&variables) {}
 
     void take(const ShellLine& line) {
         place_ = {file_, line.number};
@@ -70,7 +69,7 @@ private:
 
     void end_word() {
         if (word_.text.empty()) return;
-        const auto text = expand_variables(std::exchange(word_.text, ""), *variables_);
+        const auto text = reader_->expand({std::exchange(word_.text, ""), word_.place}, *variables_);
         if (std::exchange(is_redirection_, false)) return;
         const bool is_assignment =
             contains(text, "=") && (current_.words.empty() || current_.words.front().text == "export");
@@ -82,7 +81,7 @@ private:
                                                          contains(text, " >") || contains(text, " ==")
                                                      ? ""
                                                      : " "))
-            current_.words.push_back({std::string(word), word_.place});
+            reader_->allowance.spend(current_.words.emplace_back(Written{std::string(word), word_.place}));
     }
 
     void end_command() {
@@ -91,6 +90,7 @@ private:
         current_ = {};
     }
 
+    ProjectReader* reader_;
     std::string file_;
     BuildArguments* variables_;
     Location place_;
@@ -115,15 +115,14 @@ void take_variables(const BuildArguments& variables, const Location& place, Inst
     }
 }
 
-InstallStep conda_step(const Words& words) {
+InstallStep conda_step(ProjectReader& reader, const Words& words) {
     InstallStep step{.tool = InstallStep::Tool::conda};
     for (size_t index = 0; index < words.size(); ++index) {
         const auto& text = words[index].text;
         const bool is_channel = text == "-c" || text == "--channel";
         if (is_channel && index + 1 < words.size()) step.other_indexes.push_back(words[index + 1]);
         if (is_channel || includes(std::array{"-n", "--name", "-p", "--prefix", "-f", "--file"}, text)) ++index;
-        if (auto demand = text.starts_with('-') ? std::nullopt : parse_conda_demand(words[index]))
-            step.demands.push_back(std::move(*demand));
+        if (!text.starts_with('-')) take_conda_demand(reader, words[index], step);
     }
     return step;
 }
@@ -145,20 +144,25 @@ std::optional<InstallStep> install_in(ProjectReader& reader, const Words& words,
     }
     if (!step || (step->tool == InstallStep::Tool::uv && std::prev(verb)->text != "pip")) return std::nullopt;
     const Words arguments(verb + 1, words.end());
-    if (step->tool == InstallStep::Tool::conda) return conda_step(arguments);
+    if (step->tool == InstallStep::Tool::conda) return conda_step(reader, arguments);
     take_variables(variables, verb->place, *step);
+    reader.allowance.spend(variables);
+    reader.allowance.spend(*step);
     take_pip_words(reader, arguments, find, *step);
     return step;
 }
 
 }  // namespace
 
-std::string expand_variables(std::string_view text, const BuildArguments& variables) {
+std::string ProjectReader::expand(const Written& written, const BuildArguments& variables) {
+    constexpr size_t kLongestInBraces = 4096;
+    std::string_view text = written.text;
     std::string result;
-    while (contains(text, "$") && result.size() < kLongestValue) {
+    while (contains(text, "$")) {
+        limit_line(written.place, result.size());
         result += before(text, "$");
         text = after(text, "$");
-        const bool has_braces = text.starts_with('{') && contains(text, "}");
+        const bool has_braces = text.starts_with('{') && contains(text.substr(0, kLongestInBraces), "}");
         const auto inner = has_braces ? before(text.substr(1), "}") : text;
         const auto name = inner.substr(
             0,
@@ -175,13 +179,17 @@ std::string expand_variables(std::string_view text, const BuildArguments& variab
                                                                                      : known->second;
         text.remove_prefix(has_braces ? inner.size() + 2 : name.size());
     }
-    return result.append(text.substr(0, kLongestValue));
+    result += text;
+    limit_line(written.place, result.size());
+    allowance.spend(result.size());
+    return result;
 }
 
 std::vector<InstallStep> installs_in(ProjectReader& reader, const std::string& file,
                                      const std::vector<ShellLine>& script, BuildArguments variables,
                                      const FileFinder& find, std::optional<Version>& python) {
-    Splitter splitter(file, variables);
+    reader.allowance.spend(variables);
+    Splitter splitter(reader, file, variables);
     for (const auto& line : script) splitter.take(line);
     std::vector<InstallStep> steps;
     int depth = 0;

@@ -1,0 +1,48 @@
+#include "diagnose/overview.h"
+#include "fuzz.h"
+#include "gather/site_catalog.h"
+#include "gather/text/reader.h"
+#include "remedy/pick.h"
+#include "remedy/search.h"
+
+namespace cuwhy::fuzz {
+namespace {
+
+constexpr std::string_view kPaste =
+    "GeForce GTX 1060, Driver Version: 581.57, torch 2.9.0+cu130, Python 3.12.8\n"
+    "RuntimeError: CUDA error: no kernel image is available for execution on the device\n";
+
+/// The text is the input's own where it has one, so that its signatures can match.
+void explain_with(const catalog::Catalog& catalog, std::string_view text) {
+    gather::TextReader reader(catalog, false);
+    reader.feed(text);
+    const Facts facts = reader.finish().front();
+    const resolve::Situation situation(facts, catalog);
+    auto findings = diagnose::diagnose(situation);
+    remedy::attach_fixes(findings, situation, {});
+    render_report({findings, facts, diagnose::overview(situation, findings)});
+}
+
+void pick_with(const catalog::Catalog& catalog, const std::string& gpu) {
+    const Facts facts = gather::suppose({{gpu}, "580.65.06", "3.12", "linux", "x86_64"}, catalog);
+    for (const auto* package : {"torchvision", "xformers", "jax"}) {
+        auto [answer, findings] = remedy::pick({remedy::Request::parse(package, catalog)}, {facts, catalog}, {});
+        render_report({std::move(findings), facts, std::move(answer)});
+    }
+}
+
+/// A site's own tables, and then the work that rests on them.
+void fuzz_catalog(const std::string& input) {
+    auto files = files_in(input);
+    const auto catalog = gather::load_catalog(MemoryHost(files), ".");
+    if (files.contains("gpu")) {
+        pick_with(catalog, files["gpu"]);
+    } else {
+        explain_with(catalog, files.contains("text") ? files["text"] : kPaste);
+    }
+}
+
+const FuzzTarget kCatalogTarget("catalog", fuzz_catalog);
+
+}  // namespace
+}  // namespace cuwhy::fuzz

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <map>
+
+#include "cli/command.h"
+
+/// What the fuzz targets share. docs/fuzzing.md tells how to add one.
+namespace cuwhy::fuzz {
+
+/// Defining one adds it to the program. `run` may throw InputError, and nothing else.
+struct FuzzTarget {
+    using Function = void (*)(const std::string& input);
+    /// For a format that few changes of bytes leave valid. It makes most of the new inputs.
+    using Mutator = std::string (*)(const std::string& input, unsigned seed);
+    FuzzTarget(const char* name, Function function, Mutator mutator = nullptr);
+
+    Function run;
+    Mutator mutate;
+};
+
+/// One of libFuzzer's own changes, which draws on the dictionary.
+std::string mutate_bytes(std::string bytes);
+
+/// Drops, repeats, moves or changes a value. A text that is no JSON has its bytes changed.
+std::string mutate_json(const std::string& input, unsigned seed);
+
+/// Ends the run as a find.
+void require(bool holds, const char* promise);
+
+/// So that one refused question does not keep the later ones from being asked.
+void attempt(const std::function<void()>& question);
+
+/// A machine with nothing but these files, in its working folder.
+class MemoryHost : public gather::Host {
+public:
+    using Files = std::map<std::string, std::string>;
+    explicit MemoryHost(const Files& files);
+
+    [[nodiscard]] bool is_live() const override { return false; }
+    [[nodiscard]] Fact<gather::FileKind> kind(const std::string& path) const override;
+    [[nodiscard]] std::optional<std::string> link_target(const std::string& /*path*/) const override { return {}; }
+    [[nodiscard]] Fact<std::vector<std::string>> list(const std::string& folder) const override;
+    [[nodiscard]] Fact<std::string> read(const std::string& path) const override;
+    [[nodiscard]] Fact<std::shared_ptr<ByteSource>> open(const std::string& path) const override;
+    [[nodiscard]] std::optional<std::string> variable(const std::string& /*name*/) const override { return {}; }
+    [[nodiscard]] std::string working_folder() const override { return "/project"; }
+
+private:
+    Files files_;
+};
+
+/// Several files in one input. Each starts with a line such as `==> Dockerfile`.
+MemoryHost::Files files_in(std::string_view input);
+
+/// The path of a file in memory, which `run_command` fills.
+std::string input_path();
+
+/// A session that writes nothing, and gives its reports to `render_report`.
+cli::Session quiet_session(cli::Options options);
+
+void run_command(const cli::CommandSpec& command, const cli::Session& session, const std::string& input);
+
+/// In one format and for one shell, which follow from the size of the last input.
+void render_report(const report::Report& report);
+
+/// A session for a GTX 1080 under a late driver, where many builds fail and a fix is looked for.
+const cli::Session& old_gpu();
+
+/// All that `scan` does, at both depths.
+void scan_file(const std::string& input);
+
+}  // namespace cuwhy::fuzz
