@@ -29,7 +29,7 @@ public:
     TorchInstall(const Context& context, const InstallStep& step, Prediction& prediction)
         : context_(&context), step_(&step), prediction_(&prediction), torch_(find_demand(step, "torch")) {
         for (const auto& demand : step.demands) {
-            if (find_demand(step, demand.name) == &demand && binds_torch(demand)) bound_.push_back(&demand);
+            if (binds_torch(demand) && find_demand(step, demand.name) == &demand) bound_.push_back(&demand);
         }
     }
 

@@ -53,7 +53,7 @@ void attempt(const std::function<void()>& question) {
     try {
         question();
     } catch (const InputError& refusal) {
-        require(*refusal.what() != '\0', "a refusal has a reason");
+        require(!refusal.message().empty(), "a refusal has a reason");
     }
 }
 

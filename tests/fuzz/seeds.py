@@ -12,7 +12,8 @@ import tempfile
 import zipfile
 from pathlib import Path
 
-from support import linking, nodes, standins, texts, trees
+from support import formats, linking, nodes, standins, texts, trees
+from support.formats import container, entry
 from support.shell import Shell
 from support.tools import ROOT, compiled, write
 
@@ -32,40 +33,22 @@ def target(*sources):
     return register
 
 
-def container(*entries):
-    """Each entry is a kind, an architecture, flags, a payload and its unpacked size."""
-    body = b"".join(
-        struct.pack("<HHIQIIHHI8xQ8xQ", kind, 0x101, 64, len(payload), 0, 0, 5, 8, number, flags, size) + payload
-        for kind, number, flags, payload, size in entries
-    )
-    return struct.pack("<IHHQ", 0xBA55ED50, 1, 16, len(body)) + body
-
-
-CODE = container((2, 61, 0, b"\x7fELF.text.k\0", 0), (1, 90, 0x108000, bytes(8), 4096), (8, 80, 0, b"", 0))
-STUB = container((2, 52, 0, b"\x7fELF\0\0\0\0", 0))
-
-
-def elf_of(sections, *, wide=True, machine=62, abi=0, flags=0):
-    names = "\0".join(["", ".shstrtab", *sections, ""]).encode()
-    word = "Q" if wide else "I"
-    header, entry = struct.Struct(f"<4sBBBxB7xHHI3{word}I6H"), struct.Struct(f"<II4{word}II2{word}")
-    body, table = b"", bytes(entry.size)
-    for name, data in ({".shstrtab": names} | sections).items():
-        table += entry.pack(names.index(name.encode()), 1, 0, 0, header.size + len(body), len(data), 0, 0, 1, 0)
-        body += data
-    sizes = (header.size, 0, 0, entry.size, len(sections) + 2, 1)
-    start = header.pack(b"\x7fELF", 1 + wide, 1, 1, abi, 3, machine, 1, 0, 0, header.size + len(body), flags, *sizes)
-    return start + body + table
+CODE = container(
+    entry(61, payload=b"\x7fELF.text.k\0", unpacked=0)
+    + entry(90, kind=1, flags=0x108000, payload=bytes(8))
+    + entry(80, kind=8)
+)
+STUB = container(entry(52, payload=b"\x7fELF\0\0\0\0", unpacked=0))
 
 
 @target("binary/gpu_code.cpp", "binary/bare_image.cpp", "binary/elf.cpp")
 def elf(folder):
     needs = {".dynamic": struct.pack("<4Q", 1, 1, 0, 0), ".dynstr": b"\0libcudart.so.12\0", ".rodata": STUB}
     notes = {".nv.compat": b"\4\2\2\0ab\2\x09\0\0", ".note.nv.tkinfo": b"-arch sm_100f"}
-    yield elf_of({".nv_fatbin": CODE + bytes(8) + STUB, **needs})
-    yield elf_of({".nv_fatbin": container((2, 61, 0, b"", 4096)), "__nv_relfatbin": CODE}, wide=False)
-    yield elf_of(notes, machine=190, abi=8, flags=100 << 8)
-    yield elf_of({}, machine=190, abi=7, flags=0x800 + 90)
+    yield formats.elf({".nv_fatbin": CODE + bytes(8) + STUB, **needs})
+    yield formats.elf({".nv_fatbin": container(entry(61)), "__nv_relfatbin": CODE}, wide=False)
+    yield formats.elf(notes, machine=190, abi=8, flags=100 << 8)
+    yield formats.elf({}, machine=190, abi=7, flags=0x800 + 90)
     yield from dynamic(folder)
 
 
@@ -93,9 +76,7 @@ def pe(folder):
 
 @target("binary/ar.cpp", "binary/ar.h")
 def ar(folder):
-    def member(name, data):
-        return f"{name:<48}{len(data):<10}`\n".encode() + data + b"\n" * (len(data) % 2)
-
+    member = formats.archive_member
     yield b"!<arch>\n" + member("/", bytes(3)) + member("a.o/", next(elf(folder))) + member("b.obj/", b"d\x86" + CODE)
     yield b"!<arch>\n" + member("#1/8", b"b.fatbin" + CODE)
     yield b"!<thin>\n" + member("/", bytes(4)) + member("//", b"input/\nother.o/\n")
@@ -111,7 +92,7 @@ def zip(folder):
     members = {"a/_C.so": next(elf(folder)), "a/k.ptx": PTX, "a/__init__.py": b"#"}
     for method, largest, more in (
         (zipfile.ZIP_STORED, zipfile.ZIP64_LIMIT, {}),
-        (zipfile.ZIP_DEFLATED, zipfile.ZIP64_LIMIT, {"a/long.so": elf_of({".nv_fatbin": CODE + bytes(300_000)})}),
+        (zipfile.ZIP_DEFLATED, zipfile.ZIP64_LIMIT, {"a/long.so": formats.elf({".nv_fatbin": CODE + bytes(300_000)})}),
         (zipfile.ZIP_DEFLATED, 0, {}),
     ):
         # Python writes the ZIP64 records only for what is larger than this.
@@ -125,8 +106,7 @@ def zip(folder):
 
 @target("binary/loader_cache.cpp")
 def loader_cache(folder):
-    entries = b"".join(struct.pack("<iIIIQ", 0x303, 101, 96, 0, capability) for capability in (0, 1 << 62))
-    cache = struct.pack("<20sII20x", b"glibc-ld.so.cache1.1", 2, 18) + entries + b"/lib/libcuda.so.1\0"
+    cache = formats.loader_cache([0, 1 << 62])
     return [cache, struct.pack("<12sI16x", b"ld.so-1.7.0", 1) + cache]
 
 

@@ -41,11 +41,11 @@ Findings judge_msvc(const Toolkit& toolkit, const BuildTools& tools) {
                  .summary = msg("nvcc needs Visual Studio's C++ compiler, and does not find it"),
                  .evidence = {toolkit_evidence(toolkit)},
                  .fix = get_msvc()}};
-    if (!toolkit.msvc || !tools.compiler->version) return {};
+    if (!toolkit.msvc || !tools.compiler || !tools.compiler->version) return {};
     const auto [first, last] = *toolkit.msvc;
     const auto is_accepted = [first, last](const HostCompiler& one) {
         const int number = 1900 + one.version.value_or()[1];
-        return number >= first && number <= last;
+        return one.version && number >= first && number <= last;
     };
     if (is_accepted(*tools.compiler)) return {};
 
@@ -95,8 +95,9 @@ Findings detect(const Situation& situation) {
                  .summary = msg(
                      "install g++ from your distribution, or gxx from conda-forge, which needs no administrator")}}};
     }
+    if (!compiler || !compiler->version) return {};
     const auto newest = compiler->is_clang ? newest_clang : newest_gcc;
-    if (is_allowed || !newest || compiler->version.value_or()[0] <= *newest) return {};
+    if (is_allowed || !newest || (*compiler->version)[0] <= *newest) return {};
     const std::vector<Argument> names{{"compiler", compiler->is_clang ? "clang" : "gcc"},
                                       {"version", compiler->version->text()},
                                       {"newest", *newest}};

@@ -14,6 +14,12 @@ void limit_nesting(const Location& place, size_t depth) {
     if (depth > kMostLevels) throw_syntax_error(place, msg("it is nested too deep: more than 32 levels"));
 }
 
+void limit_requirements(const std::string& file, const InstallStep& step) {
+    constexpr size_t kMost = 10'000;
+    if (step.demands.size() + step.constraints.size() + step.other_indexes.size() > kMost)
+        throw InputError(trouble_with(file, msg("one install has more than 10,000 requirements and indexes")));
+}
+
 void Allowance::read(const std::string& file, std::string_view text) {
     constexpr uint64_t kTimesTheFiles = 4;
     last_file_ = file;

@@ -16,6 +16,8 @@ void limit_line(const Location& place, size_t size);
 /// Of TOML or YAML.
 void limit_nesting(const Location& place, size_t depth);
 
+void limit_requirements(const std::string& file, const InstallStep& step);
+
 /// Includes, variables, stages and extras repeat what stands in a file once, and each can multiply the others. So
 /// every use is counted, in the bytes that it takes, against an allowance that grows with the files.
 class Allowance {

@@ -129,6 +129,7 @@ ProjectFiles read_project(const Host& host, const std::vector<std::string>& path
         if (reader.included.contains(file) && kind != Kind::pyproject) continue;
         const auto python = pinned_python(host, file);
         for (auto& recipe : read_file(reader, kind, file)) {
+            for (const auto& step : recipe.steps) limit_requirements(file, step);
             if (!recipe.python && recipe.kind < Recipe::Kind::conda) recipe.python = python;
             reader.found.recipes.push_back(std::move(recipe));
         }
