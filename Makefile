@@ -3,7 +3,7 @@ JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 TOOLS := build/tools/bin
 PYTEST := $(TOOLS)/pytest
 
-.PHONY: all run windows release dist test test-sanitize test-real test-gpu bench catalog lint format clean
+.PHONY: all run windows release dist test sanitized test-sanitize fuzz test-real test-gpu bench catalog lint format clean
 
 all: build/.configured
 	+cmake --build build --parallel $(JOBS) --target cuwhy
@@ -32,11 +32,18 @@ test: all $(PYTEST)
 	build/tests/unit_tests --gtest_brief=1
 	$(PYTEST) -q -n $(JOBS) tests/e2e
 
-test-sanitize: build/.configured $(PYTEST)
+sanitized: build/.configured $(PYTEST)
+	scripts/install-dependencies sanitize
 	cmake --preset sanitize >/dev/null
 	+cmake --build build/sanitize --parallel $(JOBS)
+
+test-sanitize: sanitized
 	build/sanitize/tests/unit_tests --gtest_brief=1
 	CUWHY=build/sanitize/cuwhy $(PYTEST) -q -n $(JOBS) tests/e2e $(if $(ONLY),-k "$(ONLY)")
+
+# Ten minutes of each target, or FOR=SECONDS. ONLY= names targets.
+fuzz: sanitized
+	JOBS=$(JOBS) scripts/fuzz $(or $(FOR),600) $(ONLY)
 
 test-real: all release $(PYTEST)
 	scripts/install-dependencies real

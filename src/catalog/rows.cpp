@@ -36,6 +36,7 @@ std::optional<std::vector<Version>> python_versions(std::string_view text) {
         if (!first || !last || *last < *first || (*first)[0] != (*last)[0] || (*last)[1] > kMostMinors)
             return std::nullopt;
         for (int minor = (*first)[1]; minor <= (*last)[1]; ++minor) versions.push_back({(*first)[0], minor});
+        if (std::ssize(versions) > kMostMinors) return std::nullopt;
     }
     return versions;
 }

@@ -2,6 +2,7 @@
 
 #include <deque>
 
+#include "base/error.h"
 #include "base/path.h"
 #include "base/text.h"
 
@@ -88,9 +89,20 @@ private:
     Mapped* request(const std::string& name, const Object& asker, Need need) {
         if (Mapped* mapped = already_loaded(name)) return mapped;
         Load load{.name = name, .need = need, .asker = asker.path};
-        if (const auto file = look_for(name, asker, load)) return map(name, std::move(load), *file, &asker);
+        const auto file = look_for(name, asker, load);
+        count_places(load.trail);
+        if (file) return map(name, std::move(load), *file, &asker);
         add(std::move(load));
         return nullptr;
+    }
+
+    /// A file may name thousands of libraries, and thousands of folders for each.
+    void count_places(const std::vector<Place>& trail) {
+        constexpr size_t kMostPlaces = 1'000'000;
+        constexpr size_t kLongPath = 256;
+        for (const auto& place : trail) places_tried_ += 1 + place.path.size() / kLongPath;
+        if (places_tried_ > kMostPlaces)
+            throw InputError(msg("the loader would look for libraries in more than 1,000,000 places"));
     }
 
     std::optional<SharedObject> look_for(const std::string& name, const Object& asker, Load& load) {
@@ -172,6 +184,7 @@ private:
     std::deque<Mapped> objects_;
     Search search_;
     std::vector<Load> loads_;
+    size_t places_tried_ = 0;
     bool a_try_failed_ = false;
 };
 

@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import resource
 
 import pytest
 
@@ -115,6 +116,13 @@ def test_a_bad_line_costs_only_its_node(shell, node, spoil, why):
     report = shell.json("fleet", input=node("n1") + spoil(node("n2")) + node("n3"))
     assert (groups(report), list(silent(report))) == ({"n[1,3]": []}, ["n2"])
     assert why in silent(report)["n2"]
+
+
+def test_a_folder_of_more_files_than_may_be_open(shell, node):
+    for number in range(100):
+        write(shell.home / f"nodes/{number}.json", node(f"n{number}"))
+    report = shell.json("fleet", "nodes", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (50, 50)))
+    assert (groups(report), silent(report)) == ({"n[0-99]": []}, {})
 
 
 def test_a_folder_of_files_in_every_form(shell, node, snapshots):

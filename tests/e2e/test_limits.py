@@ -141,6 +141,14 @@ def dynamic_entries(shell, count):
     return check_program(shell, formats.program([(1, 0)] * (count - 1), b"libcuda.so.1\0"))
 
 
+@limit("more than 1,000,000 places", 900, past=4000)
+def places_of_libraries(shell, count):
+    strings = numbered("lib#.so\0", 9000).encode()
+    needed = [(1, strings.index(f"lib{number}.so".encode())) for number in range(count)]
+    folders = ":".join(f"/{number}" for number in range(1000)).encode()
+    return check_program(shell, formats.program([*needed, (29, len(strings))], strings + folders + b"\0"))[:-1]
+
+
 @limit("more than 100,000 libraries", 100_000, goes_on=True)
 def loader_cache(shell, count):
     return check_program(shell, formats.program([(1, 0)], b"libcuda.so.1\0"), formats.loader_cache([0] * count))

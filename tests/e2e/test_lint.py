@@ -287,6 +287,8 @@ def test_files_as_people_save_them(shell, form):
         ("requirements.txt", "numpy\ntorch=2.0", "requirements.txt:2: "),
         ("requirements.txt", "\n-r requirements.txt", "requirements.txt:2: requirements.txt includes itself"),
         ("pyproject.toml", "[project]\nname = ", "pyproject.toml:2: "),
+        ("pyproject.toml", "[project]\nимя = 1", "pyproject.toml:2: "),
+        ("pyproject.toml", "[project]\n[=]", "pyproject.toml:2: "),
         ("pyproject.toml", '\n[tool.cuwhy]\ngpus = ["Voodoo"]', "pyproject.toml:2: "),
         ("pyproject.toml", "[tool.cuwhy]\ngpu = 'T4'", "pyproject.toml:2: "),
         ("environment.yml", "a: 1\ndependencies: ]", "environment.yml:2: "),
@@ -298,3 +300,8 @@ def test_files_as_people_save_them(shell, form):
 def test_bad_input_names_file_and_line(shell, name, text, words):
     shell.cwd = write(shell.home / "app" / name, text).parent
     assert words in shell.refusal("lint")
+
+
+def test_a_continued_line_of_toml_may_start_with_any_letter(shell):
+    text = '[project]\ndescription = """a \\\n  été"""\ndependencies = ["torch==2.7.1"]'
+    assert builds(lint(shell, "pyproject.toml", text)) == ["torch 2.7.1+cu126"]

@@ -1,5 +1,7 @@
 """`env` and `check --build`."""
 
+import json
+
 import pytest
 
 from support.shell import SERIES
@@ -163,6 +165,15 @@ def test_the_list_of_architectures(builder, listed, problems):
     report = build(builder)
     assert report.problems == problems
     assert not problems or report.fix["set"] == {"TORCH_CUDA_ARCH_LIST": "8.6"}
+
+
+@pytest.mark.parametrize("path", ["/usr/local/cuda", "C:\\CUDA"])
+@pytest.mark.parametrize("compiler", [None, {"path": "cc"}, {"path": "cc", "version": "14.50"}], ids=str)
+def test_a_compiler_that_is_not_known_is_not_judged(shell, path, compiler):
+    toolkit = {"path": path, "version": "12.1", "on_path": True, "nvcc": True, "msvc": {"k": 1900, "v": 1939}}
+    facts = {"toolkits": [toolkit], "build_tools": {"compiler": compiler}}
+    report = shell.json("--build", "--from", "-", input=json.dumps({"schema": 1, "snapshot": 1, "facts": facts}))
+    assert ("host-compiler-unsupported" in report.problems) == ("version" in (compiler or {}))
 
 
 def test_a_compiler_that_is_too_new(builder):

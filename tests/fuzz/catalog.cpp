@@ -1,6 +1,10 @@
+#include <re2/re2.h>
+
+#include "base/text.h"
 #include "diagnose/overview.h"
 #include "fuzz.h"
 #include "gather/site_catalog.h"
+#include "gather/text/keywords.h"
 #include "gather/text/reader.h"
 #include "remedy/pick.h"
 #include "remedy/search.h"
@@ -31,9 +35,25 @@ void pick_with(const catalog::Catalog& catalog, const std::string& gpu) {
     }
 }
 
+void compare_keywords_with_re2(const std::string& pattern, const std::string& text) {
+    RE2::Options options(RE2::Latin1);
+    options.set_case_sensitive(false);
+    options.set_log_errors(false);
+    const RE2 compiled(pattern, options);
+    if (!compiled.ok()) return;
+    const auto keywords = gather::keywords_of(pattern);
+    const auto is_there = [small = lower(text)](const std::string& keyword) { return contains(small, keyword); };
+    require(keywords.empty() || std::ranges::any_of(keywords, is_there) || !RE2::PartialMatch(text, compiled),
+            "a text that matches has a keyword");
+}
+
 /// A site's own tables, and then the work that rests on them.
 void fuzz_catalog(const std::string& input) {
     auto files = files_in(input);
+    if (files.contains("pattern")) {
+        compare_keywords_with_re2(files["pattern"], files["text"]);
+        return;
+    }
     const auto catalog = gather::load_catalog(MemoryHost(files), ".");
     if (files.contains("gpu")) {
         pick_with(catalog, files["gpu"]);

@@ -168,9 +168,15 @@ def fleet(folder):
     yield f"{one}\n{machines(folder)[1]}\n".encode("utf-16")
 
 
-@target("catalog/rows.cpp")
+@target("catalog/rows.cpp", "gather/text/keywords.cpp")
 def catalog(folder):
     samples = "".join(f"==> {file.name}\n{file.read_text()}" for file in sorted(ROOT.glob("tests/samples/catalog-1/*")))
+    for pattern, matched in (
+        (r"card (?:is|was) (?P<state>full|asleep)\.? at\s+\d{1,3}", "Card was asleep at 12"),
+        (r"(?i:lab)[ _-]?run+\: [^]a]*(gone|\x41way|\Qa.b\E)|timed? out{2,}", "labrunn: Away"),
+        (r"\bwords?\b.*[[:alpha:]]\101\pL(?-i:more)$", "word xAbmore"),
+    ):
+        yield f"==> text\n{matched}\n==> pattern\n{pattern}"
     yield f"{samples}==> gpu\nLab Card 9"
     yield f"{samples}==> text\nlabrun: card is full\nCUDA error: the lab's card is asleep"
     for file in sorted(ROOT.glob("tests/samples/catalog-1/*")):
