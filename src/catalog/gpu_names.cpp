@@ -117,6 +117,7 @@ public:
 
     /// `shown` names a GPU that several rows fit equally.
     [[nodiscard]] GpuMatch match(std::string_view shown) const {
+        if (std::ranges::none_of(without_board_words(query_), is_model)) return {};
         for (const bool official : {true, false}) {
             for (const auto fits : {is_same_name, is_same_model, has_every_word, is_tesla_family}) {
                 std::vector<const Entry*> found;
