@@ -10,9 +10,7 @@ namespace {
 constexpr uint32_t kSectionNull = 0;
 constexpr uint32_t kSectionNoBits = 8;
 constexpr uint16_t kIndexElsewhere = 0xFFFF;
-constexpr uint64_t kDynamicNeeded = 1;
-/// Longer names belong to no library, and no section, that matters here.
-constexpr size_t kLongestName = 256;
+/// Longer names belong to no section that matters here.
 constexpr size_t kLongestSectionName = 32;
 constexpr uint64_t kMostSections = 1'000'000;
 
@@ -79,27 +77,6 @@ void Elf::check_segments(Bytes header) const {
 const Section* Elf::section(std::string_view name) const {
     const auto found = std::ranges::find(sections_, name, &Section::name);
     return found == sections_.end() ? nullptr : &*found;
-}
-
-std::vector<std::string> Elf::needed() const {
-    const Section* dynamic = section(".dynamic");
-    const Section* strings = section(".dynstr");
-    if (dynamic == nullptr || strings == nullptr) return {};
-
-    // The string table of a large library has megabytes of symbols, so each name is read by itself.
-    SliceSource names(*source_, strings->extent);
-    const auto table = source_->read(dynamic->extent);
-    const uint64_t entry_size = wide_ ? 16 : 8;
-    std::vector<std::string> libraries;
-    for (uint64_t at = 0; at + entry_size <= table.size(); at += entry_size) {
-        const Bytes entry = Bytes(table).slice(at, entry_size);
-        if (word(entry, 0, 0) == 0) break;
-        limit_dynamic_entries(at / entry_size + 1);
-        if (word(entry, 0, 0) != kDynamicNeeded) continue;
-        const auto name = names.read_up_to({word(entry, 4, 8), kLongestName});
-        libraries.emplace_back(Bytes(name).c_string(0));
-    }
-    return libraries;
 }
 
 }  // namespace cuwhy::binary

@@ -25,9 +25,6 @@ public:
     [[nodiscard]] const std::vector<Section>& sections() const { return sections_; }
     [[nodiscard]] const Section* section(std::string_view name) const;
 
-    /// The libraries that it asks the loader for.
-    [[nodiscard]] std::vector<std::string> needed() const;
-
 private:
     void read_sections(Bytes header);
     void check_segments(Bytes header) const;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "binary/dynamic.h"
 #include "binary/pe.h"
 
 namespace cuwhy::binary {
@@ -15,7 +16,10 @@ Module::Module(ByteSource& source) : source_(&source) {
     }
 }
 
-std::vector<std::string> Module::needed() const { return elf_ ? elf_->needed() : pe_imports(*source_); }
+std::vector<std::string> Module::needed() const {
+    if (!elf_) return pe_imports(*source_);
+    return DynamicElf::machine_of(*source_) ? DynamicElf(*source_).needed() : std::vector<std::string>{};
+}
 
 std::optional<Extent> Module::section(std::string_view elf_name, std::string_view pe_name) const {
     const auto& sections = elf_ ? elf_->sections() : pe_sections_;

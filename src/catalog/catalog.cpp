@@ -96,7 +96,7 @@ Catalog::Catalog(const std::vector<TableFile>& overrides)
       framework_builds(overrides),
       error_codes(overrides),
       signatures(overrides),
-      addons(overrides) {}
+      addon_builds(overrides) {}
 
 std::vector<std::string> Catalog::file_names() {
     std::vector<std::string> names;

@@ -64,8 +64,7 @@ public:
     Table<FrameworkBuild> framework_builds;
     Table<ErrorCode> error_codes;
     Table<Signature> signatures;
-    Table<AddonBuild> addons;
-    [[nodiscard]] const std::vector<AddonBuild>& addon_builds() const { return addons.rows(); }
+    Table<AddonBuild> addon_builds;
 };
 
 }  // namespace cuwhy::catalog

@@ -25,7 +25,9 @@ int run_lint(const Session& typed) {
     const auto& paths = typed.options().arguments;
     const auto files = gather::read_project(typed.host(), paths.empty() ? std::vector<std::string>{"."} : paths);
     const Session session(with_settings(typed.options(), files.settings, typed));
-    Facts machine = merge(session.supposed(), session.read_machine());
+    auto request = session.request();
+    request.want_loads = false;
+    Facts machine = merge(session.supposed(), session.read_machine(request));
     // What is installed here is not what the files install.
     machine.packages = {};
     machine.toolkits.clear();

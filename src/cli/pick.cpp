@@ -50,7 +50,7 @@ int run_pick(const Session& session) {
     auto request = session.request();
     request.want_loads = false;
     Fleet fleet = from ? read_fleet({*from}, session, demands_of)
-                       : Fleet{{{.facts = gather::read_machine(session.host(), session.catalog(), request)}}};
+                       : Fleet{{{.facts = session.read_machine(request)}}};
     for (auto& kind : fleet.kinds) {
         const Facts here = std::exchange(kind.facts, merge(session.supposed(), kind.facts));
         forget_other_environment(session.supposed(), here, kind.facts);

@@ -32,10 +32,11 @@ Facts with_machine(Facts output, const Session& session) {
     const Options& options = session.options();
     Facts facts;
     if (!options.cpu) {
-        auto python = options.python;
+        auto request = session.request();
+        auto& python = request.python;
         if (!python.executable && !python.environment)
             python.executable = gather::interpreter_of_command(session.host(), options.arguments.front());
-        const Facts machine = merge(session.supposed(), session.read_machine(python));
+        const Facts machine = merge(session.supposed(), session.read_machine(request));
         const bool was_an_install =
             output.saw("no-such-version") != nullptr || output.saw("no-wheel-for-python") != nullptr;
         Facts named{.packages = output.packages};

@@ -111,7 +111,7 @@ gather::MachineRequest Session::request() const {
         .on_slow_driver = [] { print(Stream::error, render(msg("waiting for the driver...")) + "\n"); }};
 }
 
-Facts Session::read_machine(const gather::PythonChoice& python) const {
+Facts Session::read_machine(const gather::MachineRequest& wanted) const {
     if (options_.from) {
         auto snapshot = snapshot_in(*options_.from, read_small_input(*options_.from));
         if (options_.build && !snapshot.build_tools)
@@ -119,8 +119,6 @@ Facts Session::read_machine(const gather::PythonChoice& python) const {
         if (options_.build) snapshot.facts.build_tools = std::move(snapshot.build_tools);
         return std::move(snapshot.facts);
     }
-    auto wanted = request();
-    wanted.python = python;
     return gather::read_machine(host(), catalog_, wanted);
 }
 

@@ -25,8 +25,8 @@ public:
     [[nodiscard]] const remedy::Preferences& preferences() const { return preferences_; }
 
     /// The machine as it is. Its GPUs are not asked for when the flags name others.
-    [[nodiscard]] Facts read_machine() const { return read_machine(options_.python); }
-    [[nodiscard]] Facts read_machine(const gather::PythonChoice& python) const;
+    [[nodiscard]] Facts read_machine() const { return read_machine(request()); }
+    [[nodiscard]] Facts read_machine(const gather::MachineRequest& wanted) const;
     /// What the flags ask for, for a command that needs less.
     [[nodiscard]] gather::MachineRequest request() const;
 

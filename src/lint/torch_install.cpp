@@ -78,7 +78,7 @@ private:
         const auto is_its_row = [&](const catalog::AddonBuild& row) {
             return row.package == demand.name && row.torch && row.where == catalog::AddonBuild::Where::pypi;
         };
-        return is_torch_companion(demand.name) || std::ranges::any_of(context_->catalog->addon_builds(), is_its_row);
+        return is_torch_companion(demand.name) || std::ranges::any_of(context_->catalog->addon_builds, is_its_row);
     }
 
     /// Whether some release that the demand admits goes with this PyTorch. True where the catalog cannot say.
@@ -90,7 +90,7 @@ private:
             is_known = true;
             if (accepts(demand.name, *version, row.torch, torch)) return true;
         }
-        for (const auto& row : context_->catalog->addon_builds()) {
+        for (const auto& row : context_->catalog->addon_builds) {
             if (row.package != demand.name || !row.torch || !admits(*step_, demand.name, row.version)) continue;
             if (demand.range.pin() && demand.range.pin().value_or(Version{}).text() != row.version.text()) continue;
             is_known = true;

@@ -24,7 +24,7 @@ std::optional<Version> newest_known(const Request& request, const catalog::Catal
         if (name_of(row.framework) == request.package && !row.releases.empty())
             newest = std::max(newest, std::optional(row.releases.back()));
     }
-    for (const auto& row : catalog.addon_builds()) {
+    for (const auto& row : catalog.addon_builds) {
         if (row.package == request.package) newest = std::max(newest, std::optional(row.version));
     }
     return newest;

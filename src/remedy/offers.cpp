@@ -35,7 +35,7 @@ std::vector<Offer> offers_for(const Request& request, const Needs& needs) {
         if (name_of(row.framework) != request.package || !includes(row.platforms, needs.platform())) continue;
         for (const auto& release : row.releases) offers.push_back({request.package, release, &row});
     }
-    for (const auto& row : needs.catalog().addon_builds()) {
+    for (const auto& row : needs.catalog().addon_builds) {
         if (row.package == request.package && row.platform == needs.platform())
             offers.push_back({request.package, row.version, nullptr, &row});
     }

@@ -18,7 +18,7 @@ Request Request::parse(std::string_view text, const catalog::Catalog& catalog) {
     std::vector<std::string> known{"torch", "torchvision", "torchaudio", "triton"};
     for (const std::string framework : kFrameworkNames) add_once(known, framework);
     if (!includes(known, request.package)) {
-        for (const auto& row : catalog.addons) add_once(known, row.package);
+        for (const auto& row : catalog.addon_builds) add_once(known, row.package);
     }
     if (!includes(known, request.package))
         throw InputError(msg("unknown package \"{name}\". pick knows these: {known}",
