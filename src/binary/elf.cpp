@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "binary/limits.h"
-
 namespace cuwhy::binary {
 namespace {
 
