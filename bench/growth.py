@@ -55,7 +55,7 @@ def scanned_libraries(folder: Path, count: int, _: Path) -> Command:
     library = standins.library(content=standins.fatbin(standins.CU126))  # type: ignore[no-untyped-call]
     for number in range(count):
         (folder / f"lib{number}.so").write_bytes(library)
-    return Command([CUWHY, "scan", folder], {}, "sm_90")
+    return Command([CUWHY, "scan", folder], {}, "lib399.so")
 
 
 def gpus(folder: Path, count: int, python: Path) -> Command:

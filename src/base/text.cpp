@@ -1,6 +1,7 @@
 #include "base/text.h"
 
 #include <array>
+#include <bitset>
 #include <charconv>
 #include <cstdint>
 
@@ -9,17 +10,25 @@ namespace {
 
 constexpr size_t kUsualPieces = 20;
 
-/// The sets are a few characters long, and find_first_of would call memchr for every character of the text.
-auto is_one_of(std::string_view characters) {
-    return [characters](char c) { return std::ranges::find(characters, c) != characters.end(); };
-}
+/// find_first_of would call memchr for every character of the text.
+class CharacterSet {
+public:
+    explicit CharacterSet(std::string_view characters) {
+        for (const char c : characters) members_[static_cast<unsigned char>(c)] = true;
+    }
+    bool operator()(char c) const { return members_[static_cast<unsigned char>(c)]; }
+
+private:
+    std::bitset<256> members_;
+};
 
 char lower_letter(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c; }
 
 }  // namespace
 
 std::string_view trim(std::string_view text, std::string_view unwanted) {
-    const auto is_unwanted = is_one_of(unwanted);
+    // Most texts need no trimming, so the set is not worth building.
+    const auto is_unwanted = [&](char c) { return std::ranges::find(unwanted, c) != unwanted.end(); };
     while (!text.empty() && is_unwanted(text.front())) text.remove_prefix(1);
     while (!text.empty() && is_unwanted(text.back())) text.remove_suffix(1);
     return text;
@@ -71,7 +80,7 @@ std::vector<std::string_view> split(std::string_view text, char separator) {
 }
 
 std::vector<std::string_view> words(std::string_view text, std::string_view separators) {
-    const auto is_separator = is_one_of(separators);
+    const CharacterSet is_separator(separators);
     std::vector<std::string_view> pieces;
     pieces.reserve(kUsualPieces);
     for (auto start = std::ranges::find_if_not(text, is_separator); start != text.end();) {
@@ -99,7 +108,7 @@ std::string_view after(std::string_view text, std::string_view marker) {
 }
 
 std::string_view leading_number(std::string_view text) {
-    text = text.substr(0, text.find_first_not_of("0123456789."));
+    text = {text.begin(), std::ranges::find_if(text, [](char c) { return !is_digit(c) && c != '.'; })};
     while (text.ends_with('.')) text.remove_suffix(1);
     return text;
 }

@@ -1,7 +1,5 @@
 #include "base/version.h"
 
-#include <charconv>
-
 #include "base/text.h"
 
 namespace cuwhy {
@@ -32,9 +30,14 @@ Version::Version(std::initializer_list<int> numbers) {
 }
 
 void Version::push(int number) {
-    std::array<char, 12> digits{};
     if (size_ > 0) text_ += '.';
-    text_.append(digits.data(), std::to_chars(digits.data(), std::to_address(digits.end()), number).ptr);
+    // Nearly every number has one or two digits, and the catalog alone makes thousands of versions.
+    if (number >= 0 && number < 100) {
+        if (number >= 10) text_ += static_cast<char>('0' + number / 10);
+        text_ += static_cast<char>('0' + number % 10);
+    } else {
+        text_ += std::to_string(number);
+    }
     numbers_.at(size_++) = number;
 }
 

@@ -153,9 +153,12 @@ const CudnnLine* Catalog::cudnn_line(const Version& cudnn, int cuda_major) const
 }
 
 const TorchCompanions* Catalog::companions_of(const Version& torch, std::string_view variant) const {
-    const auto* own =
-        first_where(torch_companions, [&](const auto& row) { return row.torch == torch && row.variant == variant; });
-    return own != nullptr || variant.empty() ? own : companions_of(torch, "");
+    const TorchCompanions* general = nullptr;
+    for (const auto& row : std::ranges::equal_range(torch_companions, torch, {}, &TorchCompanions::torch)) {
+        if (row.variant == variant) return &row;
+        if (row.variant.empty()) general = &row;
+    }
+    return general;
 }
 
 const ErrorCode* Catalog::error_code(std::string_view api, int code) const {
@@ -179,7 +182,7 @@ const ErrorCode* Catalog::error_saying(std::string_view text) const {
 }
 
 const FrameworkBuild* Catalog::build_of(const Package& package) const {
-    if (!package.is_framework() || package.framework == Framework::torch) return nullptr;
+    if (package.framework == Framework::none || package.framework == Framework::torch) return nullptr;
     return first_where(framework_builds, [&](const FrameworkBuild& row) {
         return row.framework == package.framework && package.version && row.has(*package.version) &&
                (!package.cuda || (*package.cuda)[0] == row.cuda[0]);

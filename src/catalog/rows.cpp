@@ -29,7 +29,9 @@ std::optional<std::string> variant_name(std::string_view text) {
 /// `2.7,3.5-3.7` or `3.13t,3.14t`, spelled out.
 std::optional<std::vector<Version>> python_versions(std::string_view text) {
     constexpr int kMostMinors = 100;
+    constexpr size_t kUsualCount = 6;
     std::vector<Version> versions;
+    versions.reserve(kUsualCount);
     for (const auto range : words(text, ", ")) {
         const auto first = Version::parse_plain(trim(before(range, "-"), "t"));
         const auto last = contains(range, "-") ? Version::parse_plain(trim(after(range, "-"), "t")) : first;

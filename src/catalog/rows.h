@@ -83,7 +83,7 @@ struct CudnnLine {
 struct TorchBuild {
     static constexpr std::string_view kFile = "pytorch-builds.tsv";
     static TorchBuild read(const Row& row);
-    [[nodiscard]] auto key() const { return std::tie(version, variant, platform); }
+    [[nodiscard]] auto key() const { return std::tie(version, cuda, variant, platform); }
 
     [[nodiscard]] bool serves_python(const Version& python, bool free_threaded) const;
     [[nodiscard]] std::string label() const { return version.text() + "+" + variant; }

@@ -26,7 +26,7 @@ int run_lint(const Session& typed) {
     const auto files = gather::read_project(typed.host(), paths.empty() ? std::vector<std::string>{"."} : paths);
     const Session session(with_settings(typed.options(), files.settings, typed));
     auto request = session.request();
-    request.want_loads = false;
+    request.want_cuda_libraries = false;
     Facts machine = merge(session.supposed(), session.read_machine(request));
     // What is installed here is not what the files install.
     machine.packages = {};

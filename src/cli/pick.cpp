@@ -48,9 +48,8 @@ int run_pick(const Session& session) {
 
     const auto& from = session.options().from;
     auto request = session.request();
-    request.want_loads = false;
-    Fleet fleet = from ? read_fleet({*from}, session, demands_of)
-                       : Fleet{{{.facts = session.read_machine(request)}}};
+    request.want_cuda_libraries = false;
+    Fleet fleet = from ? read_fleet({*from}, session, demands_of) : Fleet{{{.facts = session.read_machine(request)}}};
     for (auto& kind : fleet.kinds) {
         const Facts here = std::exchange(kind.facts, merge(session.supposed(), kind.facts));
         forget_other_environment(session.supposed(), here, kind.facts);

@@ -137,9 +137,8 @@ std::vector<const TorchBuild*> Needs::builds(Shelf shelf) const {
         if (build.cuda && build.platform == platform_ && is_on(build, shelf)) builds.push_back(&build);
     }
     const auto merit = [&](const TorchBuild* build) {
-        const Version cuda = build->cuda.value_or(Version{});
-        const bool within_ceiling = !driver_.cuda || cuda <= *driver_.cuda;
-        const int number = cuda[0] * 100 + cuda[1];
+        const bool within_ceiling = !driver_.cuda || build->cuda <= driver_.cuda;
+        const int number = build->cuda ? (*build->cuda)[0] * 100 + (*build->cuda)[1] : 0;
         return std::tuple(build->status == TorchBuild::Status::stable, build->version[0], build->version[1],
                           build->version[2], build->on_pypi, within_ceiling, within_ceiling ? number : -number);
     };

@@ -12,7 +12,7 @@ Message what_is_newer(const Situation& situation) {
     if (situation.torch != nullptr && situation.torch->version.value_or() > catalog.newest_torch())
         return verbatim("PyTorch");
     for (const auto& package : situation.facts.packages.value_or()) {
-        if (!package.is_framework() || package.framework == Framework::torch) continue;
+        if (package.framework == Framework::none || package.framework == Framework::torch) continue;
         const auto is_older = [&](const catalog::FrameworkBuild& row) {
             return row.framework == package.framework && row.last < package.version.value_or();
         };

@@ -54,6 +54,7 @@ public:
         if (torch.installer != Installer::conda && imported_.record != nullptr &&
             least_cudnn(requirements_of(*host_, *imported_.record)))
             torch.with_libraries = "torch==" + torch.recorded_version;
+        if (!inventory_->want_cuda_libraries) return torch;
         const auto cublas = std::ranges::find_if(
             needed, [](const auto& name) { return name.starts_with("libcublas.so") || name.starts_with("cublas64_"); });
         if (const auto path = cublas == needed.end() ? std::nullopt : locate_cublas(*cublas)) {
@@ -175,6 +176,7 @@ std::optional<FoundFramework> read_torch(const Inventory& inventory, const catal
     imported->package.framework = Framework::torch;
     imported->package = TorchReader(inventory, *imported, found.unread).read();
     found.package = imported->package;
+    if (!inventory.want_cuda_libraries) return found;
     const auto& backend = found.package.backend;
     if (!inventory.host->is_windows()) {
         if (backend.is(Backend::cuda)) found.steps = torch_loads(inventory, *imported);

@@ -50,9 +50,8 @@ Facts read_machine(const Host& host, const catalog::Catalog& catalog, const Mach
     if (request.program) {
         plan_program(host, *request.program, facts);
     } else if (request.want_python) {
-        read_python_environment(host, catalog, request.python, facts);
+        read_python_environment(host, catalog, request.python, request.want_cuda_libraries, facts);
     }
-    if (!request.want_loads) facts.linking.plans.clear();
     facts.toolkits = read_toolkits(host, facts.python);
     if (request.want_build_tools) facts.build_tools = read_build_tools(host, facts);
     if (!facts.system.os.is(Os::macos)) read_linking(host, facts);

@@ -13,8 +13,8 @@ struct MachineRequest {
     std::optional<std::string> program;
     bool want_python = true;
     bool want_gpus = true;
-    /// The libraries that each framework would load.
-    bool want_loads = true;
+    /// NVIDIA's, as the frameworks use them: which would be loaded, whether they are whole, and what code they have.
+    bool want_cuda_libraries = true;
     bool want_build_tools = false;
     Clock::duration driver_timeout = std::chrono::seconds(20);
     std::function<void()> on_slow_driver;

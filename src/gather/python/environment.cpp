@@ -40,7 +40,7 @@ std::vector<Package> read_bystanders(const Inventory& inventory) {
         Package& package = add(wheel.name, wheel.version, wheel.folder);
         package.folder = wheel.entry;
         package.site = wheel.site;
-        if (is_nvidias) inspect_files(inventory, wheel, package);
+        if (is_nvidias && inventory.want_cuda_libraries) inspect_files(inventory, wheel, package);
     }
     for (const auto* name : {"cpuonly", "pytorch-cpu"}) {
         if (const auto* record = inventory.conda_record(name))
@@ -64,7 +64,7 @@ void read_packages(const Inventory& inventory, const catalog::Catalog& catalog, 
     for (auto* read : kFrameworkReaders) {
         auto found = read(inventory, catalog);
         if (!found) continue;
-        if (!found->steps.empty())
+        if (!found->steps.empty() && inventory.want_cuda_libraries)
             facts.linking.plans.push_back(plan_of(inventory, found->package, std::move(found->steps)));
         append(facts.unread, std::move(found->unread));
         packages.push_back(std::move(found->package));
@@ -83,11 +83,12 @@ void read_packages(const Inventory& inventory, const catalog::Catalog& catalog, 
 }  // namespace
 
 void read_python_environment(const Host& host, const catalog::Catalog& catalog, const PythonChoice& choice,
-                             Facts& facts) {
+                             bool want_cuda_libraries, Facts& facts) {
     facts.uv_on_path = !host.programs("uv").empty();
     const auto executable = find_interpreter(host, choice);
     if (executable) {
-        const Inventory inventory(host, *executable);
+        Inventory inventory(host, *executable);
+        inventory.want_cuda_libraries = want_cuda_libraries;
         Python python = inventory.installation.python;
         for (const auto& entry : inventory.search_path.entries()) python.search_path.push_back(entry.folder);
         // The Store's own folder may be closed to us, and always has pip.

@@ -9,7 +9,7 @@ namespace cuwhy::gather {
 
 /// Fills in the interpreter, its packages and its neighbours.
 void read_python_environment(const Host& host, const catalog::Catalog& catalog, const PythonChoice& choice,
-                             Facts& facts);
+                             bool want_cuda_libraries, Facts& facts);
 
 /// Every package that an installer could change for this interpreter.
 std::vector<Installed> list_installed(const Host& host, const std::string& executable);

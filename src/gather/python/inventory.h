@@ -28,6 +28,7 @@ public:
     SearchPath search_path;
     std::vector<Distribution> distributions;
     std::vector<CondaRecord> conda_records;
+    bool want_cuda_libraries = true;
 };
 
 /// The text that a line of Python source assigns to `name`; empty for None. Nothing when no line does.
