@@ -98,11 +98,11 @@ private:
 
     /// A file may name thousands of libraries, and thousands of folders for each.
     void count_places(const std::vector<Place>& trail) {
-        constexpr size_t kMostPlaces = 1'000'000;
+        constexpr size_t kMostPlaces = 500'000;
         constexpr size_t kLongPath = 256;
         for (const auto& place : trail) places_tried_ += 1 + place.path.size() / kLongPath;
         if (places_tried_ > kMostPlaces)
-            throw InputError(msg("the loader would look for libraries in more than 1,000,000 places"));
+            throw InputError(msg("the loader would look for libraries in more than 500,000 places"));
     }
 
     std::optional<SharedObject> look_for(const std::string& name, const Object& asker, Load& load) {

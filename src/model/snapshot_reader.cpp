@@ -10,8 +10,10 @@ namespace cuwhy {
 namespace {
 
 constexpr size_t kLongestPackedText = 8192;
+constexpr size_t kLongestFileName = 255;
 constexpr size_t kLongestList = 10'000;
-constexpr size_t kMostGpusOrTargets = 1000;
+/// Of GPUs, packages and targets, which the rules compare with each other.
+constexpr size_t kLongestJudgedList = 1000;
 
 /// The texts of one snapshot. Each of the loader's record may be used any number of times, so the uses are counted.
 class Texts {
@@ -134,7 +136,7 @@ private:
             Target& target = targets.emplace_back(parsed(Target::parse(before(name, "/"))));
             target.isa = to_int(leading_number(after(name, "/"))).value_or(0);
             target.zstd = name.ends_with('z');
-            limit_list(targets.size(), kMostGpusOrTargets);
+            limit_list(targets.size(), kLongestJudgedList);
         }
     }
 
@@ -147,6 +149,8 @@ private:
         insist(json.is_object());
         Reader at(json, *texts_);
         fields(at, package);
+        // It is a file's name, and sets the width of a column.
+        if (package.name.size() > kLongestFileName) refuse_key("name");
         std::string local;
         at("variant", local);
         at("local", local);
@@ -165,7 +169,8 @@ private:
     template <class T>
     void decode(const Json& json, std::vector<T>& list) {
         insist(json.is_array());
-        limit_list(json.size(), std::is_same_v<T, Gpu> ? kMostGpusOrTargets : kLongestList);
+        limit_list(json.size(),
+                   std::is_same_v<T, Gpu> || std::is_same_v<T, Package> ? kLongestJudgedList : kLongestList);
         for (const auto& element : json) decode(element, list.emplace_back());
     }
 

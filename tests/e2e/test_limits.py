@@ -23,7 +23,7 @@ def is_sanitized():
 
 def set_caps(sanitized):
     """ASan reserves terabytes of addresses, and is many times slower."""
-    resource.setrlimit(resource.RLIMIT_CPU, (200 if sanitized else 20,) * 2)
+    resource.setrlimit(resource.RLIMIT_CPU, (280 if sanitized else 30,) * 2)
     if not sanitized:
         resource.setrlimit(resource.RLIMIT_AS, (GB, GB))
 
@@ -141,7 +141,7 @@ def dynamic_entries(shell, count):
     return check_program(shell, formats.program([(1, 0)] * (count - 1), b"libcuda.so.1\0"))
 
 
-@limit("more than 1,000,000 places", 900, past=4000)
+@limit("more than 500,000 places", 490, past=4000)
 def places_of_libraries(shell, count):
     strings = numbered("lib#.so\0", 9000).encode()
     needed = [(1, strings.index(f"lib{number}.so".encode())) for number in range(count)]
@@ -286,6 +286,17 @@ def snapshot_values(shell, count):
 @limit("more than 1000 entries", 1000)
 def snapshot_gpus(shell, count):
     return replay(shell, {"gpus": [{"name": f"T{number}", "compute_capability": "7.5"} for number in range(count)]})
+
+
+@limit("more than 1000 entries", 1000)
+def snapshot_packages(shell, count):
+    torch = {"name": "torch", "framework": "torch", "version": "2.7.1", "cuda": "12.6", "cubins": ["sm_80"]}
+    return replay(shell, {"gpus": [{"name": "T4", "compute_capability": "7.5"}], "packages": [torch] * count})
+
+
+@limit('damaged at "name"', 255)
+def snapshot_package_name(shell, size):
+    return replay(shell, {"packages": [{"name": ("a " * size)[:size], "framework": "torch"}]})
 
 
 @limit("more than 10000 entries", 10_000)

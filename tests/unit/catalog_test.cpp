@@ -150,8 +150,8 @@ TEST(GpuNames, AsPeopleAndDriversWriteThem) {
 }
 
 TEST(GpuNames, NoOfficialNameIsTakenForAnotherGpu) {
-    for (size_t index = 0; index < tables().gpus.size(); index += 3) {
-        const auto& model = tables().gpus[index];
+    for (size_t index = 0; index < tables().gpus.rows().size(); index += 3) {
+        const auto& model = tables().gpus.rows()[index];
         const auto found = capability_of(model.name);
         if (!model.official || found == "ambiguous" || std::ranges::none_of(model.name, is_digit)) continue;
         EXPECT_EQ(found, model.capability.text()) << model.name;
