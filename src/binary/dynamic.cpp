@@ -106,7 +106,7 @@ std::string DynamicElf::string_at(uint64_t index) const {
     for (uint64_t size = 128;; size *= 8) {
         auto text = source_->read_up_to({offset, size});
         const auto length = std::min(text.find('\0'), text.size());
-        count_name_bytes(length);
+        if (length < text.size() || length == kLongestString) count_name_bytes(length);
         if (length < text.size()) return text.erase(length);
         if (length < size) throw_cut_short();
     }

@@ -20,7 +20,7 @@ class Texts {
 public:
     std::vector<std::string> numbered;
 
-    const std::string& use(const std::string& text) {
+    std::string_view use(std::string_view text) {
         constexpr size_t kLongest = 128U << 10U;
         constexpr size_t kMostInAll = 32U << 20U;
         total_ += text.size();
@@ -84,9 +84,9 @@ private:
     }
 
     std::string text_of(const Json& json) const {
-        if (json.is_string()) return texts_->use(json.get_ref<const std::string&>());
+        if (json.is_string()) return std::string(texts_->use(json.get_ref<const std::string&>()));
         insist(json.is_number_unsigned() && json.get<size_t>() < texts_->numbered.size());
-        return texts_->use(texts_->numbered[json.get<size_t>()]);
+        return std::string(texts_->use(texts_->numbered[json.get<size_t>()]));
     }
 
     std::string remark(const char* kind, const char* key) const {

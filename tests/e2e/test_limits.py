@@ -141,6 +141,22 @@ def dynamic_entries(shell, count):
     return check_program(shell, formats.program([(1, 0)] * (count - 1), b"libcuda.so.1\0"))
 
 
+@limit("more than 4,096 libraries, versions or settings", 4096)
+def imported_dlls(shell, count):
+    write(shell.home / "tree/Users/a.exe", formats.dll(count))
+    return ["check", "--root", "tree", "--program", "C:\\Users\\a.exe", "--gpu", "A100"]
+
+
+@limit("a name of 64 KB or more", 64 * KB - 1)
+def length_of_a_name(shell, size):
+    return check_program(shell, formats.program([(1, 0)], b"n" * size + b"\0"))
+
+
+@limit("over 64 MB of names", 1024)
+def names_in_all(shell, count):
+    return check_program(shell, formats.program([(1, 0)] * count, b"n" * (64 * KB - 1) + b"\0"))
+
+
 @limit("more than 500,000 places", 490, past=4000)
 def places_of_libraries(shell, count):
     strings = numbered("lib#.so\0", 9000).encode()

@@ -64,14 +64,7 @@ def dynamic(folder):
 
 @target("binary/gpu_code.cpp")
 def pe(folder):
-    imports = struct.pack("<12xI24x", 0x1028) + b"nvcuda.dll\0"
-    for magic, count_at in ((0x20B, 108), (0x10B, 92)):
-        optional = struct.pack(f"<H{count_at - 2}xI8xII", magic, 16, 0x1000, 40).ljust(128, b"\0")
-        start = struct.pack("<2s58xI4sHH12xH2x", b"MZ", 64, b"PE", 0x8664, 2, len(optional)) + optional
-        at = len(start) + 80
-        start += struct.pack("<8s4I16x", b".rdata", len(imports), 0x1000, len(imports), at)
-        start += struct.pack("<8s4I16x", b".nv_fatb", len(CODE), 0x2000, len(CODE), at + len(imports))
-        yield start + imports + CODE
+    return [formats.dll(1, {".nv_fatb": CODE}, wide=wide) for wide in (True, False)]
 
 
 @target("binary/ar.cpp", "binary/ar.h")

@@ -39,6 +39,20 @@ def program(entries, strings=b"\0", *, segments=3):
     return start + rows + strings + table
 
 
+def dll(imports, sections=None, *, wide=True):
+    """For x86-64. It names nvcuda.dll so many times, in a section before the others."""
+    table = struct.pack("<12xI4x", 0x1000 + 20 * (imports + 1)) * imports + bytes(20) + b"nvcuda.dll\0"
+    sections = {".rdata": table} | (sections or {})
+    magic, count_at = (0x20B, 108) if wide else (0x10B, 92)
+    optional = struct.pack(f"<H{count_at - 2}xI8xII", magic, 16, 0x1000, 40).ljust(128, b"\0")
+    start = struct.pack("<2s58xI4sHH12xH2x", b"MZ", 64, b"PE", 0x8664, len(sections), len(optional)) + optional
+    at, body = len(start) + 40 * len(sections), b""
+    for name, data in sections.items():
+        start += struct.pack("<8s4I16x", name.encode(), len(data), 0x1000 + len(body), len(data), at + len(body))
+        body += data
+    return start + body
+
+
 def archive_member(name, data=b""):
     return f"{name:<48}{len(data):<10}`\n".encode() + data + b"\n" * (len(data) % 2)
 

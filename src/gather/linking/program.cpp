@@ -1,5 +1,7 @@
 #include "gather/linking/program.h"
 
+#include <tuple>
+
 #include "base/path.h"
 #include "base/text.h"
 #include "binary/dynamic.h"
@@ -20,6 +22,7 @@ bool is_executable(const Host& host, const std::string& path, const Facts& facts
             if (!binary::is_pe(file)) return refuse(msg("it is not a Windows program or DLL"));
             if (binary::pe_machine(file) != binary::PeMachine::amd64)
                 return refuse(msg("it is made for another kind of processor"));
+            std::ignore = binary::pe_imports(file);
             return {lower(path).ends_with(".exe"), path};
         }
         if (binary::format_of(file) != binary::Format::elf) return refuse(msg("it is not a Linux program or library"));
@@ -27,7 +30,10 @@ bool is_executable(const Host& host, const std::string& path, const Facts& facts
             binary::DynamicElf::machine_of(file) && binary::Elf(file).machine() == binary::Elf::Machine::aarch64;
         if (!binary::DynamicElf::machine_of(file) || (facts.system.arch && is_arm != facts.system.arch.is("aarch64")))
             return refuse(msg("it is made for another kind of processor"));
-        return {binary::DynamicElf(file).is_program(), path};
+        const binary::DynamicElf elf(file);
+        // The loader's search would take a damaged list of libraries for an empty one.
+        std::ignore = elf.needed();
+        return {elf.is_program(), path};
     });
     if (answer.is_absent()) throw InputError(msg("--program: there is no file {path}", {{"path", path}}));
     if (!answer) throw InputError(answer.why());

@@ -81,6 +81,17 @@ std::optional<Version> pinned_python(const Host& host, const std::string& file) 
     return version && version->size() > 1 ? std::optional(version->series()) : std::nullopt;
 }
 
+void take_recipes(ProjectReader& reader, Kind kind, const std::string& file) {
+    const auto python = pinned_python(*reader.host, file);
+    for (auto& recipe : read_file(reader, kind, file)) {
+        for (const auto& step : recipe.steps) limit_requirements(file, step);
+        if (!recipe.python && recipe.kind < Recipe::Kind::conda) recipe.python = python;
+        reader.found.recipes.push_back(std::move(recipe));
+    }
+    if (reader.found.recipes.size() > kMostRecipes)
+        throw InputError(trouble_with(file, msg("the project has more than 10,000 extras, stages and services")));
+}
+
 }  // namespace
 
 std::string ProjectReader::text_of(const std::string& file) {
@@ -128,14 +139,7 @@ ProjectFiles read_project(const Host& host, const std::vector<std::string>& path
             path::parent(file) == path::parent(paths.front()) && host.exists(beside))
             read_pyproject(reader, beside);
         if (reader.included.contains(file) && kind != Kind::pyproject) continue;
-        const auto python = pinned_python(host, file);
-        for (auto& recipe : read_file(reader, kind, file)) {
-            for (const auto& step : recipe.steps) limit_requirements(file, step);
-            if (!recipe.python && recipe.kind < Recipe::Kind::conda) recipe.python = python;
-            reader.found.recipes.push_back(std::move(recipe));
-        }
-        if (reader.found.recipes.size() > kMostRecipes)
-            throw InputError(trouble_with(file, msg("the project has more than 10,000 extras, stages and services")));
+        take_recipes(reader, kind, file);
     }
     std::erase_if(reader.found.recipes, [&](const Recipe& recipe) {
         return recipe.kind <= Recipe::Kind::pyproject && reader.included.contains(recipe.file);
