@@ -2,26 +2,33 @@
 
 #include "catalog/catalog.h"
 #include "model/project.h"
+#include "remedy/change.h"
 
 namespace cuwhy::lint {
 
 /// Where an installer would look for PyTorch and its companions.
 struct Sources {
-    /// `mirror` stands for PyTorch's index.
-    static Sources of(const InstallStep& step, const Demand& demand, const std::string& mirror);
+    /// The user's mirrors stand for PyPI and for PyTorch's index.
+    static Sources of(const InstallStep& step, const Demand& demand, const remedy::Preferences& mirrors);
 
     /// Whether this build is to be had under this tag, which may be empty.
     [[nodiscard]] bool have(const catalog::TorchBuild& build, const std::string& tag) const;
+    /// Of the first in `order` that has it; past them for PyPI where that is not named.
+    [[nodiscard]] std::ptrdiff_t position_of(const catalog::TorchBuild& build) const;
 
     bool pypi = false;
     /// `cu126`, `cpu`
     std::vector<std::string> variants;
+    /// The same, with an empty one where PyPI is named.
+    std::vector<std::string> order;
     /// A page that lists every variant.
     bool all_variants = false;
     /// The first address of one variant.
     std::optional<Written> torch_index;
     /// The first address whose content is not known.
     std::optional<Written> unknown;
+    /// PyPI is named before other indexes, and so uv never asks those.
+    bool pypi_hides_others = false;
 };
 
 /// Its credentials, if it has any, are not to be shown.

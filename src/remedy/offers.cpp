@@ -25,7 +25,7 @@ catalog::Build build_of(const Offer& offer, const Needs& needs) {
 
 Install Offer::install() const {
     if (framework != nullptr) return {framework->package, version.text(), framework->extra};
-    const auto feed = addon->where == AddonBuild::Where::feed ? "cu" + replace_all(cuda().text(), ".", "") : "";
+    const auto feed = addon->where == AddonBuild::Where::feed ? variant_of_cuda(cuda()) : "";
     return {addon->package, version.text(), feed};
 }
 
@@ -35,7 +35,7 @@ std::vector<Offer> offers_for(const Request& request, const Needs& needs) {
         if (name_of(row.framework) != request.package || !includes(row.platforms, needs.platform())) continue;
         for (const auto& release : row.releases) offers.push_back({request.package, release, &row});
     }
-    for (const auto& row : needs.catalog().addon_builds()) {
+    for (const auto& row : needs.catalog().addon_builds) {
         if (row.package == request.package && row.platform == needs.platform())
             offers.push_back({request.package, row.version, nullptr, &row});
     }
