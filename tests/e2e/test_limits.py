@@ -387,6 +387,8 @@ MULTIPLIED = {
     "large variables": ("Dockerfile", f"FROM ubuntu\nENV A={'x' * 200 * KB}\n" + numbered("ENV B#=$A\n", 4000)),
     "many variables": ("Dockerfile", f"FROM ubuntu\nENV {numbered('a#=1 ', 20_000)}\n" + "RUN a\n" * 4000),
     "words of a variable": ("Dockerfile", f"FROM ubuntu\nENV A {'x ' * 100 * KB}\nRUN {'$A ' * 50_000}"),
+    "short options": ("requirements.txt", f"-{'q' * 200 * KB}\n" * 20),
+    "options from a variable": ("Dockerfile", f"FROM a\nENV PIP_{'A' * 100 * KB} {'x ' * 50 * KB}\nRUN pip install a"),
     "copies": ("Dockerfile", f"FROM ubuntu\nCOPY {'a ' * 60_000} {'b' * 100 * KB}"),
     "one Dockerfile for many services": ("compose.yml", "services:\n" + numbered("  s#: {build: .}\n", 9000)),
     "extras": (

@@ -107,6 +107,7 @@ class DockerfileReader {
 public:
     DockerfileReader(ProjectReader& reader, DockerBuild build) : reader_(&reader), build_(std::move(build)) {
         const auto project = reader.host->text_of(path::join(build_.context, "pyproject.toml"));
+        reader.allowance.spend(project.size());
         has_uvs_settings_ =
             reader.host->exists(path::join(build_.context, "uv.toml")) || contains(after(project, "[tool.uv"), "index");
     }

@@ -16,7 +16,7 @@ void limit_nesting(const Location& place, size_t depth) {
 
 void limit_requirements(const std::string& file, const InstallStep& step) {
     constexpr size_t kMost = 10'000;
-    if (step.demands.size() + step.constraints.size() + step.other_indexes.size() > kMost)
+    if (step.demands.size() + step.constraints.size() + step.other_indexes.size() + step.options.size() > kMost)
         throw InputError(trouble_with(file, msg("one install has more than 10,000 requirements and indexes")));
 }
 
@@ -45,11 +45,17 @@ void Allowance::spend(const Demand& demand) {
     if (demand.index) spend(*demand.index);
 }
 
+void Allowance::spend(const InstallOption& option) {
+    spend(kPiece + option.name.size());
+    spend(option.value);
+}
+
 void Allowance::spend(const InstallStep& step) {
     spend(4 * kPiece);
     for (const auto& demand : step.demands) spend(demand);
     for (const auto& demand : step.constraints) spend(demand);
     for (const auto& index : step.other_indexes) spend(index);
+    for (const auto& option : step.options) spend(option);
     if (step.index) spend(*step.index);
 }
 

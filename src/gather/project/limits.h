@@ -29,6 +29,7 @@ public:
     void spend(size_t bytes);
     void spend(const Written& word);
     void spend(const Demand& demand);
+    void spend(const InstallOption& option);
     void spend(const InstallStep& step);
     void spend(const Recipe& recipe);
     void spend(const BuildArguments& variables);

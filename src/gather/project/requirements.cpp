@@ -98,7 +98,6 @@ public:
             const auto option = is_short ? text.substr(0, 2) : std::string(before(text, "="));
             Written value{std::string(trim(std::string_view(text).substr(option.size()), "=")), words[index].place};
             if (value.text.empty() && takes_a_value(option) && index + 1 < words.size()) value = words[++index];
-            reader_->allowance.spend(value);
             take_option({option, value, from}, find);
         }
     }
@@ -173,7 +172,7 @@ private:
         const auto is = [&](std::initializer_list<std::string_view> names) { return includes(names, option.name); };
         if (is({"-r", "--requirement", "--requirements"})) include(option.value, false, find);
         if (is({"-c", "--constraint", "--constraints"})) include(option.value, true, find);
-        step_->options.push_back(std::move(option));
+        reader_->allowance.spend(step_->options.emplace_back(std::move(option)));
     }
 
     ProjectReader* reader_;

@@ -102,13 +102,15 @@ private:
 };
 
 /// Each installer has variables of its own for its options.
-void take_variables(const BuildArguments& variables, const Location& place, InstallStep& step) {
+void take_variables(Allowance& allowance, const BuildArguments& variables, const Location& place, InstallStep& step) {
     const std::string prefix = step.tool == InstallStep::Tool::uv ? "UV_" : "PIP_";
     for (const auto& [name, value] : variables) {
         if (!name.starts_with(prefix)) continue;
         const auto option = "--" + replace_all(lower(name.substr(prefix.size())), "_", "-");
-        for (const auto word : words(value))
+        for (const auto word : words(value)) {
             step.options.push_back({option, {std::string(word), place}, InstallOption::From::variable});
+            allowance.spend(step.options.back());
+        }
     }
 }
 
@@ -142,9 +144,8 @@ std::optional<InstallStep> install_in(ProjectReader& reader, const Words& words,
     if (!step || (step->tool == InstallStep::Tool::uv && std::prev(verb)->text != "pip")) return std::nullopt;
     const Words arguments(verb + 1, words.end());
     if (step->tool == InstallStep::Tool::conda) return conda_step(reader, arguments);
-    take_variables(variables, verb->place, *step);
     reader.allowance.spend(variables);
-    reader.allowance.spend(*step);
+    take_variables(reader.allowance, variables, verb->place, *step);
     take_pip_words(reader, arguments, find, *step);
     return step;
 }
