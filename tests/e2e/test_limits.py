@@ -154,7 +154,7 @@ def length_of_a_name(shell, size):
 
 @limit("over 64 MB of names", 1024)
 def names_in_all(shell, count):
-    return check_program(shell, formats.program([(1, 0)] * count, b"n" * (64 * KB - 1) + b"\0"))
+    return check_program(shell, formats.program([(1, 0)] * count, b"/" + b"n" * (64 * KB - 2) + b"\0"))
 
 
 @limit("more than 500,000 places", 490, past=4000)
