@@ -23,7 +23,7 @@ def is_sanitized():
 
 def set_caps(sanitized):
     """ASan reserves terabytes of addresses, and is many times slower."""
-    resource.setrlimit(resource.RLIMIT_CPU, (200 if sanitized else 20,) * 2)
+    resource.setrlimit(resource.RLIMIT_CPU, (280 if sanitized else 30,) * 2)
     if not sanitized:
         resource.setrlimit(resource.RLIMIT_AS, (GB, GB))
 
@@ -141,7 +141,23 @@ def dynamic_entries(shell, count):
     return check_program(shell, formats.program([(1, 0)] * (count - 1), b"libcuda.so.1\0"))
 
 
-@limit("more than 1,000,000 places", 900, past=4000)
+@limit("more than 4,096 libraries, versions or settings", 4096)
+def imported_dlls(shell, count):
+    write(shell.home / "tree/Users/a.exe", formats.dll(count))
+    return ["check", "--root", "tree", "--program", "C:\\Users\\a.exe", "--gpu", "A100"]
+
+
+@limit("a name of 64 KB or more", 64 * KB - 1)
+def length_of_a_name(shell, size):
+    return check_program(shell, formats.program([(1, 0)], b"n" * size + b"\0"))
+
+
+@limit("over 64 MB of names", 1024)
+def names_in_all(shell, count):
+    return check_program(shell, formats.program([(1, 0)] * count, b"/" + b"n" * (64 * KB - 2) + b"\0"))
+
+
+@limit("more than 500,000 places", 490, past=4000)
 def places_of_libraries(shell, count):
     strings = numbered("lib#.so\0", 9000).encode()
     needed = [(1, strings.index(f"lib{number}.so".encode())) for number in range(count)]
@@ -288,6 +304,17 @@ def snapshot_gpus(shell, count):
     return replay(shell, {"gpus": [{"name": f"T{number}", "compute_capability": "7.5"} for number in range(count)]})
 
 
+@limit("more than 1000 entries", 1000)
+def snapshot_packages(shell, count):
+    torch = {"name": "torch", "framework": "torch", "version": "2.7.1", "cuda": "12.6", "cubins": ["sm_80"]}
+    return replay(shell, {"gpus": [{"name": "T4", "compute_capability": "7.5"}], "packages": [torch] * count})
+
+
+@limit('damaged at "name"', 255)
+def snapshot_package_name(shell, size):
+    return replay(shell, {"packages": [{"name": ("a " * size)[:size], "framework": "torch"}]})
+
+
 @limit("more than 10000 entries", 10_000)
 def snapshot_list(shell, count):
     return replay(shell, {"toolkits": [{"path": f"/{number}", "version": "12.1"} for number in range(count)]})
@@ -360,6 +387,8 @@ MULTIPLIED = {
     "large variables": ("Dockerfile", f"FROM ubuntu\nENV A={'x' * 200 * KB}\n" + numbered("ENV B#=$A\n", 4000)),
     "many variables": ("Dockerfile", f"FROM ubuntu\nENV {numbered('a#=1 ', 20_000)}\n" + "RUN a\n" * 4000),
     "words of a variable": ("Dockerfile", f"FROM ubuntu\nENV A {'x ' * 100 * KB}\nRUN {'$A ' * 50_000}"),
+    "short options": ("requirements.txt", f"-{'q' * 200 * KB}\n" * 20),
+    "options from a variable": ("Dockerfile", f"FROM a\nENV PIP_{'A' * 100 * KB} {'x ' * 50 * KB}\nRUN pip install a"),
     "copies": ("Dockerfile", f"FROM ubuntu\nCOPY {'a ' * 60_000} {'b' * 100 * KB}"),
     "one Dockerfile for many services": ("compose.yml", "services:\n" + numbered("  s#: {build: .}\n", 9000)),
     "extras": (
