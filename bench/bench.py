@@ -85,7 +85,12 @@ def measure_goals(scratch: Path, python: Path, wanted: list[str]) -> None:
         # The peer is told where the code is, and unpacks only the libraries.
         script = 'w=$1; shift; unzip -qoj "$w" "*.so*" -d ~/unzipped; for f in ~/unzipped/*; do "$@" "$f"; done; true'
         unzip = Command(["sh", "-c", script, "sh", wheel, *CUOBJDUMP], plain, "sm_90")
-        compare("`scan` of the wheel", Command([CUWHY, "scan", wheel], plain, "libtorch_cuda.so"), {"unzip, cuobjdump": unzip}, 4)
+        compare(
+            "`scan` of the wheel",
+            Command([CUWHY, "scan", wheel], plain, "libtorch_cuda.so"),
+            {"unzip, cuobjdump": unzip},
+            4,
+        )
 
     if "log" in wanted:
         log = write_log(scratch / "train.log", 100)

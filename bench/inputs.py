@@ -28,8 +28,7 @@ def step_of_training(step: int, dice: random.Random) -> str:
         f"tokens/s={dice.randrange(90_000)} memory={dice.uniform(10, 70):.1f}GiB\n"
         f"[rank{step % 8}]: {{'loss': {loss:.4f}, 'grad_norm': {dice.random()}, 'learning_rate': {rate}}}\n"
         f"\rEpoch {step // 1000}: {done // 10:3}%|{bar}| {done}/1000 "
-        f"[{clock[3:]}<12:34,  {dice.uniform(1, 9):.2f}it/s]\n"
-        + (WARNING if done == 0 else "")
+        f"[{clock[3:]}<12:34,  {dice.uniform(1, 9):.2f}it/s]\n" + (WARNING if done == 0 else "")
     )
 
 

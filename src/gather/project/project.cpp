@@ -50,7 +50,7 @@ void find_files(ProjectReader& reader, const std::string& folder, int depth, Fil
     const auto names = host.list(folder);
     if (names.is_unknown() && depth == 0) throw InputError(names.why());
     if (names.is_unknown()) reader.found.unread.push_back({"files", names.why()});
-    const auto listed = names.value_or();
+    const auto& listed = names.value_or();
     const bool is_an_environment = includes(listed, "pyvenv.cfg") || includes(listed, "conda-meta");
     for (const auto& name : is_an_environment&& depth > 0 ? std::vector<std::string>{} : listed) {
         const auto entry = folder == "." ? name : path::join(folder, name);

@@ -136,6 +136,16 @@ private:
         return name;
     }
 
+    [[nodiscard]] std::vector<InstallOption> options_of(TomlView uv) const {
+        std::vector<InstallOption> options;
+        for (const std::string key : {"index-strategy", "exclude-newer", "resolution"}) {
+            for (const auto value : {uv[key], uv["pip"][key]}) {
+                if (value) options.push_back({"--" + key, written(value), InstallOption::From::file});
+            }
+        }
+        return options;
+    }
+
     [[nodiscard]] InstallStep indexes() const {
         const auto tool = root()["tool"];
         InstallStep step{.tool = tool["poetry"] ? InstallStep::Tool::poetry : InstallStep::Tool::uv};
@@ -153,11 +163,7 @@ private:
                                 tool["uv"]["pip"]["extra-index-url"], tool["uv"]["pip"]["index-url"]}) {
             for (const auto address : elements_of(list)) step.other_indexes.push_back(written(address));
         }
-        for (const std::string key : {"index-strategy", "exclude-newer", "resolution"}) {
-            for (const auto value : {tool["uv"][key], tool["uv"]["pip"][key]}) {
-                if (value) step.options.push_back({"--" + key, written(value), InstallOption::From::file});
-            }
-        }
+        step.options = options_of(tool["uv"]);
         // Beside this file, it takes the place of [tool.uv].
         if (reader_->host->exists(path::join(path::parent(file_), "uv.toml")))
             step.other_indexes.push_back({"uv.toml", {file_, 1}});
