@@ -15,16 +15,18 @@ constexpr size_t kUsualTerminal = 80;
 TextReader::TextReader(const catalog::Catalog& catalog, bool only_text)
     : catalog_(&catalog),
       decoder_([this](std::string_view line, size_t number) { take(line, number); }, only_text),
+      cleaner_([this](const CleanLine& line, size_t number) { scanner_.add(line, number); }),
       scanner_(catalog.signatures) {}
 
 void TextReader::take(std::string_view line, size_t number) {
     size_ += line.size() + 1;
     if (size_ <= kLargestPaste) paste_.push_back({std::string(line), number});
-    scan(line, number);
+    cleaner_.add(line, number);
 }
 
-void TextReader::scan(std::string_view line, size_t number) {
-    cleaner_.clean(line, [&](const CleanLine& clean) { scanner_.add(clean, number); });
+std::vector<Sighting> TextReader::finish_reading() {
+    cleaner_.finish();
+    return scanner_.finish();
 }
 
 /// A terminal cuts lines at its edge, in the middle of a word. Nothing marks that, except that the longest lines
@@ -42,15 +44,15 @@ std::vector<Sighting> TextReader::sightings_across_cut_lines() {
         if (joined.text.empty()) joined.number = line.number;
         joined.text += line.text;
         if (is_full(line) && &line != &paste_.back()) continue;
-        scan(joined.text, joined.number);
+        cleaner_.add(joined.text, joined.number);
         joined.text.clear();
     }
-    return scanner_.finish();
+    return finish_reading();
 }
 
 std::vector<Facts> TextReader::finish() {
     decoder_.finish();
-    auto sightings = scanner_.finish();
+    auto sightings = finish_reading();
     auto rejoined = sightings_across_cut_lines();
     // The reading that makes more sense of the text is the right one.
     const auto sense = [](const std::vector<Sighting>& found) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "gather/text/batches.h"
 #include "gather/text/decoder.h"
 #include "gather/text/scanner.h"
 #include "model/facts.h"
@@ -27,12 +28,12 @@ private:
     };
 
     void take(std::string_view line, size_t number);
-    void scan(std::string_view line, size_t number);
+    std::vector<Sighting> finish_reading();
     [[nodiscard]] std::vector<Sighting> sightings_across_cut_lines();
 
     const catalog::Catalog* catalog_;
     Decoder decoder_;
-    Cleaner cleaner_;
+    BatchCleaner cleaner_;
     Scanner scanner_;
     /// The lines of a text that is short enough to be a paste.
     std::vector<RawLine> paste_;

@@ -21,6 +21,8 @@ constexpr size_t kMatchReach = 2000;
 constexpr size_t kLongText = 16U << 10U;
 /// That pass tells only which rows match, not where, so it is made over pieces.
 constexpr size_t kPiece = 32U << 10U;
+/// Most pieces have no match. One that has is gone over again in smaller ones, as each row must search what is left.
+constexpr size_t kSmallPiece = 8U << 10U;
 
 /// Shorthands in the table.
 std::string expanded(const std::string& pattern) {
@@ -111,14 +113,23 @@ struct Signatures::Compiled {
         }
     }
 
-    /// False when the pass runs out of memory.
-    bool add_in_one_pass(std::string_view text, Place part, std::vector<Place>& places) {
-        std::vector<int> matching;
-        RE2::Set::ErrorInfo error{};
-        const auto piece = text.substr(part.begin, part.end - part.begin);
-        if (!all().Match({piece.data(), piece.size()}, &matching, &error)) return error.kind == RE2::Set::kNoError;
-        for (const int row : matching) places.push_back({static_cast<size_t>(row), part.begin, part.end});
-        return true;
+    /// Finds the matches that start in `part`, which is cut into pieces of `size`.
+    void add_by_passes(std::string_view text, Place part, size_t size, std::vector<Place>& places) {
+        for (size_t begin = part.begin; begin < part.end; begin += size) {
+            const size_t end = std::min(part.end, begin + size);
+            const auto piece = text.substr(begin, end - begin + kMatchReach);
+            std::vector<int> matching;
+            RE2::Set::ErrorInfo error{};
+            if (!all().Match({piece.data(), piece.size()}, &matching, &error)) {
+                // The pass can run out of memory.
+                if (error.kind != RE2::Set::kNoError) add_by_keywords(text, {0, begin, begin + piece.size()}, places);
+            } else if (size > kSmallPiece) {
+                add_by_passes(text, {0, begin, end}, kSmallPiece, places);
+            } else {
+                for (const int row : matching)
+                    places.push_back({static_cast<size_t>(row), begin, begin + piece.size()});
+            }
+        }
     }
 
     const std::vector<catalog::Signature>* rows = nullptr;
@@ -140,10 +151,10 @@ Signatures::~Signatures() = default;
 
 std::vector<Place> Signatures::places(std::string_view text) const {
     std::vector<Place> found;
-    for (size_t begin = 0; begin < text.size(); begin += kPiece) {
-        const Place part{.begin = begin, .end = std::min(text.size(), begin + kPiece + kMatchReach)};
-        if (text.size() < kLongText || !compiled_->add_in_one_pass(text, part, found))
-            compiled_->add_by_keywords(text, part, found);
+    if (text.size() < kLongText) {
+        compiled_->add_by_keywords(text, {.end = text.size()}, found);
+    } else {
+        compiled_->add_by_passes(text, {.end = text.size()}, kPiece, found);
     }
     std::ranges::sort(found);
     std::vector<Place> joined;
