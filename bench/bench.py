@@ -55,7 +55,7 @@ def compare(work: str, ours: Command, peers: dict[str, Command], goal: float, *,
         print(
             f"| {work} | {duration(seconds)}, {memory:.0f} MB | {reads.files}, {reads.megabytes:.1f} MB "
             f"| {peer}: {duration(their_seconds)}, {their_memory:,.0f} MB "
-            f"| {ratio:.{3 if ratio >= 100 else 2}g} | {goal:g}{'' if ratio >= goal else ', missed'} |",
+            f"| {ratio:,.{0 if ratio >= 10 else 2}f} | {goal:g}{'' if ratio >= goal else ', missed'} |",
             flush=True,
         )
 

@@ -59,7 +59,7 @@ def scanned_libraries(folder: Path, count: int, _: Path) -> Command:
 
 
 def gpus(folder: Path, count: int, python: Path) -> Command:
-    return Command([CUWHY, "--python", python], machine(folder, *a100s(count)).env, f"{count} x A100")
+    return Command([CUWHY, "--python", python], machine(folder, *a100s(count)).env, "fits your GPUs")
 
 
 def log(folder: Path, megabytes: int, _: Path) -> Command:
