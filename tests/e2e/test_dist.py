@@ -7,13 +7,12 @@ import shutil
 import struct
 import subprocess
 import sys
-import tarfile
 import zipfile
 
 import pytest
 
 from support import standins
-from support.tools import CUWHY, ROOT, UV, write
+from support.tools import CUWHY, ROOT, UV, need, write
 
 VERSION = re.search(r"project\(cuwhy\s+VERSION\s+(\S+)", (ROOT / "CMakeLists.txt").read_text())[1]
 STEM = f"cuwhy-{VERSION}"
@@ -134,8 +133,7 @@ def test_the_command_is_the_program_itself_and_leaves_nothing_behind(shell, whee
 class TestSourcePackage:
     @pytest.fixture
     def source(self, release, tmp_path):
-        with tarfile.open(release / f"{STEM}.tar.gz") as archive:
-            archive.extractall(tmp_path, filter="data")
+        subprocess.run(["tar", "-xzf", release / f"{STEM}.tar.gz", "-C", tmp_path], check=True)
         return tmp_path / STEM
 
     @pytest.fixture
@@ -153,12 +151,15 @@ class TestSourcePackage:
         return write(source / "CMakeLists.txt", "\n".join(lines)).parent
 
     def test_has_what_a_build_needs_and_no_more(self, source):
-        tracked = subprocess.check_output(["git", "ls-files", "src", "data", "po", "cmake", "python"], cwd=ROOT)
+        if not (ROOT / ".git").exists():
+            pytest.skip("needs a git checkout")
+        tracked = subprocess.check_output([need("git"), "ls-files", "src", "data", "po", "cmake", "python"], cwd=ROOT)
         assert [name for name in tracked.decode().splitlines() if not (source / name).exists()] == []
         assert {"CMakeLists.txt", "LICENSE", "THIRD_PARTY_NOTICES.md"} <= set(os.listdir(source))
         assert not {"build", "tests", "dist"} & set(os.listdir(source)) and not list(source.rglob("*.pyc"))
 
     def test_gives_the_wheel_of_a_release(self, prebuilt, wheel, tmp_path):
+        need("ninja")
         command = [sys.executable, "-m", "build", "--wheel", "--no-isolation", "--outdir", tmp_path, prebuilt]
         subprocess.run([*command, "-Cbuild.targets=all"], cwd=tmp_path, check=True)
 

@@ -9,7 +9,7 @@ from support import standins
 from support.oracles import FIND_TORCH
 from support.shell import BASE_PYTHON, SERIES
 from support.standins import torch
-from support.tools import CUWHY, UV, need, write
+from support.tools import CUWHY, UV, need, own_namespace, write
 
 GPU = ["--gpu", "3090"]
 
@@ -87,7 +87,7 @@ def test_an_empty_home_is_not_the_working_folder(shell):
 def with_mounted(source, target):
     """What goes before a command that alone sees `source` in the place of `target`, and runs as user 0."""
     script = f'{need("mount")} --bind {source} {target} && exec "$@"'
-    return [need("unshare"), "--map-root-user", "--mount", "/bin/sh", "-c", script, "-"]
+    return [*own_namespace(), "--mount", "/bin/sh", "-c", script, "-"]
 
 
 def facts_under(shell, starter, *flags):

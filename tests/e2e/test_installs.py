@@ -125,8 +125,7 @@ def test_fix_for_a_companion_leaves_torch_alone(shell, index):
 
 
 def test_fix_stays_in_the_user_site(shell, index):
-    (shell.bin / "python3").symlink_to(BASE_PYTHON)
-    shell.env["PIP_BREAK_SYSTEM_PACKAGES"] = "1"
+    shell.use_base_python()
     shell.run("python3", "-m", "pip", "install", "--user", "torch", "torchvision", "-i", f"{index.url}/whl/cu130")
     shell.paste(printed_fix(shell, *PASCAL))
     assert versions(shell, "python3") == ["2.9.0+cu126", "0.24.0+cu126"]

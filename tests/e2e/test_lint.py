@@ -361,3 +361,16 @@ def test_bad_input_names_file_and_line(shell, name, text, words):
 def test_a_continued_line_of_toml_may_start_with_any_letter(shell):
     text = '[project]\ndescription = """a \\\n  été"""\ndependencies = ["torch==2.7.1"]'
     assert builds(lint(shell, "pyproject.toml", text)) == ["torch 2.7.1+cu126"]
+
+
+def test_source_code_about_dockerfiles_is_not_one(shell):
+    write(shell.home / "dockerfile.cpp", '#include "dockerfile.h"\n\nnamespace tool {}\n')
+    write(shell.home / "dockerfile.h", "#pragma once\n")
+    write(shell.home / "dockerfile_test.go", "package main\n\nconst sample = `\nFROM scratch\n`\n")
+    assert "it has no requirements" in shell.refusal("lint")
+    assert "not an instruction" in shell.refusal("lint", "dockerfile.cpp")
+    write(
+        shell.home / "Dockerfile.gpu",
+        "# For training\n\narg TAG=3.12\nFROM python:$TAG\nRUN pip install torch==2.7.1\n",
+    )
+    assert "Dockerfile.gpu" in shell.text("lint", "--gpu", "5090")

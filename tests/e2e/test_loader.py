@@ -11,7 +11,7 @@ import pytest
 from support.linking import program, really_loaded, rpath, runpath, shared
 from support.shell import BASE_PYTHON, RTX_3090
 from support.standins import fatbin, library, soname_stub
-from support.tools import compiled, need, write
+from support.tools import compiled, own_namespace, write
 
 NAMES = [f"lib{letter}.so.1" for letter in "pqrstu"]
 FOLDERS = ["one", "two", "three", "deep/four", "bin"]
@@ -184,7 +184,7 @@ def test_the_cache_gives_one_answer_even_when_that_file_is_gone(shell):
     copies = [shared(tree / folder / "libhelp.so.1", flags=["-nostdlib"]) for folder in ("one", "two")]
     write(tree / "etc/ld.so.conf", "/one\n/two\n")
     write(tree / "ld.so", Path(real_loader()).read_bytes()).chmod(0o755)
-    as_root = [need("unshare"), "--map-root-user"]
+    as_root = own_namespace()
     shell.run(*as_root, "/sbin/ldconfig", "-r", tree)
     for problems in ([], ["library-missing"]):
         listed = shell.run(*as_root, f"--root={tree}", "/ld.so", "--list", "/libuser.so", check=False)

@@ -3,13 +3,13 @@
 import pytest
 
 from support import standins
-from support.shell import BASE_PYTHON, GTX_1060, RTX_3090, SERIES
+from support.shell import GTX_1060, RTX_3090, SERIES
 from support.tools import write
 
 
 @pytest.mark.parametrize("through", ["flags", "driver"])
 def test_new_gpu_and_old_build(shell, through):
-    (shell.bin / "python3").symlink_to(BASE_PYTHON)
+    shell.use_base_python()
     user_site = shell.home / ".local/lib" / SERIES / "site-packages"
     standins.torch("1.12.1+cu102", standins.CU102, from_pypi=True).unpack(user_site)
     standins.companion("torchvision", "0.13.1+cu102", "==1.12.1", from_pypi=True).unpack(user_site)

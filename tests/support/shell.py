@@ -6,6 +6,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from support.tools import CUWHY, NVIDIA, ROOT, UV, compiled, write
 
 GTX_1060 = "NVIDIA GeForce GTX 1060 6GB|6|1|0a|1c03"
@@ -105,6 +107,13 @@ class Shell:
         """Makes a real venv, and returns its site-packages."""
         self.run(python, "-m", "venv", *options, *([] if pip else ["--without-pip"]), self.home / name)
         return next((self.home / name).glob("lib/python*/site-packages"))
+
+    def use_base_python(self):
+        """As `python3`, with its pip free to install into the user site."""
+        (self.bin / "python3").symlink_to(BASE_PYTHON)
+        self.env["PIP_BREAK_SYSTEM_PACKAGES"] = "1"
+        if self.run(BASE_PYTHON, "-c", "import pip", check=False).returncode != 0:
+            pytest.skip("needs pip in the base Python")
 
     def activate(self, name="venv", **options):
         self.put_on_path(self.home / name / "bin")

@@ -22,6 +22,14 @@ def need(program):
     return found or pytest.skip(f"needs {program}")
 
 
+def own_namespace():
+    """What goes before a command that runs as user 0 of its own. A chroot or a container may forbid that."""
+    words = [need("unshare"), "--map-root-user"]
+    if subprocess.run([*words, "true"], capture_output=True, check=False).returncode != 0:
+        pytest.skip("needs user namespaces")
+    return words
+
+
 def write(path, content=""):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(content if isinstance(content, bytes) else content.encode())

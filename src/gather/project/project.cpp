@@ -45,6 +45,19 @@ Kind kind_of(ProjectReader& reader, const std::string& file) {
     return contains("\n" + reader.text_of(file), "\nFROM ") ? Kind::dockerfile : Kind::requirements;
 }
 
+/// `Dockerfile.gpu` is one, and `dockerfile.go` is a program that deals with them. Only the content tells.
+bool only_sounds_like_dockerfile(const Host& host, const std::string& file) {
+    const auto name = lower(path::filename(file));
+    if (name.ends_with("dockerfile") || name == "containerfile") return false;
+    const auto text = host.text_of(file);
+    for (const auto line : words(text, "\r\n")) {
+        const auto said = words(line, " \t\\");
+        if (!said.empty() && !said.front().starts_with('#'))
+            return !includes(std::array{"from", "arg"}, lower(said.front()));
+    }
+    return !text.empty();
+}
+
 void find_files(ProjectReader& reader, const std::string& folder, int depth, Files& files) {
     const Host& host = *reader.host;
     const auto names = host.list(folder);
@@ -55,7 +68,9 @@ void find_files(ProjectReader& reader, const std::string& folder, int depth, Fil
     for (const auto& name : is_an_environment&& depth > 0 ? std::vector<std::string>{} : listed) {
         const auto entry = folder == "." ? name : path::join(folder, name);
         if (!host.is_folder(entry)) {
-            if (const auto kind = kind_by_name(entry); kind && host.exists(entry)) files.emplace_back(*kind, entry);
+            const auto kind = kind_by_name(entry);
+            if (kind && host.exists(entry) && (kind != Kind::dockerfile || !only_sounds_like_dockerfile(host, entry)))
+                files.emplace_back(*kind, entry);
             continue;
         }
         const bool is_foreign =
