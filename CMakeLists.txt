@@ -26,7 +26,7 @@ cuwhy_layer(catalog USES model)
 cuwhy_layer(binary USES base PRIVATE zlib)
 cuwhy_layer(loader USES model)
 cuwhy_layer(gather SMALL USES catalog binary loader PRIVATE re2 toml yaml json
-  HOT text/batches.cpp text/cleaner.cpp text/decoder.cpp text/keywords.cpp)
+  HOT text/batches.cpp text/cleaner.cpp text/decoder.cpp text/keywords.cpp text/prefixes.cpp text/scanner.cpp)
 cuwhy_layer(resolve SMALL USES catalog loader)
 cuwhy_layer(diagnose SMALL USES resolve)
 cuwhy_layer(remedy SMALL USES diagnose)

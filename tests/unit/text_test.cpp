@@ -1,6 +1,9 @@
 #include <random>
 
+#include "gather/text/byte_search.h"
+#include "gather/text/cleaner.h"
 #include "gather/text/keywords.h"
+#include "gather/text/prefixes.h"
 #include "gather/text/signatures.h"
 #include "machines.h"
 
@@ -21,6 +24,75 @@ TEST(FindInAnyCase, AgreesWithAPlainSearch) {
     }
     const std::string long_word = std::string(300, 'a') + "b";
     EXPECT_EQ(find_in_any_case(std::string(500, 'A') + "B", long_word), 200U);
+}
+
+TEST(FindByte, FindsAPairAtEveryPlaceOfEveryLength) {
+    using gather::Bytes;
+    const auto is_pair = [](Bytes c, Bytes next) { return (c == 'a') & (next == 'b'); };
+    const auto is_last = [](Bytes /*c*/, Bytes next) { return next == 0; };
+    for (size_t size = 0; size < 70; ++size) {
+        // The byte after the text must not be seen.
+        const std::string longer = std::string(size, 'a') + "b";
+        const auto none = std::string_view(longer).substr(0, size);
+        EXPECT_EQ(gather::find_byte(none, is_pair), size);
+        EXPECT_EQ(gather::find_byte(none, is_last), std::max<size_t>(size, 1) - 1);
+        for (size_t at = 0; at + 1 < size; ++at) {
+            std::string text(none);
+            text[at + 1] = text.back() = 'b';
+            EXPECT_EQ(gather::find_byte(text, is_pair), at) << text;
+        }
+    }
+}
+
+TEST(Prefixes, EachFormIsTakenAndItsNearMissIsNot) {
+    const std::vector<std::pair<std::string, std::string>> forms{
+        {">>", ">=2.0"},
+        {"[rank3]:", "[rank]:"},
+        {"[default0]:", "[default0]"},
+        {"[1,3]<stderr>:", "[1,3]:"},
+        {"3:", "12345:"},
+        {"(Trainer pid=812, ip=10.0.0.2)", "(Trainer pid=none)"},
+        {"(VllmWorker TP0 pid=7)", "(see also pid=7"},
+        {"ERROR 12-01 09:30:00 [core.py:515]", "ERROR 12-01 09:30:00 [core.py]"},
+        {"Epoch 2: 40%|####| 1.2G/3.0G [00:12<00:18]", "Epoch 2: 40%|####|"},
+        {"trainer-1 |", "trainer-1 ||"},
+        {"2026-12-01T09:30:00.123Z stderr F", "2026-12-01T09:30:00"},
+        {"2026-12-01T09:30:00+09:00", "2026-12-01"},
+        {"Dec 1 09:30:00 node7 python[812]:", "Dec 1 09:30:00 python:"},
+        {"[ 12.345678]", "[12]"},
+        {"#12 3.456", "#12 3"},
+        {"E", "E1"},
+        {"[stderr]", "[stderr]:"},
+    };
+    for (const auto& [form, near_miss] : forms) {
+        EXPECT_EQ(gather::prefixes_of(form), form);
+        EXPECT_EQ(gather::prefixes_of(form + " CUDA error"), form + " ");
+        EXPECT_EQ(gather::prefixes_of("> " + form + " [rank1]: CUDA error"), "> " + form + " [rank1]: ");
+        EXPECT_EQ(gather::prefixes_of(near_miss + " CUDA error"), "");
+    }
+}
+
+TEST(Prefixes, StopAtTheirLimit) {
+    std::string line;
+    for (int count = 0; count < 40; ++count) line += "> ";
+    EXPECT_EQ(gather::prefixes_of(line).size(), 2U * 32);
+}
+
+TEST(Cleaner, ReadsALineAlikeWhereverItsOdditiesStand) {
+    const std::vector<std::pair<std::string, std::string>> oddities{
+        {"  ", " "}, {" ██▌  █ ", " "}, {"\t", " "}, {"\x1b[31m", ""}, {"[0m", ""},
+        {"**", ""},  {"&amp;", "&"},    {"é", "é"},  {"[0]", "[0]"},   {"\x83\x5c", "\uFFFD"},
+    };
+    for (const auto& [written, read] : oddities) {
+        for (size_t place = 1; place < 40; ++place) {
+            const auto around = [&](const std::string& middle) {
+                return std::string(place, 'x') + middle + std::string(40 - place, 'y');
+            };
+            std::string text;
+            gather::Cleaner().clean(around(written), [&](const gather::CleanLine& line) { text += line.text; });
+            EXPECT_EQ(text, around(read));
+        }
+    }
 }
 
 TEST(Keywords, AreWhatEveryMatchHas) {

@@ -13,7 +13,8 @@ constexpr size_t kMostBatchesWaiting = 4;
 
 void BatchCleaner::Batch::add(const CleanLine& line, size_t number) {
     lines.push_back({number, line.rank.size(), line.text.size()});
-    text.append(line.rank).append(line.text);
+    if (!line.rank.empty()) text += line.rank;
+    text += line.text;
 }
 
 template <class Visit>

@@ -6,28 +6,13 @@
 
 #include "base/text.h"
 #include "base/unicode.h"
+#include "gather/text/byte_search.h"
+#include "gather/text/prefixes.h"
 
 namespace cuwhy::gather {
 namespace {
 
 constexpr char32_t kReplacement = 0xFFFD;
-
-const RE2& prefixes() {
-    static const RE2 pattern(
-        "(?:(?:"
-        R"(>+)"                                                                 // a quotation
-        R"(|\[(?:rank|default)\d+\]:|\[\d+,\d+\]<\w+>:|\d{1,4}:)"               // torchrun, MPI, srun
-        R"(|\([\w:.]+ (?:\w+ )?pid=\d+[^)]*\))"                                 // Ray, vLLM
-        R"(|(?:ERROR|WARNING|INFO) \d\d-\d\d \d\d:\d\d:\d\d \[?[\w./]+:\d+\])"  // vLLM's logger
-        R"(|(?:[\w /]+: )?\d+%\|[^|]*\| [\d.]+\w?/[\d.]+\w?(?: \[[^\]]*\])?)"   // tqdm
-        R"(|[\w.-]+ \|)"                                                        // Compose
-        R"(|\d{4}-\d\d-\d\dT[\d:.]+(?:Z|[+-][\d:]+)(?: std(?:out|err) [FP])?)"  // CI, Kubernetes
-        R"(|[A-Z][a-z]{2} \d{1,2} \d\d:\d\d:\d\d \S+ [\w.@-]+(?:\[\d+\])?:)"    // journald
-        R"(|\[ ?\d+\.\d+\]|#\d+ \d+\.\d+|E|\[stderr\])"                         // dmesg, BuildKit, pytest
-        ")(?: |$))+",
-        RE2::Latin1);
-    return pattern;
-}
 
 /// What a character is read as: itself, a plain twin, a space, or nothing.
 std::optional<char32_t> plain_form(char32_t c) {
@@ -56,8 +41,8 @@ void skip_escape(std::string_view& text) {
 
 bool is_utf8(std::string_view text) {
     for (;;) {
-        const auto is_ascii = [](char c) { return static_cast<unsigned char>(c) < 0x80; };
-        text = {std::ranges::find_if_not(text, is_ascii), text.end()};
+        if (!text.empty() && static_cast<uint8_t>(text.front()) < 0x80)
+            text.remove_prefix(find_byte(text, [](Bytes c, Bytes /*next*/) { return c >= 0x80; }));
         if (text.empty()) return true;
         if (take_character(text) == kInvalidCharacter) return false;
     }
@@ -77,21 +62,44 @@ char32_t take_legacy_character(std::string_view& text) {
 
 /// The length of the start that is read as it stands.
 size_t plain_start(std::string_view line) {
-    char last = ' ';
-    const auto needs_a_look = [&](char c) {
-        return c < ' ' || c > '~' || c == '[' || (std::exchange(last, c) == ' ' && c == ' ');
-    };
-    return static_cast<size_t>(std::ranges::find_if(line, needs_a_look) - line.begin());
+    if (line.front() <= ' ' || line.front() > '~') return 0;
+    return find_byte(line, [](Bytes c, Bytes next) {
+        return (c < ' ') | (c > '~') | ((c == '[') & (next <= '9')) | ((c == ' ') & (next == ' '));
+    });
+}
+
+/// The length of the spaces and blocks at the start: most of a progress bar.
+size_t blank_start(std::string_view line, bool utf8) {
+    size_t length = 0;
+    for (;;) {
+        const auto rest = line.substr(length);
+        if (rest.starts_with(' ')) {
+            ++length;
+        } else if (utf8 && rest.starts_with("█")) {
+            length += 3;
+        } else {
+            return length;
+        }
+    }
 }
 
 void write_plainly(std::string_view line, std::string& out) {
     const auto put = [&](char32_t c) {
-        if (c != ' ' || (!out.empty() && out.back() != ' ')) append_character(out, c);
+        if (c != ' ') {
+            append_character(out, c);
+        } else if (!out.empty() && out.back() != ' ') {
+            out += ' ';
+        }
     };
     const bool utf8 = is_utf8(line);
     while (!line.empty()) {
         if (const size_t length = plain_start(line); length > 0) {
             out.append(line.substr(0, length));
+            line.remove_prefix(length);
+            continue;
+        }
+        if (const size_t length = blank_start(line, utf8); length > 0) {
+            put(' ');
             line.remove_prefix(length);
             continue;
         }
@@ -108,21 +116,28 @@ void write_plainly(std::string_view line, std::string& out) {
     }
 }
 
+/// Markdown's bold, and HTML's entities.
+void remove_markup(std::string& line) {
+    if (contains(line, "**")) line = replace_all(line, "**", "");
+    if (!contains(line, "&")) return;
+    using Pair = std::pair<std::string_view, std::string_view>;
+    for (const auto& [entity, plain] :
+         {Pair{"&gt;", ">"}, {"&lt;", "<"}, {"&quot;", "\""}, {"&#39;", "'"}, {"&amp;", "&"}}) {
+        if (contains(line, entity)) line = replace_all(line, entity, plain);
+    }
+}
+
 /// Most lines of a log need nothing done.
 bool is_plain_already(std::string_view line) {
-    // Without a branch, so that the compiler takes many bytes at a step.
-    const auto bit = [](bool holds) { return static_cast<uint8_t>(holds); };
-    uint8_t odd = 0;
-    for (const char byte : line) {
-        const auto c = static_cast<uint8_t>(byte);
-        odd |= static_cast<uint8_t>(bit(c < ' ') | bit(c > '~') | bit(c == '&') | bit(c == '*'));
-    }
-    for (size_t at = 1; at < line.size(); ++at)
-        odd |= static_cast<uint8_t>(bit(line[at - 1] == ' ') & bit(line[at] == ' '));
-    return odd == 0 && !contains(line, "[0m") && !contains(line, "[0;");
+    const auto is_odd = [](Bytes c, Bytes next) {
+        return (c < ' ') | (c > '~') | (c == '&') | (c == '*') | ((c == ' ') & (next == ' '));
+    };
+    if (find_byte(line, is_odd) < line.size()) return false;
+    return !contains(line, "[0") || (!contains(line, "[0m") && !contains(line, "[0;"));
 }
 
 bool looks_like_json(std::string_view line) {
+    if (!contains(line, "\"")) return false;
     line = trim(line);
     const bool object = contains(line.substr(0, 80), "{\"") && contains(line, "\":");
     return object || (line.starts_with('"') && (line.ends_with('"') || line.ends_with("\",")));
@@ -164,6 +179,7 @@ std::string json_strings(std::string_view line) {
 }
 
 std::string_view rank_in(std::string_view prefix) {
+    if (prefix.empty()) return {};
     return leading_number(contains(prefix, "[rank") ? after(prefix, "[rank") : after(prefix, "[default"));
 }
 
@@ -182,18 +198,12 @@ void Cleaner::clean_plain(std::string_view line, const std::function<void(const 
     if (!is_plain_already(line)) {
         buffer_.clear();
         write_plainly(line, buffer_);
-        using Pair = std::pair<std::string_view, std::string_view>;
-        for (const auto& [markup, plain] :
-             {Pair{"**", ""}, {"&gt;", ">"}, {"&lt;", "<"}, {"&quot;", "\""}, {"&#39;", "'"}, {"&amp;", "&"}}) {
-            if (contains(buffer_, markup)) buffer_ = replace_all(buffer_, markup, plain);
-        }
+        remove_markup(buffer_);
         line = buffer_;
     }
     line = trim(line, " ");
-    re2::StringPiece prefix;
-    const bool has_prefix = prefixes().Match({line.data(), line.size()}, 0, line.size(), RE2::ANCHOR_START, &prefix, 1);
-    const size_t length = has_prefix ? prefix.size() : 0;
-    if (length < line.size()) visit({line.substr(length), rank_in(line.substr(0, length))});
+    const auto prefixes = prefixes_of(line);
+    if (prefixes.size() < line.size()) visit({line.substr(prefixes.size()), rank_in(prefixes)});
 }
 
 }  // namespace cuwhy::gather

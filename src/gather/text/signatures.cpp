@@ -20,9 +20,9 @@ constexpr size_t kMatchReach = 2000;
 /// From here on, one pass with all the patterns is quicker than a search for all their keywords.
 constexpr size_t kLongText = 16U << 10U;
 /// That pass tells only which rows match, not where, so it is made over pieces.
-constexpr size_t kPiece = 32U << 10U;
+constexpr size_t kPiece = 16U << 10U;
 /// Most pieces have no match. One that has is gone over again in smaller ones, as each row must search what is left.
-constexpr size_t kSmallPiece = 8U << 10U;
+constexpr size_t kSmallPiece = 4U << 10U;
 
 /// Shorthands in the table.
 std::string expanded(const std::string& pattern) {
