@@ -14,6 +14,7 @@ from support.shell import RTX_3090, Shell
 from support.tools import CUWHY, NVIDIA, UV
 
 ENV_DOCTOR = "env-doctor==0.3.5"
+SECONDS_FOR_A_ROW = 40
 CUOBJDUMP: list[str | Path] = [NVIDIA / "bin/cuobjdump", "--list-elf", "--list-ptx"]
 
 
@@ -44,10 +45,11 @@ def compare(work: str, ours: Command, peers: dict[str, Command], goal: float, *,
         print(f"| {work} | not measured: emptying the page cache needs root |")
         return
     memory, *memories = map(peak_megabytes, [ours, *peers.values()])
-    (once,) = seconds_of([(ours, 1)], 1)
+    once, *theirs = seconds_of([(command, 1) for command in [ours, *peers.values()]], 1)
     repeats = 1 if cold else max(1, min(10, int(0.5 / once)))
     runs = [(ours, repeats), *((peer, 1) for peer in peers.values())]
-    rounds = 5 if once < 1 else 3
+    # A busy moment can cover a few short rounds whole, so there are as many as fit in the time.
+    rounds = 5 if cold else max(3, min(31, int(SECONDS_FOR_A_ROW / (once * repeats + sum(theirs)))))
     seconds, *times = seconds_of(runs, rounds, empty_page_cache if cold else None)
     reads = reads_of(ours)
     for peer, their_seconds, their_memory in zip(peers, times, memories, strict=True):
