@@ -39,17 +39,21 @@ def duration(seconds: float) -> str:
     return f"{seconds * 1000:.1f} ms" if seconds < 0.1 else f"{seconds:.2f} s"
 
 
+def repeats_and_rounds(ours: Command, *peers: Command) -> tuple[int, int]:
+    """A busy moment can cover a few short rounds whole, so there are as many as fit in the time."""
+    once, *theirs = seconds_of([(command, 1) for command in (ours, *peers)], 1)
+    repeats = max(1, min(10, int(0.5 / once)))
+    return repeats, max(3, min(31, int(SECONDS_FOR_A_ROW / (once * repeats + sum(theirs)))))
+
+
 def compare(work: str, ours: Command, peers: dict[str, Command], goal: float, *, cold: bool = False) -> None:
     """`goal` is the peer's time over ours."""
     if cold and not os.access(DROP_CACHES, os.W_OK):
         print(f"| {work} | not measured: emptying the page cache needs root |")
         return
     memory, *memories = map(peak_megabytes, [ours, *peers.values()])
-    once, *theirs = seconds_of([(command, 1) for command in [ours, *peers.values()]], 1)
-    repeats = 1 if cold else max(1, min(10, int(0.5 / once)))
+    repeats, rounds = (1, 5) if cold else repeats_and_rounds(ours, *peers.values())
     runs = [(ours, repeats), *((peer, 1) for peer in peers.values())]
-    # A busy moment can cover a few short rounds whole, so there are as many as fit in the time.
-    rounds = 5 if cold else max(3, min(31, int(SECONDS_FOR_A_ROW / (once * repeats + sum(theirs)))))
     seconds, *times = seconds_of(runs, rounds, empty_page_cache if cold else None)
     reads = reads_of(ours)
     for peer, their_seconds, their_memory in zip(peers, times, memories, strict=True):
