@@ -50,7 +50,7 @@ cuwhy_headers(fmt fmt/format.h fmtlib/fmt 9.1.0)
 target_compile_definitions(cuwhy_fmt INTERFACE FMT_HEADER_ONLY)
 cuwhy_headers(cli11 CLI/CLI.hpp CLIUtils/CLI11 v2.1.2)
 cuwhy_headers(json nlohmann/json.hpp nlohmann/json v3.11.2)
-# toml++ is compiled in gather/project/toml.cpp.
+# toml++ is compiled in model/toml.cpp.
 cuwhy_headers(toml toml++/toml.h marzer/tomlplusplus v3.3.0)
 target_compile_definitions(cuwhy_toml INTERFACE TOML_HEADER_ONLY=0 TOML_ENABLE_FORMATTERS=0)
 

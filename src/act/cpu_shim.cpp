@@ -26,7 +26,7 @@ CpuShim::CpuShim() try : folder_(path::join(temporary_place(), "cuwhy-cpu-")) {
 
 std::string CpuShim::store() const { return path::join(folder_.path(), "store"); }
 
-Variables CpuShim::variables(const gather::Host& host) const {
+Variables CpuShim::variables(const Host& host) const {
     const auto first_in = [&](const char* variable, const std::string& entry) {
         const auto theirs = host.variable(variable).value_or("");
         return theirs.empty() ? entry : entry + path::list_separator(host.is_windows()) + theirs;

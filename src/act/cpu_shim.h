@@ -4,7 +4,7 @@
 
 #include "act/folders.h"
 #include "act/run.h"
-#include "gather/host.h"
+#include "host/host.h"
 
 namespace cuwhy::act {
 
@@ -27,7 +27,7 @@ public:
     CpuShim();
 
     /// What the program must be started with.
-    [[nodiscard]] Variables variables(const gather::Host& host) const;
+    [[nodiscard]] Variables variables(const Host& host) const;
 
     /// Once the program has ended: the folder that now has the files that it wrote. Empty when it wrote none.
     [[nodiscard]] std::string collect_written() const;

@@ -6,7 +6,7 @@
 #include <random>
 
 #include "base/path.h"
-#include "gather/host.h"
+#include "host/host.h"
 
 namespace cuwhy::act {
 namespace {
@@ -17,7 +17,7 @@ namespace fs = std::filesystem;
 fs::path native(const std::string& path) { return std::u8string(path.begin(), path.end()); }
 
 void insist_on(const std::string& path, const std::error_code& error) {
-    if (error) throw InputError(gather::trouble_with(path, verbatim(error.message())));
+    if (error) throw InputError(trouble_with(path, verbatim(error.message())));
 }
 
 }  // namespace

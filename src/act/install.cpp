@@ -2,8 +2,8 @@
 
 #include "base/path.h"
 #include "base/text.h"
-#include "gather/host.h"
 #include "gather/python/rehearsals.h"
+#include "host/host.h"
 
 namespace cuwhy::act {
 namespace {
@@ -14,8 +14,7 @@ bool is_pips(const Command& command) {
 
 std::string cleared(const std::string& scratch) {
     make_folder(path::parent(scratch));
-    for (const auto& old : gather::live_host()->entries(path::parent(scratch), path::filename(scratch)))
-        remove_whole(old);
+    for (const auto& old : live_host()->entries(path::parent(scratch), path::filename(scratch))) remove_whole(old);
     return scratch;
 }
 
@@ -94,7 +93,7 @@ InstallerRun::Rehearsal InstallerRun::rehearse_one(Words words) {
     const auto report = path::join(folder_.path(), "report.json");
     append(words, {"--dry-run", "--report", report});
     const auto ending = run_one(words, {.output = Output::to_error});
-    return {ending, gather::read_pip_rehearsal(gather::live_host()->text_of(report))};
+    return {ending, gather::read_pip_rehearsal(live_host()->text_of(report))};
 }
 
 InstallerRun::Rehearsal InstallerRun::rehearse(const Commands& commands) {

@@ -3,7 +3,7 @@
 #include "act/run.h"
 #include "base/child.h"
 #include "base/win32.h"
-#include "gather/host.h"
+#include "host/host.h"
 
 namespace cuwhy::act {
 namespace {
@@ -22,7 +22,7 @@ BOOL WINAPI on_interrupt(DWORD /*kind*/) {
 
 win32::Handle start_with(const std::vector<std::string>& command, const Variables& variables, win32::Streams streams,
                          std::string& why_not) {
-    const auto host = gather::live_host();
+    const auto host = live_host();
     std::map<std::wstring, std::optional<std::string>> before;
     for (const auto& [name, value] : variables) {
         before[win32::wide(name)] = host->variable(name);

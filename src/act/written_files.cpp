@@ -6,12 +6,12 @@
 #include "act/folders.h"
 #include "base/path.h"
 #include "base/text.h"
-#include "gather/host.h"
+#include "host/host.h"
 
 namespace cuwhy::act {
 namespace {
 
-bool is_passing(const gather::Host& host, const std::string& file, bool is_new) {
+bool is_passing(const Host& host, const std::string& file, bool is_new) {
     const auto working = host.working_folder();
     const auto parts = path::below(file, working);
     const auto is_a_cache = [](std::string_view part) { return part == "__pycache__" || part == ".cache"; };
@@ -29,7 +29,7 @@ std::string place_in_folder(const std::string& file, const std::string& working)
 }  // namespace
 
 std::string collect_written_files(const std::string& store, const std::string& start) {
-    const auto host = gather::live_host();
+    const auto host = live_host();
     const auto is_there = [&](const std::string& file) { return host->exists(file) || host->link_target(file); };
     // From the program's name for each to where it is. A folder sorts before what is in it.
     std::map<std::string, std::string> written;

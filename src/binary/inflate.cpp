@@ -21,19 +21,21 @@ Bytef* as_zlib_bytes(std::string& text, size_t offset = 0) {
 }
 
 /// zlib's state points back at its stream, so it is copied by zlib and never moved.
-struct Decoder {
-    Decoder() {
+struct InflateStream {
+    InflateStream() {
         if (inflateInit2(&stream, -MAX_WBITS) != Z_OK) throw std::bad_alloc();
     }
-    Decoder(Decoder& other, uint64_t input_offset) : next_input(input_offset) {
+    InflateStream(InflateStream& other, uint64_t input_offset) : next_input(input_offset) {
         if (inflateCopy(&stream, &other.stream) != Z_OK) throw std::bad_alloc();
         stream.avail_in = 0;
     }
-    Decoder(const Decoder&) = delete;
-    Decoder& operator=(const Decoder&) = delete;
-    ~Decoder() { inflateEnd(&stream); }
+    InflateStream(const InflateStream&) = delete;
+    InflateStream& operator=(const InflateStream&) = delete;
+    ~InflateStream() { inflateEnd(&stream); }
 
-    std::unique_ptr<Decoder> copy() { return std::make_unique<Decoder>(*this, next_input - stream.avail_in); }
+    std::unique_ptr<InflateStream> copy() {
+        return std::make_unique<InflateStream>(*this, next_input - stream.avail_in);
+    }
 
     z_stream stream{};
     uint64_t next_input = 0;
@@ -69,7 +71,7 @@ private:
         const auto past = checkpoints_.upper_bound(offset);
         const uint64_t nearest = past == checkpoints_.begin() ? 0 : std::prev(past)->first;
         if (offset >= window_offset_ && nearest <= window_end()) return;
-        decoder_ = nearest == 0 ? std::make_unique<Decoder>() : checkpoints_.at(nearest)->copy();
+        decoder_ = nearest == 0 ? std::make_unique<InflateStream>() : checkpoints_.at(nearest)->copy();
         window_.clear();
         window_offset_ = nearest;
     }
@@ -115,8 +117,8 @@ private:
     uint64_t size_;
     uLong expected_crc_;
     uint64_t checkpoint_gap_;
-    std::unique_ptr<Decoder> decoder_ = std::make_unique<Decoder>();
-    std::map<uint64_t, std::unique_ptr<Decoder>> checkpoints_;
+    std::unique_ptr<InflateStream> decoder_ = std::make_unique<InflateStream>();
+    std::map<uint64_t, std::unique_ptr<InflateStream>> checkpoints_;
     std::string input_;
     std::string window_;
     uint64_t window_offset_ = 0;

@@ -14,6 +14,8 @@ struct TableFile {
     std::string name;  // gpus.tsv
     std::string path;  // for errors
     std::string_view text;
+    /// A built-in TOML file, in the form of entries.h.
+    bool is_packed = false;
 };
 
 /// One line of a table. A cell that cannot be read is an InputError that names the file, the line and the column.

@@ -2,9 +2,9 @@
 #include "cli/command.h"
 #include "cli/snapshots.h"
 #include "compare/differences.h"
-#include "gather/text/reader.h"
 #include "remedy/likeness.h"
 #include "remedy/search.h"
+#include "text/reader.h"
 
 namespace cuwhy::cli {
 namespace {
@@ -21,12 +21,11 @@ Side read_side(const std::string& path, const Session& session) {
         auto snapshot = snapshot_in(path, text, session.catalog());
         return {snapshot.name.empty() ? path : snapshot.name, std::move(snapshot.facts)};
     }
-    gather::TextReader reader(session.catalog(), false);
+    text::TextReader reader(session.catalog(), false);
     reader.feed(text);
     Facts facts = reader.finish().front();
     if (!facts.gpus && facts.packages.value_or().empty())
-        throw InputError(
-            gather::trouble_with(path, msg("it is no snapshot, and no text that names a GPU or a framework")));
+        throw InputError(trouble_with(path, msg("it is no snapshot, and no text that names a GPU or a framework")));
     return {path, std::move(facts)};
 }
 

@@ -2,8 +2,8 @@
 
 #include "cli/command.h"
 #include "cli/explaining.h"
-#include "gather/text/reader.h"
 #include "remedy/notebook.h"
+#include "text/reader.h"
 
 namespace cuwhy::cli {
 namespace {
@@ -13,7 +13,7 @@ std::vector<Facts> read_states(const Session& session) {
     if (arguments.size() > 1)
         throw InputError(msg("explain takes one file. To give it the text itself, run \"cuwhy explain\" and paste"));
     const auto path = arguments.empty() ? "-" : arguments.front();
-    gather::TextReader reader(session.catalog(), true);
+    text::TextReader reader(session.catalog(), true);
     try {
         const auto feed = [&](std::string_view bytes) { reader.feed(bytes); };
         if (const auto& given = session.options().input) {
@@ -23,7 +23,7 @@ std::vector<Facts> read_states(const Session& session) {
         }
         return reader.finish();
     } catch (const Damaged& refusal) {
-        throw InputError(gather::trouble_with(path == "-" ? render(msg("standard input")) : path, refusal.message()));
+        throw InputError(trouble_with(path == "-" ? render(msg("standard input")) : path, refusal.message()));
     }
 }
 
@@ -33,7 +33,7 @@ int run_explain(const Session& session) {
     const bool here = options.here || options.python.executable || options.python.environment || options.root;
     const auto machine = here ? std::optional(session.read_machine()) : std::nullopt;
     for (auto& facts : states) {
-        if (machine) facts = merge(beyond(facts, *machine), *machine);
+        if (machine) facts = merge(without_what_is_known(facts, *machine), *machine);
         // A GPU that is named for a text fills a gap in it: the driver and the place stay the text's.
         Facts supposed = session.supposed();
         if (supposed.gpus && !here) facts.gpus = std::exchange(supposed.gpus, {});

@@ -32,7 +32,7 @@ FlagGroup place_flags(const CommandSpec& command, Options& options) {
     return group;
 }
 
-FlagGroup supposing_flags(const CommandSpec& command, gather::Suppositions& suppose) {
+FlagGroup supposing_flags(const CommandSpec& command, text::Suppositions& suppose) {
     FlagGroup group{msg("Suppose this, in place of what is found")};
     if (includes(command.flags, Flags::gpu)) {
         group.flags = {{"--gpu", "NAME", &suppose.gpus, msg("such as 3090, \"GTX 1060\" or 8.6; repeatable")},

@@ -3,7 +3,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "compare/hostlist.h"
-#include "gather/fleet/roll.h"
+#include "fleet/roll.h"
 #include "gather/machine/kernel_log.h"
 
 namespace cuwhy::cli {
@@ -19,18 +19,18 @@ std::string node_named_by(const std::string& file) {
     return includes(std::array{"json", "jsonl", "txt", "log", "out"}, ending) ? name.substr(0, dot) : name;
 }
 
-void read_nodes(gather::RollCall& call, const std::string& file) {
+void read_nodes(fleet::RollCall& call, const std::string& file) {
     const auto name = node_named_by(file);
     if (!call.read(name, [&](const auto& take) { read_input(file, take); })) call.add_silent(name, no_snapshot_in_it());
 }
 
-void read_folder_of_nodes(gather::RollCall& call, const gather::Host& host, const std::string& folder) {
+void read_folder_of_nodes(fleet::RollCall& call, const Host& host, const std::string& folder) {
     const auto names = host.list(folder);
     if (names.is_unknown()) throw InputError(names.why());
     for (const auto& name : names.value_or()) {
         const auto file = path::join(folder, name);
         const auto kind = host.kind(file);
-        if (name.starts_with('.') || kind.is(gather::FileKind::folder) || kind.is(gather::FileKind::other)) continue;
+        if (name.starts_with('.') || kind.is(FileKind::folder) || kind.is(FileKind::other)) continue;
         try {
             read_nodes(call, file);
         } catch (const InputError& error) {
@@ -40,14 +40,13 @@ void read_folder_of_nodes(gather::RollCall& call, const gather::Host& host, cons
 }
 
 [[noreturn]] void refuse_empty_fleet(const std::vector<std::string>& paths, const std::vector<SilentNodes>& silent) {
-    if (silent.empty()) throw InputError(gather::trouble_with(paths.front(), no_snapshot_in_it()));
+    if (silent.empty()) throw InputError(trouble_with(paths.front(), no_snapshot_in_it()));
     const auto& first = silent.front();
     if (paths.size() == 1 && silent.size() == 1 && first.nodes.size() == 1)
-        throw InputError(
-            gather::trouble_with(paths.front() == "-" ? render(msg("standard input")) : paths.front(), first.why));
+        throw InputError(trouble_with(paths.front() == "-" ? render(msg("standard input")) : paths.front(), first.why));
     std::vector<std::string> reasons;
     reasons.reserve(silent.size());
-    for (const auto& nodes : silent) reasons.push_back(render(gather::trouble_with(nodes.range, nodes.why)));
+    for (const auto& nodes : silent) reasons.push_back(render(trouble_with(nodes.range, nodes.why)));
     throw InputError(msg("no node gave a snapshot"), reasons);
 }
 
@@ -59,13 +58,13 @@ Fleet read_fleet(const std::vector<std::string>& paths, const Session& session,
     const auto expected = range ? compare::hosts_in(*range) : std::vector<std::string>{};
     Fleet fleet;
     std::map<std::string, size_t> numbers;
-    gather::RollCall call([&](Facts facts) {
+    fleet::RollCall call([&](Facts facts) {
         gather::read_kernel_symptoms(facts.driver.kernel, session.catalog());
         const auto [known, is_new] = numbers.try_emplace(key_of(facts), numbers.size());
         if (is_new) fleet.kinds.push_back({.facts = std::move(facts)});
         return known->second;
     });
-    const auto host = gather::live_host();
+    const auto host = live_host();
     for (const auto& path : paths) {
         if (path != "-" && host->is_folder(path)) {
             read_folder_of_nodes(call, *host, path);

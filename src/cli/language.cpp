@@ -29,7 +29,7 @@ std::string po_file_of(const std::string& language) {
 }
 
 /// The user's languages, the best first, as gettext finds them: `ja_JP.UTF-8`, `ko`, `zh-CN`.
-std::string preferred_languages(const gather::Host& host) {
+std::string preferred_languages(const Host& host) {
     const auto setting = [&](const char* name) { return host.variable(name).value_or(""); };
     if (auto own = setting("CUWHY_LANG"); !own.empty()) return own;
     std::string locale;
@@ -59,7 +59,7 @@ std::vector<std::string> language_codes() {
     return codes;
 }
 
-void choose_language(const std::optional<std::string>& code, const gather::Host& host) {
+void choose_language(const std::optional<std::string>& code, const Host& host) {
     const auto preferred = code ? *code : preferred_languages(host);
     for (const auto name : words(preferred, ":")) {
         const auto language = lower(name.substr(0, name.find_first_of("_-.@")));

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "gather/host.h"
+#include "host/host.h"
 
 namespace cuwhy::cli {
 
@@ -15,7 +15,7 @@ std::vector<std::string_view> translation_archives();
 std::vector<std::string> language_codes();
 
 /// From now on, messages are in this language; without one, in the user's own.
-void choose_language(const std::optional<std::string>& code, const gather::Host& host);
+void choose_language(const std::optional<std::string>& code, const Host& host);
 
 /// The code of the one that was chosen.
 std::string language_in_use();

@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "cli/command.h"
-#include "gather/project/project.h"
+#include "project/project.h"
 
 namespace cuwhy::cli {
 namespace {
@@ -11,7 +11,7 @@ namespace {
 Options with_settings(Options options, const ProjectSettings& settings, const Session& session) {
     try {
         for (const auto& id : settings.ignored) require_known_cause(id);
-        gather::suppose({.gpus = settings.gpus, .driver = settings.driver}, session.catalog());
+        text::suppose({.gpus = settings.gpus, .driver = settings.driver}, session.catalog());
     } catch (const InputError& error) {
         throw InputError(at_line(settings.place.value_or(Location{}), error.message()), error.choices());
     }
@@ -23,7 +23,7 @@ Options with_settings(Options options, const ProjectSettings& settings, const Se
 
 int run_lint(const Session& typed) {
     const auto& paths = typed.options().arguments;
-    const auto files = gather::read_project(typed.host(), paths.empty() ? std::vector<std::string>{"."} : paths);
+    const auto files = project::read_project(typed.host(), paths.empty() ? std::vector<std::string>{"."} : paths);
     const Session session(with_settings(typed.options(), files.settings, typed));
     auto request = session.request();
     request.want_cuda_libraries = false;

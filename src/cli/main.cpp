@@ -10,7 +10,7 @@ namespace cuwhy::cli {
 namespace {
 
 /// pipx and uvx make an environment for cuwhy alone. It is not the user's, though uvx puts it first on PATH.
-void leave_own_environment(const gather::Host& host) {
+void leave_own_environment(const Host& host) {
     const auto folder = path::parent(own_executable());
     const auto prefix = path::parent(folder);
     const bool is_a_tools = host.exists(path::join(prefix, "pipx_metadata.json")) ||
@@ -23,7 +23,7 @@ void leave_own_environment(const gather::Host& host) {
 }
 
 int run(std::vector<std::string> arguments) {
-    const auto host = gather::live_host();
+    const auto host = live_host();
     leave_own_environment(*host);
     auto invocation = parse_command_line(std::move(arguments), *host);
     if (invocation.command != nullptr) return invocation.command->run(Session(std::move(invocation.options)));

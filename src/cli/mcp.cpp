@@ -78,7 +78,7 @@ std::optional<Json> reply_to(std::string_view line, const Options& options) {
 
 /// A client hands its servers only a handful of variables, and not those that decide what a GPU program sees. False
 /// when its own cannot be read.
-bool take_clients_variables(const gather::Host& host) {
+bool take_clients_variables(const Host& host) {
     constexpr std::array kStarts{"CUDA_",      "NVIDIA_", "NVCC_",       "LD_",    "PYTHON",
                                  "PYENV_",     "CONDA_",  "VIRTUAL_ENV", "TORCH_", "XLA_",
                                  "MODULEPATH", "SLURM_",  "PBS_",        "LSB_",   "KUBERNETES_SERVICE_HOST"};
@@ -107,8 +107,8 @@ int run_mcp(const Session& session) {
             if (const auto reply = trim(line).empty() ? std::nullopt : reply_to(line, options))
                 print(Stream::out, reply->dump(-1, ' ', true, Json::error_handler_t::replace) + "\n");
         }
-        if (pending.append(bytes).size() > gather::kLargestText)
-            throw InputError(gather::too_large_for_text(render(msg("standard input"))));
+        if (pending.append(bytes).size() > kLargestText)
+            throw InputError(too_large_for_text(render(msg("standard input"))));
     };
     read_input("-", take);
     take("\n");

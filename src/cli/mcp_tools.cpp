@@ -140,7 +140,7 @@ std::optional<Json> call_tool(const std::string& name, const Json& arguments, co
         std::ranges::find(all_commands(), name, &CommandSpec::name)->run(Session(options));
     } catch (const InputError& error) {
         const auto text = render(error.message()) + "\n" + join(error.choices(), "\n");
-        return text_result(base.no_redact ? text : redaction_for(*gather::live_host(), {})(text), true);
+        return text_result(base.no_redact ? text : redaction_for(*live_host(), {})(text), true);
     }
     return result;
 }

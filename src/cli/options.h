@@ -1,8 +1,8 @@
 #pragma once
 
 #include "gather/python/interpreter.h"
-#include "gather/suppose.h"
 #include "report/report.h"
+#include "text/suppose.h"
 
 namespace cuwhy::cli {
 
@@ -13,7 +13,7 @@ struct Options {
     gather::PythonChoice python;
     std::optional<std::string> root;
     std::optional<std::string> from;
-    gather::Suppositions suppose;
+    text::Suppositions suppose;
     double timeout = 20;
     std::optional<std::string> catalog;
 

@@ -99,7 +99,7 @@ void mark_start_of_command(CLI::App& app, std::vector<std::string>& arguments) {
 
 }  // namespace
 
-Invocation parse_command_line(std::vector<std::string> arguments, const gather::Host& host) {
+Invocation parse_command_line(std::vector<std::string> arguments, const Host& host) {
     choose_language(language_among(arguments), host);
     const std::string first = arguments.empty() ? "" : arguments.front();
     if (first == "--version" || first == "-V") return {.text = "cuwhy " CUWHY_VERSION "\n"};

@@ -12,6 +12,6 @@ struct Invocation {
 };
 
 /// It also chooses the language. Throws InputError for wrong usage.
-Invocation parse_command_line(std::vector<std::string> arguments, const gather::Host& host);
+Invocation parse_command_line(std::vector<std::string> arguments, const Host& host);
 
 }  // namespace cuwhy::cli

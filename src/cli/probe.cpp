@@ -3,9 +3,9 @@
 #include "base/text.h"
 #include "cli/command.h"
 #include "diagnose/evidence.h"
-#include "gather/text/reader.h"
 #include "remedy/search.h"
 #include "resolve/devices.h"
+#include "text/reader.h"
 
 namespace cuwhy::cli {
 namespace {
@@ -38,7 +38,7 @@ std::vector<Finding> try_frameworks(const Session& session, Facts& facts, ProbeA
             const auto run = act::probe_framework(facts.python->executable, framework, gpu, timeout);
             append(answer.trials, run.trials);
             if (run.passed) continue;
-            gather::TextReader reader(session.catalog(), false);
+            text::TextReader reader(session.catalog(), false);
             reader.feed(run.output);
             append(facts.symptoms, reader.finish().front().symptoms);
             failures.push_back(unexplained(framework, run));

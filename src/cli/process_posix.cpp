@@ -7,7 +7,7 @@
 #include "base/posix.h"
 #include "base/text.h"
 #include "cli/process.h"
-#include "gather/host.h"
+#include "host/host.h"
 
 namespace cuwhy::cli {
 
@@ -27,7 +27,7 @@ std::string parent_program() {
 }
 
 std::string variables_of_caller() {
-    const auto host = gather::live_host();
+    const auto host = live_host();
     std::string variables;
     for (auto folder = "/proc/" + std::to_string(getppid());;) {
         const auto its_own = host->read(folder + "/environ");
@@ -40,7 +40,7 @@ std::string variables_of_caller() {
 }
 
 void start_again() {
-    const auto line = gather::live_host()->read("/proc/self/cmdline").value_or();
+    const auto line = live_host()->read("/proc/self/cmdline").value_or();
     const auto words = split(line, '\0');
     if (words.size() < 2) return;
     std::vector<std::string> command(words.begin(), words.end() - 1);

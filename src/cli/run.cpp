@@ -6,7 +6,7 @@
 #include "base/unicode.h"
 #include "cli/command.h"
 #include "cli/explaining.h"
-#include "gather/text/reader.h"
+#include "text/reader.h"
 
 namespace cuwhy::cli {
 namespace {
@@ -15,7 +15,7 @@ void say(const Message& message) { print(Stream::error, "cuwhy: " + printable(re
 
 /// What the command printed.
 struct Printed {
-    gather::TextReader errors;
+    text::TextReader errors;
     /// Standard output can be a flood of data, so only its end is kept, and is read only if need be.
     std::string end_of_output;
 };
@@ -36,7 +36,7 @@ act::Ending run_watched(const Session& session, act::Variables variables, Printe
 /// It tells which index was asked, and for which packages. Empty if it quotes an error, as a search for one does.
 std::string command_line(const Session& session) {
     const auto line = "\n" + join(session.options().arguments, " ") + "\n";
-    gather::TextReader reader(session.catalog(), false);
+    text::TextReader reader(session.catalog(), false);
     reader.feed(line);
     return std::ranges::any_of(reader.finish().front().symptoms, &Symptom::is_failure) ? "" : line;
 }
@@ -46,7 +46,7 @@ Facts facts_in(Printed& printed, const Session& session) {
     printed.errors.feed(command);
     Facts facts = printed.errors.finish().front();
     if (std::ranges::any_of(facts.symptoms, &Symptom::is_failure) || printed.end_of_output.empty()) return facts;
-    gather::TextReader reader(session.catalog(), false);
+    text::TextReader reader(session.catalog(), false);
     reader.feed(printed.end_of_output + command);
     return reader.finish().front();
 }
@@ -64,7 +64,8 @@ Facts with_machine(Facts output, const Session& session) {
         const bool was_an_install =
             output.saw("no-such-version") != nullptr || output.saw("no-wheel-for-python") != nullptr;
         Facts named{.packages = output.packages};
-        facts = merge(was_an_install ? named : Facts{.packages = beyond(named, machine).packages}, machine);
+        facts =
+            merge(was_an_install ? named : Facts{.packages = without_what_is_known(named, machine).packages}, machine);
     }
     facts.symptoms = std::move(output.symptoms);
     facts.ran_on_cpu = options.cpu;

@@ -1,4 +1,4 @@
-#include "gather/files/scan.h"
+#include "files/scan.h"
 
 #include "cli/command.h"
 #include "cli/progress_bar.h"
@@ -9,9 +9,9 @@ namespace {
 
 ScanAnswer scan_with_progress(const Session& session) {
     ProgressBar bar;
-    const gather::Progress progress = [&](double done, const std::string& path) { bar.update(done, path); };
-    return gather::scan(session.host(), session.options().arguments, session.options().deep,
-                        bar.is_visible() ? progress : nullptr);
+    const files::Progress progress = [&](double done, const std::string& path) { bar.update(done, path); };
+    return files::scan(session.host(), session.options().arguments, session.options().deep,
+                       bar.is_visible() ? progress : nullptr);
 }
 
 int run_scan(const Session& session) {

@@ -18,7 +18,7 @@ constexpr double kLongestTimeout = 3600;
 constexpr size_t kNarrowest = 40;
 constexpr size_t kWidest = 80;
 
-std::optional<std::string> flag_or_variable(const std::optional<std::string>& flag, const gather::Host& host,
+std::optional<std::string> flag_or_variable(const std::optional<std::string>& flag, const Host& host,
                                             const char* name) {
     const auto variable = host.variable(name).value_or("");
     return flag || variable.empty() ? flag : variable;
@@ -67,7 +67,7 @@ report::Shell shell_named(std::string_view name) {
 }
 
 /// The one that started cuwhy, which need not be the one that the user logs in with.
-std::string shell_in_use(const gather::Host& host, bool for_windows) {
+std::string shell_in_use(const Host& host, bool for_windows) {
     auto name = host.is_live() ? parent_program() : "";
     // Git's bash runs Windows programs too.
     if (for_windows) return host.is_windows() && (name == "cmd" || name == "bash") ? name : "powershell";
@@ -76,7 +76,7 @@ std::string shell_in_use(const gather::Host& host, bool for_windows) {
 }
 
 /// `name`; or, where the working folder has that, `name-2`.
-std::string free_name(const gather::Host& host, const std::string& name) {
+std::string free_name(const Host& host, const std::string& name) {
     auto candidate = name;
     for (int number = 2; host.exists(candidate) || host.link_target(candidate); ++number)
         candidate = name + "-" + std::to_string(number);
@@ -102,12 +102,11 @@ void require_known_cause(const std::string& id) {
 
 Session::Session(Options typed)
     : options_(std::move(typed)),
-      tree_(options_.root
-                ? gather::tree_host(*live_, *options_.root,
-                                    options_.python.environment.value_or(options_.python.executable.value_or("")))
-                : nullptr),
+      tree_(options_.root ? tree_host(*live_, *options_.root,
+                                      options_.python.environment.value_or(options_.python.executable.value_or("")))
+                          : nullptr),
       catalog_(gather::load_catalog(*live_, flag_or_variable(options_.catalog, *live_, "CUWHY_CATALOG"))),
-      supposed_(gather::suppose(options_.suppose, catalog_)) {
+      supposed_(text::suppose(options_.suppose, catalog_)) {
     if (options_.python.executable && options_.python.environment)
         throw InputError(msg("give --python or --env, not both"));
     if (options_.from &&

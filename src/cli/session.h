@@ -19,7 +19,7 @@ public:
     explicit Session(Options typed);
 
     [[nodiscard]] const Options& options() const { return options_; }
-    [[nodiscard]] const gather::Host& host() const { return tree_ ? *tree_ : *live_; }
+    [[nodiscard]] const Host& host() const { return tree_ ? *tree_ : *live_; }
     [[nodiscard]] const catalog::Catalog& catalog() const { return catalog_; }
     [[nodiscard]] const Facts& supposed() const { return supposed_; }
     [[nodiscard]] const remedy::Preferences& preferences() const { return preferences_; }
@@ -49,8 +49,8 @@ private:
     void drop_ignored(diagnose::Findings& findings) const;
 
     Options options_;
-    std::unique_ptr<gather::Host> live_ = gather::live_host();
-    std::unique_ptr<gather::Host> tree_;
+    std::unique_ptr<Host> live_ = live_host();
+    std::unique_ptr<Host> tree_;
     catalog::Catalog catalog_;
     Facts supposed_;
     remedy::Preferences preferences_;

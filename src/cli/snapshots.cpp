@@ -28,7 +28,7 @@ void learn_from(const Facts& facts, Redaction& redaction) {
 std::string read_small_input(const std::string& path) {
     std::string bytes;
     read_input(path, [&](std::string_view more) {
-        if (bytes.append(more).size() > gather::kLargestText) throw InputError(gather::too_large_for_text(path));
+        if (bytes.append(more).size() > kLargestText) throw InputError(too_large_for_text(path));
     });
     return decode_text(bytes);
 }
@@ -36,18 +36,18 @@ std::string read_small_input(const std::string& path) {
 Snapshot snapshot_in(const std::string& path, std::string_view text, const catalog::Catalog& catalog) {
     constexpr std::string_view kMark = R"("snapshot":)";
     if (contains(after(text, kMark), kMark))
-        throw InputError(gather::trouble_with(
-            path, msg("it has several snapshots. Name one, or compare them with \"cuwhy fleet\"")));
+        throw InputError(
+            trouble_with(path, msg("it has several snapshots. Name one, or compare them with \"cuwhy fleet\"")));
     try {
         auto snapshot = parse_snapshot(text);
         gather::read_kernel_symptoms(snapshot.facts.driver.kernel, catalog);
         return snapshot;
     } catch (const InputError& error) {
-        throw InputError(gather::trouble_with(path, error.message()));
+        throw InputError(trouble_with(path, error.message()));
     }
 }
 
-Redaction redaction_for(const gather::Host& host, const report::Report& report) {
+Redaction redaction_for(const Host& host, const report::Report& report) {
     const auto setting = [&](const char* name) { return host.variable(name).value_or(""); };
     const auto file = [&](const char* path) { return std::string(trim(host.text_of(path))); };
     std::vector hosts{file("/proc/sys/kernel/hostname"), file("/etc/hostname"), setting("HOSTNAME"),

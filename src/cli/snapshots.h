@@ -1,7 +1,7 @@
 #pragma once
 
 #include "catalog/catalog.h"
-#include "gather/host.h"
+#include "host/host.h"
 #include "model/snapshot.h"
 #include "report/report.h"
 
@@ -14,6 +14,6 @@ std::string read_small_input(const std::string& path);
 Snapshot snapshot_in(const std::string& path, std::string_view text, const catalog::Catalog& catalog);
 
 /// Knows the names of this machine and its user, and the names and secrets that the report gives away.
-Redaction redaction_for(const gather::Host& host, const report::Report& report);
+Redaction redaction_for(const Host& host, const report::Report& report);
 
 }  // namespace cuwhy::cli

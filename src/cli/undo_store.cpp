@@ -10,7 +10,7 @@
 namespace cuwhy::cli {
 namespace {
 
-std::string own_folder(const gather::Host& host, const char* variable, const char* usual) {
+std::string own_folder(const Host& host, const char* variable, const char* usual) {
     const auto named = host.variable(host.is_windows() ? "LOCALAPPDATA" : variable).value_or("");
     const auto home = host.home();
     if (named.empty() && home.empty()) return "";
@@ -30,7 +30,7 @@ std::optional<int64_t> venv_made_at(const Python& python) {
 
 }  // namespace
 
-UndoStore::UndoStore(const gather::Host& host, Python python) : host_(&host), python_(std::move(python)) {
+UndoStore::UndoStore(const Host& host, Python python) : host_(&host), python_(std::move(python)) {
     const auto name = lasting_hash(host.real_path(python_.prefix).value_or(python_.prefix));
     const auto state = own_folder(host, "XDG_STATE_HOME", ".local/state");
     const auto cache = own_folder(host, "XDG_CACHE_HOME", ".cache");

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gather/host.h"
+#include "host/host.h"
 #include "model/python.h"
 #include "model/undo_record.h"
 
@@ -9,7 +9,7 @@ namespace cuwhy::cli {
 /// Where `fix` keeps what belongs to one environment.
 class UndoStore {
 public:
-    UndoStore(const gather::Host& host, Python python);
+    UndoStore(const Host& host, Python python);
 
     /// Nothing when there is none, or when it is of an earlier environment at this path.
     [[nodiscard]] std::optional<UndoRecord> read() const;
@@ -25,7 +25,7 @@ public:
 private:
     [[nodiscard]] std::string birthmark() const;
 
-    const gather::Host* host_;
+    const Host* host_;
     Python python_;
     std::string file_;
     std::string scratch_;

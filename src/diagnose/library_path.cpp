@@ -10,7 +10,7 @@ namespace cuwhy::diagnose {
 namespace {
 
 /// Build tools leave many folders in a search path that never existed here. In a variable, such a one may be a typo.
-Message folders_tried(const Situation& situation, std::span<const loader::Place> places) {
+Message folders_tried(const Situation& situation, std::span<const loader::SearchedPath> places) {
     constexpr size_t kMostNamed = 4;
     if (places.front().via == Via::system) return msg("the system's folders and their cache");
     const auto& absent = situation.facts.linking.absent_folders;
@@ -41,7 +41,8 @@ std::vector<Evidence> trail_evidence(const Situation& situation, const loader::L
                          ""});
     const auto end = load.trail.end() - (load.was_found() ? 1 : 0);
     for (auto first = load.trail.begin(); first != end;) {
-        const auto last = std::find_if(first, end, [&](const loader::Place& place) { return place.via != first->via; });
+        const auto last =
+            std::find_if(first, end, [&](const loader::SearchedPath& place) { return place.via != first->via; });
         if (auto tried = folders_tried(situation, {first, last}); !tried.empty())
             lines.push_back({msg("Not in"), std::move(tried), name_of(first->via)});
         first = last;

@@ -18,8 +18,14 @@ catalog::Catalog load_catalog(const Host& host, const std::optional<std::string>
     const auto known = catalog::Catalog::file_names();
     std::list<std::string> texts;
     std::vector<catalog::TableFile> tables;
-    for (const auto& name : *names) {
-        if (!includes(known, lower(name))) continue;
+    auto wanted = *names;
+    std::erase_if(wanted, [&](const std::string& name) { return !includes(known, lower(name)); });
+    for (const std::string kind : {"causes", "packages", "wordings"}) {
+        for (const auto& file : host.entries(path::join(*folder, kind))) {
+            if (lower(file).ends_with(".toml")) wanted.push_back(kind + "/" + path::filename(file));
+        }
+    }
+    for (const auto& name : wanted) {
         const auto path = path::join(*folder, name);
         const auto content = host.read(path);
         if (!content)

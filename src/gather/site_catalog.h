@@ -1,7 +1,7 @@
 #pragma once
 
 #include "catalog/catalog.h"
-#include "gather/host.h"
+#include "host/host.h"
 
 namespace cuwhy::gather {
 

@@ -60,7 +60,7 @@ private:
         Object object;
         /// Those that it was asked for by.
         std::vector<std::string> names;
-        Place place;
+        SearchedPath place;
     };
 
     [[nodiscard]] const Object& program() const { return objects_.front().object; }
@@ -97,7 +97,7 @@ private:
     }
 
     /// A file may name thousands of libraries, and thousands of folders for each.
-    void count_places(const std::vector<Place>& trail) {
+    void count_places(const std::vector<SearchedPath>& trail) {
         constexpr size_t kMostPlaces = 500'000;
         constexpr size_t kLongPath = 256;
         for (const auto& place : trail) places_tried_ += 1 + place.path.size() / kLongPath;
@@ -121,7 +121,7 @@ private:
         return cuda_part_of(name).empty() ? tuned_copy(places, load) : std::nullopt;
     }
 
-    std::optional<SharedObject> tuned_copy(const std::vector<Place>& places, Load& load) {
+    std::optional<SharedObject> tuned_copy(const std::vector<SearchedPath>& places, Load& load) {
         for (const auto& place : search_.tuned_places(places)) {
             const auto file = files_->at(place.path);
             if (!file || file->form != SharedObject::Form::loadable) continue;
@@ -143,7 +143,7 @@ private:
             same->names.push_back(name);
             return &*same;
         }
-        const Place place = load.trail.back();
+        const SearchedPath place = load.trail.back();
         objects_.push_back({{place.path, file, parent}, {name}, place});
         load.result = Result::loaded;
         load.release = file.release;

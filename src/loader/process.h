@@ -23,7 +23,7 @@ struct Load {
     /// The path of the file that asked.
     std::string asker;
     /// The places that were tried, in order. When a file was found, it is in the last.
-    std::vector<Place> trail;
+    std::vector<SearchedPath> trail;
     std::vector<std::string> lacks;
     /// Its own release, and the least that would do.
     std::optional<Version> release;

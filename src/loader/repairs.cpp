@@ -34,7 +34,7 @@ public:
             count = repair.dropped.size();
             const auto all = loads(*plan_, repair);
             for (const auto& failure : failures_among(all, *plan_)) {
-                if (const Place* place = culprit(failure, all)) add_once(repair.dropped, place->source);
+                if (const SearchedPath* place = culprit(failure, all)) add_once(repair.dropped, place->source);
             }
         }
         return repair;
@@ -69,7 +69,7 @@ private:
     }
 
     /// The place of the bad copy; or of the library that asked, when it is that one which does not belong.
-    static const Place* culprit(const Load& failure, const std::vector<Load>& all) {
+    static const SearchedPath* culprit(const Load& failure, const std::vector<Load>& all) {
         if (is_by_variable(failure)) return &failure.trail.back();
         const auto asker = std::ranges::find_if(
             all, [&](const Load& load) { return is_by_variable(load) && load.trail.back().path == failure.asker; });

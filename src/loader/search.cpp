@@ -60,7 +60,8 @@ std::string Search::expand(std::string_view text, const Object& owner) const {
     return path::join(setup_->working_folder, expanded);
 }
 
-void Search::add_folders(std::vector<Place>& places, const std::string& name, const Object& owner, Via via) const {
+void Search::add_folders(std::vector<SearchedPath>& places, const std::string& name, const Object& owner,
+                         Via via) const {
     // A RUNPATH puts the same file's RPATH out of use.
     if (via == Via::rpath && owner.file.runpath) return;
     const auto& own = via == Via::rpath ? owner.file.rpath : owner.file.runpath;
@@ -68,9 +69,9 @@ void Search::add_folders(std::vector<Place>& places, const std::string& name, co
         places.push_back({path::join(expand(entry, owner), name), via, via == Via::library_path ? entry : owner.path});
 }
 
-std::vector<Place> Search::dll_places(const std::string& name, const Object& asker) const {
+std::vector<SearchedPath> Search::dll_places(const std::string& name, const Object& asker) const {
     if (path::is_absolute(name)) return {{name, Via::path, ""}};
-    std::vector<Place> places;
+    std::vector<SearchedPath> places;
     const auto add = [&](std::string_view folder, Via via) {
         if (!folder.empty())
             places.push_back({path::join(path::join(setup_->working_folder, folder), name), via, std::string(folder)});
@@ -94,10 +95,10 @@ std::vector<Place> Search::dll_places(const std::string& name, const Object& ask
     return places;
 }
 
-std::vector<Place> Search::places(const std::string& name, const Object& asker) const {
+std::vector<SearchedPath> Search::places(const std::string& name, const Object& asker) const {
     if (setup_->is_windows()) return dll_places(name, asker);
     if (contains(name, "/")) return {{expand(name, asker), Via::path, ""}};
-    std::vector<Place> places;
+    std::vector<SearchedPath> places;
     if (!asker.file.runpath) {
         for (const Object* owner = &asker; owner != nullptr && owner != program_; owner = owner->parent)
             add_folders(places, name, *owner, Via::rpath);
@@ -120,8 +121,8 @@ std::vector<Place> Search::places(const std::string& name, const Object& asker) 
     return places;
 }
 
-std::vector<Place> Search::tuned_places(const std::vector<Place>& places) const {
-    std::vector<Place> tuned;
+std::vector<SearchedPath> Search::tuned_places(const std::vector<SearchedPath>& places) const {
+    std::vector<SearchedPath> tuned;
     if (setup_->platform != "x86_64") return tuned;
     for (const auto& place : places) {
         if (place.via == Via::cache || place.via == Via::path) continue;

@@ -15,7 +15,7 @@ struct Object {
     const Object* parent = nullptr;
 };
 
-struct Place {
+struct SearchedPath {
     std::string path;
     Via via = Via::path;
     /// The entry of the variable, or the file whose search path led here.
@@ -33,9 +33,9 @@ public:
     Search(const LoaderSetup& setup, const Variables& variables, const Object& program, Files& files);
 
     /// Every place where `asker` could get `name` from. That of a cache that cannot be read has no path.
-    [[nodiscard]] std::vector<Place> places(const std::string& name, const Object& asker) const;
+    [[nodiscard]] std::vector<SearchedPath> places(const std::string& name, const Object& asker) const;
     /// Below the folders of these places, those for one level of processor (`glibc-hwcaps`).
-    [[nodiscard]] std::vector<Place> tuned_places(const std::vector<Place>& places) const;
+    [[nodiscard]] std::vector<SearchedPath> tuned_places(const std::vector<SearchedPath>& places) const;
     /// The call that the next questions are about. It must outlive them.
     void begin(const LoadStep& step) { step_ = &step; }
     /// The names and paths that are loaded before all else.
@@ -43,9 +43,9 @@ public:
 
 private:
     [[nodiscard]] std::string expand(std::string_view text, const Object& owner) const;
-    void add_folders(std::vector<Place>& places, const std::string& name, const Object& owner, Via via) const;
+    void add_folders(std::vector<SearchedPath>& places, const std::string& name, const Object& owner, Via via) const;
 
-    [[nodiscard]] std::vector<Place> dll_places(const std::string& name, const Object& asker) const;
+    [[nodiscard]] std::vector<SearchedPath> dll_places(const std::string& name, const Object& asker) const;
 
     const LoaderSetup* setup_;
     const Object* program_;

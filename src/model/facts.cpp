@@ -132,7 +132,7 @@ std::vector<Unknown> unknowns(const Facts& facts) {
     return list;
 }
 
-Facts beyond(Facts text, const Facts& machine) {
+Facts without_what_is_known(Facts text, const Facts& machine) {
     const auto here = machine.gpus.value_or();
     const auto is_here = [&](const Gpu& said) {
         return !said.capability ||

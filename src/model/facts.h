@@ -72,6 +72,6 @@ Facts merge(Facts stronger, const Facts& weaker);
 
 /// Takes out of `text` what `machine` says as well or better, and records where they disagree. What is left wins a
 /// merge.
-Facts beyond(Facts text, const Facts& machine);
+Facts without_what_is_known(Facts text, const Facts& machine);
 
 }  // namespace cuwhy

@@ -120,6 +120,9 @@ struct Finding {
     bool needs_restart = false;
     /// It would be there without the causes that usually explain it: an import fails with or without a GPU.
     bool stands_alone = false;
+    /// Requirements that would cure it, such as `jax` or `numpy<2`. The search chooses their builds, and spells the
+    /// commands.
+    std::vector<std::string> wants;
     /// An install cures it only with this CUDA or a newer one.
     std::optional<Version> least_cuda;
     /// For one that is only possible: the command whose output would settle it.

@@ -4,6 +4,7 @@
 
 #include "model/facts.h"
 #include "model/finding.h"
+#include "model/syntax.h"
 
 /// What a project's files ask an installer for.
 namespace cuwhy {
@@ -110,8 +111,4 @@ struct ProjectFiles {
 };
 
 /// "file:line: why"
-inline Message at_line(const Location& place, Message why) {
-    return msg("{file}:{line}: {why}", {{"file", place.file}, {"line", place.line}, {"why", std::move(why)}});
-}
-
 }  // namespace cuwhy

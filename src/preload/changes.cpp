@@ -36,7 +36,7 @@ int for_each_in(const Entry& entry, Visit visit) {
     dirent64 item{};
     while (result == 0 && syscall(SYS_getdents64, folder, &item, sizeof item) > 0) {
         lseek(folder, item.d_off, SEEK_SET);
-        const Place place{folder, &item.d_name[0]};
+        const PathAt place{folder, &item.d_name[0]};
         const std::string_view name = place.name;
         if (name != "." && name != ".." && Entry(place, false).is_visible()) result = visit(place);
     }
@@ -45,11 +45,11 @@ int for_each_in(const Entry& entry, Visit visit) {
 }
 
 int require_empty(const Entry& entry) {
-    return for_each_in(entry, [](Place /*child*/) { return fail(ENOTEMPTY); });
+    return for_each_in(entry, [](PathAt /*child*/) { return fail(ENOTEMPTY); });
 }
 
 /// To a place where the program sees nothing.
-int duplicate(const Entry& source, Place to) {
+int duplicate(const Entry& source, PathAt to) {
     if (S_ISLNK(source.status().st_mode)) {
         Path target{};
         syscall(SYS_readlinkat, source.content().folder, source.content().name, target.data(), target.size() - 1);
@@ -59,13 +59,13 @@ int duplicate(const Entry& source, Place to) {
     constexpr int kFlags = O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC;
     const int from = raw_open(source.content(), O_RDONLY | O_CLOEXEC);
     if (from < 0) return -1;
-    return pour(from, open_guarded(to, kFlags, -1, [&](Place place) {
+    return pour(from, open_guarded(to, kFlags, -1, [&](PathAt place) {
                     return raw_open(place, kFlags, source.status().st_mode & kPermissions);
                 }));
 }
 
 /// After a rename, the marks of all that is in a folder have the wrong path.
-int mark_again(Place place) {
+int mark_again(PathAt place) {
     const Entry entry(place, false);
     if (!entry.is(State::free)) return 0;
     mark_new(place, false);
@@ -73,7 +73,7 @@ int mark_again(Place place) {
     return 0;
 }
 
-int move_folder(const Entry& source, Place from, Place to) {
+int move_folder(const Entry& source, PathAt from, PathAt to) {
     const Path above = path_of(from, false);
     if (mkdir_guarded(to, source.status().st_mode & kPermissions) != 0) return -1;
     const std::string_view top = above.data();
@@ -84,7 +84,8 @@ int move_folder(const Entry& source, Place from, Place to) {
         return fail(EINVAL);
     }
     const int folder = open_folder(Entry(to, false));
-    const int result = for_each_in(source, [&](Place child) { return rename_guarded(child, {folder, child.name}, 0); });
+    const int result =
+        for_each_in(source, [&](PathAt child) { return rename_guarded(child, {folder, child.name}, 0); });
     close(folder);
     return result;
 }
@@ -96,14 +97,14 @@ int fail(int error) {
     return -1;
 }
 
-int prepare_copy(Entry& entry, Place place, int flags) {
+int prepare_copy(Entry& entry, PathAt place, int flags) {
     const mode_t mode = entry.status().st_mode;
     if (entry.is(State::gone)) {
         if ((flags & O_CREAT) == 0 || entry.is_folder()) return fail((flags & O_CREAT) == 0 ? ENOENT : EISDIR);
         entry.begin_copy(place, !S_ISLNK(mode));
         return 0;
     }
-    const Place real = entry.content();
+    const PathAt real = entry.content();
     if (syscall(SYS_faccessat, real.folder, real.name, W_OK) != 0) return -1;
     const bool is_emptied = (flags & O_TRUNC) != 0;
     const int from = is_emptied ? -1 : raw_open(real, O_RDONLY | O_CLOEXEC);
@@ -115,7 +116,7 @@ int prepare_copy(Entry& entry, Place place, int flags) {
     return fail(error);
 }
 
-int remove_guarded(Place place, bool as_folder) {
+int remove_guarded(PathAt place, bool as_folder) {
     const Turn turn;
     const Entry entry(place, false);
     if (!entry.is_visible()) return fail(ENOENT);
@@ -130,7 +131,7 @@ int remove_guarded(Place place, bool as_folder) {
     return 0;
 }
 
-int mkdir_guarded(Place place, mode_t mode) {
+int mkdir_guarded(PathAt place, mode_t mode) {
     const Turn turn;
     const Entry entry(place, false);
     if (entry.is(State::gone) && entry.is_folder()) {
@@ -142,7 +143,7 @@ int mkdir_guarded(Place place, mode_t mode) {
     return 0;
 }
 
-int symlink_guarded(const char* target, Place place) {
+int symlink_guarded(const char* target, PathAt place) {
     const Turn turn;
     Entry entry(place, false);
     if (!entry.is(State::gone) || entry.is_folder()) {
@@ -161,7 +162,7 @@ int symlink_guarded(const char* target, Place place) {
     return 0;
 }
 
-int link_guarded(Place from, Place to, int flags) {
+int link_guarded(PathAt from, PathAt to, int flags) {
     const Turn turn;
     const Entry source(from, (flags & AT_SYMLINK_FOLLOW) != 0);
     const Entry target(to, false);
@@ -173,7 +174,7 @@ int link_guarded(Place from, Place to, int flags) {
     return 0;
 }
 
-int rename_guarded(Place from, Place to, unsigned flags) {
+int rename_guarded(PathAt from, PathAt to, unsigned flags) {
     const Turn turn;
     const Entry source(from, false);
     const Entry target(to, false);

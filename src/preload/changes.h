@@ -14,11 +14,11 @@ using State = Entry::State;
 int fail(int error);
 
 /// Gives an original, or a removed file, the copy that an open with these flags must get.
-int prepare_copy(Entry& entry, Place place, int flags);
+int prepare_copy(Entry& entry, PathAt place, int flags);
 
 /// `call` opens a place, and answers `failure` when it cannot.
 template <class Result, class Call>
-Result open_guarded(Place place, int flags, Result failure, Call call) {
+Result open_guarded(PathAt place, int flags, Result failure, Call call) {
     const bool is_exclusive = (flags & O_CREAT) != 0 && (flags & O_EXCL) != 0;
     const bool follow = (flags & O_NOFOLLOW) == 0 && !is_exclusive;
     const bool writes = (flags & O_ACCMODE) != O_RDONLY || (flags & O_TRUNC) != 0;
@@ -38,10 +38,10 @@ Result open_guarded(Place place, int flags, Result failure, Call call) {
     return result;
 }
 
-int remove_guarded(Place place, bool as_folder);
-int mkdir_guarded(Place place, mode_t mode);
-int symlink_guarded(const char* target, Place place);
-int link_guarded(Place from, Place to, int flags);
-int rename_guarded(Place from, Place to, unsigned flags);
+int remove_guarded(PathAt place, bool as_folder);
+int mkdir_guarded(PathAt place, mode_t mode);
+int symlink_guarded(const char* target, PathAt place);
+int link_guarded(PathAt from, PathAt to, int flags);
+int rename_guarded(PathAt from, PathAt to, unsigned flags);
 
 }  // namespace cuwhy::preload

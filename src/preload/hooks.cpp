@@ -29,18 +29,18 @@ auto next(const char* name) {
     return reinterpret_cast<decltype(kHook)>(found);  // NOLINT(*-reinterpret-cast): dlsym has no other way
 }
 
-Place here(const char* name) { return {AT_FDCWD, name}; }
+PathAt here(const char* name) { return {AT_FDCWD, name}; }
 bool follows(int flags) { return (flags & AT_SYMLINK_NOFOLLOW) == 0; }
 
 template <class Call>
-auto read_guarded(Place place, bool follow, Call call) {
+auto read_guarded(PathAt place, bool follow, Call call) {
     const Entry entry(place, follow);
     return entry.is(State::gone) ? fail(ENOENT) : call(entry.content());
 }
 
 /// An original keeps its mode, owner, times and attributes.
 template <class Call>
-int alter_guarded(Place place, bool follow, Call call) {
+int alter_guarded(PathAt place, bool follow, Call call) {
     const Entry entry(place, follow);
     if (entry.is(State::gone)) return fail(ENOENT);
     return entry.is(State::original) ? 0 : call(entry.content());
@@ -66,7 +66,7 @@ HOOK(int, openat, int folder, const char* name, int flags, ...) {
     const mode_t mode = has_mode(flags) ? va_arg(rest, mode_t) : 0;
     va_end(rest);
     return open_guarded({folder, name}, flags, -1,
-                        [&](Place at) { return NEXT(openat)(at.folder, at.name, flags, mode); });
+                        [&](PathAt at) { return NEXT(openat)(at.folder, at.name, flags, mode); });
 }
 HOOK(int, open, const char* name, int flags, ...) {
     va_list rest;
@@ -78,14 +78,14 @@ HOOK(int, open, const char* name, int flags, ...) {
 HOOK(int, creat, const char* name, mode_t mode) { return hook_open(name, O_WRONLY | O_CREAT | O_TRUNC, mode); }
 HOOK(FILE*, fopen, const char* name, const char* mode) {
     return open_guarded<FILE*>(here(name), flags_of(mode), nullptr,
-                               [&](Place at) { return NEXT(fopen)(at.name, mode); });
+                               [&](PathAt at) { return NEXT(fopen)(at.name, mode); });
 }
 HOOK(FILE*, freopen, const char* name, const char* mode, FILE* stream) {
     return open_guarded<FILE*>(here(name), flags_of(mode), nullptr,
-                               [&](Place at) { return NEXT(freopen)(at.name, mode, stream); });
+                               [&](PathAt at) { return NEXT(freopen)(at.name, mode, stream); });
 }
 HOOK(int, truncate, const char* name, off_t size) {
-    return open_guarded(here(name), O_WRONLY, -1, [&](Place at) { return NEXT(truncate)(at.name, size); });
+    return open_guarded(here(name), O_WRONLY, -1, [&](PathAt at) { return NEXT(truncate)(at.name, size); });
 }
 HOOK(int, mkostemps, char* pattern, int suffix, int flags) {
     const int file = NEXT(mkostemps)(pattern, suffix, flags);
@@ -118,7 +118,7 @@ ALSO(mkstemp, mkstemp64);
 // Looking.
 
 HOOK(int, fstatat, int folder, const char* name, struct stat* status, int flags) {
-    return read_guarded({folder, name}, follows(flags), [&](Place at) { return raw_stat(at, status, flags); });
+    return read_guarded({folder, name}, follows(flags), [&](PathAt at) { return raw_stat(at, status, flags); });
 }
 HOOK(int, stat, const char* name, struct stat* status) { return hook_fstatat(AT_FDCWD, name, status, 0); }
 HOOK(int, lstat, const char* name, struct stat* status) {
@@ -133,22 +133,22 @@ HOOK(int, __lxstat, int /*version*/, const char* name, struct stat* status) { re
 HOOK(int, statx, int folder, const char* name, int flags, unsigned mask, void* status) {
     if (NEXT(statx) == nullptr) return fail(ENOSYS);
     return read_guarded({folder, name}, follows(flags),
-                        [&](Place at) { return NEXT(statx)(at.folder, at.name, flags, mask, status); });
+                        [&](PathAt at) { return NEXT(statx)(at.folder, at.name, flags, mask, status); });
 }
 HOOK(int, faccessat, int folder, const char* name, int mode, int flags) {
     return read_guarded({folder, name}, follows(flags),
-                        [&](Place at) { return NEXT(faccessat)(at.folder, at.name, mode, flags); });
+                        [&](PathAt at) { return NEXT(faccessat)(at.folder, at.name, mode, flags); });
 }
 HOOK(int, access, const char* name, int mode) { return hook_faccessat(AT_FDCWD, name, mode, 0); }
 HOOK(ssize_t, readlinkat, int folder, const char* name, char* text, size_t size) {
     return read_guarded({folder, name}, false,
-                        [&](Place at) { return syscall(SYS_readlinkat, at.folder, at.name, text, size); });
+                        [&](PathAt at) { return syscall(SYS_readlinkat, at.folder, at.name, text, size); });
 }
 HOOK(ssize_t, readlink, const char* name, char* text, size_t size) {
     return hook_readlinkat(AT_FDCWD, name, text, size);
 }
 HOOK(DIR*, opendir, const char* name) {
-    return open_guarded<DIR*>(here(name), O_RDONLY, nullptr, [](Place at) { return NEXT(opendir)(at.name); });
+    return open_guarded<DIR*>(here(name), O_RDONLY, nullptr, [](PathAt at) { return NEXT(opendir)(at.name); });
 }
 HOOK(dirent*, readdir, DIR* folder) {
     for (;;) {
@@ -194,26 +194,26 @@ HOOK(int, rename, const char* name, const char* new_name) { return rename_guarde
 
 HOOK(int, fchmodat, int folder, const char* name, mode_t mode, int flags) {
     return alter_guarded({folder, name}, follows(flags),
-                         [&](Place at) { return NEXT(fchmodat)(at.folder, at.name, mode, flags); });
+                         [&](PathAt at) { return NEXT(fchmodat)(at.folder, at.name, mode, flags); });
 }
 HOOK(int, chmod, const char* name, mode_t mode) { return hook_fchmodat(AT_FDCWD, name, mode, 0); }
 HOOK(int, fchownat, int folder, const char* name, uid_t user, gid_t group, int flags) {
     return alter_guarded({folder, name}, follows(flags),
-                         [&](Place at) { return NEXT(fchownat)(at.folder, at.name, user, group, flags); });
+                         [&](PathAt at) { return NEXT(fchownat)(at.folder, at.name, user, group, flags); });
 }
 HOOK(int, chown, const char* name, uid_t user, gid_t group) { return hook_fchownat(AT_FDCWD, name, user, group, 0); }
 HOOK(int, utimensat, int folder, const char* name, const void* times, int flags) {
     return alter_guarded({folder, name}, follows(flags),
-                         [&](Place at) { return NEXT(utimensat)(at.folder, at.name, times, flags); });
+                         [&](PathAt at) { return NEXT(utimensat)(at.folder, at.name, times, flags); });
 }
 HOOK(int, utimes, const char* name, const void* times) {
-    return alter_guarded(here(name), true, [&](Place at) { return NEXT(utimes)(at.name, times); });
+    return alter_guarded(here(name), true, [&](PathAt at) { return NEXT(utimes)(at.name, times); });
 }
 HOOK(int, utime, const char* name, const void* times) {
-    return alter_guarded(here(name), true, [&](Place at) { return NEXT(utime)(at.name, times); });
+    return alter_guarded(here(name), true, [&](PathAt at) { return NEXT(utime)(at.name, times); });
 }
 HOOK(int, setxattr, const char* name, const char* key, const void* value, size_t size, int flags) {
-    return alter_guarded(here(name), true, [&](Place at) { return NEXT(setxattr)(at.name, key, value, size, flags); });
+    return alter_guarded(here(name), true, [&](PathAt at) { return NEXT(setxattr)(at.name, key, value, size, flags); });
 }
 
 }  // namespace cuwhy::preload

@@ -60,29 +60,29 @@ private:
 
 }  // namespace
 
-int raw_open(Place place, int flags, mode_t mode) {
+int raw_open(PathAt place, int flags, mode_t mode) {
     return static_cast<int>(syscall(SYS_openat, place.folder, place.name, flags, mode));
 }
 
-int raw_stat(Place place, struct stat* status, int flags) {
+int raw_stat(PathAt place, struct stat* status, int flags) {
     return static_cast<int>(syscall(SYS_newfstatat, place.folder, place.name, status, flags));
 }
 
-int raw_unlink(Place place, int flags) {
+int raw_unlink(PathAt place, int flags) {
     return static_cast<int>(syscall(SYS_unlinkat, place.folder, place.name, flags));
 }
 
-Entry::Entry(Place place, bool follow) : place_(place) {
+Entry::Entry(PathAt place, bool follow) : place_(place) {
     if (store_path.front() == '\0' || place.name == nullptr || *place.name == '\0' || is_of_the_system(place.name))
         return;
     const Quiet quiet;
     look(place, AT_SYMLINK_NOFOLLOW);
     if (!follow || !S_ISLNK(status_.st_mode) || is(State::gone)) return;
     const MarkPath link = copy_;
-    look(is(State::copied) ? Place{AT_FDCWD, link.data()} : place, 0);
+    look(is(State::copied) ? PathAt{AT_FDCWD, link.data()} : place, 0);
 }
 
-void Entry::look(Place place, int flags) {
+void Entry::look(PathAt place, int flags) {
     // A link that the program has replaced leads elsewhere than the real one.
     const bool is_diverted = place.name != place_.name;
     if (raw_stat(place, &status_, flags) != 0) {
@@ -109,9 +109,9 @@ void Entry::look(Place place, int flags) {
 
 MarkPath Entry::mark(const char* kind) const { return mark_of(device_, inode_, kind); }
 
-Place Entry::content() const { return is(State::copied) ? Place{AT_FDCWD, copy_.data()} : place_; }
+PathAt Entry::content() const { return is(State::copied) ? PathAt{AT_FDCWD, copy_.data()} : place_; }
 
-void Entry::begin_copy(Place place, bool follow) {
+void Entry::begin_copy(PathAt place, bool follow) {
     const Quiet quiet;
     write_mark(mark("name"), path_of(place, follow).data());
     copy_ = mark("copy");
@@ -134,7 +134,7 @@ void Entry::forget() const {
     if (inode_ != 0 && (is_folder() || status_.st_nlink == 1)) raw_unlink({AT_FDCWD, mark("new").data()});
 }
 
-Path path_of(Place place, bool follow) {
+Path path_of(PathAt place, bool follow) {
     const Quiet quiet;
     const int file = raw_open(place, O_PATH | O_CLOEXEC | (follow ? 0 : O_NOFOLLOW));
     std::array<char, 32> link{};
@@ -145,7 +145,7 @@ Path path_of(Place place, bool follow) {
     return path;
 }
 
-void mark_new(Place place, bool follow) {
+void mark_new(PathAt place, bool follow) {
     const Quiet quiet;
     struct stat status{};
     if (store_path.front() != '\0' && raw_stat(place, &status, follow ? 0 : AT_SYMLINK_NOFOLLOW) == 0)

@@ -19,7 +19,7 @@ using Path = std::array<char, PATH_MAX>;
 using MarkPath = std::array<char, 512>;
 
 /// As the *at calls name a file.
-struct Place {
+struct PathAt {
     int folder;
     const char* name;
 };
@@ -36,7 +36,7 @@ public:
         gone
     };
 
-    Entry(Place place, bool follow);
+    Entry(PathAt place, bool follow);
     Entry(const Entry&) = delete;
     Entry& operator=(const Entry&) = delete;
     ~Entry() = default;
@@ -47,20 +47,20 @@ public:
     [[nodiscard]] const struct stat& status() const { return status_; }
     [[nodiscard]] bool is_folder() const { return S_ISDIR(status_.st_mode); }
     /// Where its content is.
-    [[nodiscard]] Place content() const;
+    [[nodiscard]] PathAt content() const;
 
     /// Makes the place of its copy the one that `content` names.
-    void begin_copy(Place place, bool follow);
+    void begin_copy(PathAt place, bool follow);
     void mark_gone() const;
     void revive() const;
     /// Before its inode can be given to another file.
     void forget() const;
 
 private:
-    void look(Place place, int flags);
+    void look(PathAt place, int flags);
     [[nodiscard]] MarkPath mark(const char* kind) const;
 
-    Place place_;
+    PathAt place_;
     State state_ = State::free;
     struct stat status_{};
     dev_t device_ = 0;
@@ -68,10 +68,10 @@ private:
     MarkPath copy_{};
 };
 
-void mark_new(Place place, bool follow);
+void mark_new(PathAt place, bool follow);
 
 /// With the links of its folders followed. Empty when that cannot be told.
-Path path_of(Place place, bool follow);
+Path path_of(PathAt place, bool follow);
 
 /// Makes the program's processes and threads take turns, so that none sees a new file before it is marked.
 class Turn {
@@ -86,8 +86,8 @@ private:
 };
 
 // The kernel's own calls, which no hook sees.
-int raw_open(Place place, int flags, mode_t mode = 0);
-int raw_stat(Place place, struct stat* status, int flags);
-int raw_unlink(Place place, int flags = 0);
+int raw_open(PathAt place, int flags, mode_t mode = 0);
+int raw_stat(PathAt place, struct stat* status, int flags);
+int raw_unlink(PathAt place, int flags = 0);
 
 }  // namespace cuwhy::preload

@@ -4,10 +4,10 @@
 #include "diagnose/overview.h"
 #include "fuzz.h"
 #include "gather/site_catalog.h"
-#include "gather/text/keywords.h"
-#include "gather/text/reader.h"
 #include "remedy/pick.h"
 #include "remedy/search.h"
+#include "text/keywords.h"
+#include "text/reader.h"
 
 namespace cuwhy::fuzz {
 namespace {
@@ -18,7 +18,7 @@ constexpr std::string_view kPaste =
 
 /// The text is the input's own where it has one, so that its signatures can match.
 void explain_with(const catalog::Catalog& catalog, std::string_view text) {
-    gather::TextReader reader(catalog, false);
+    text::TextReader reader(catalog, false);
     reader.feed(text);
     const Facts facts = reader.finish().front();
     const resolve::Situation situation(facts, catalog);
@@ -28,7 +28,7 @@ void explain_with(const catalog::Catalog& catalog, std::string_view text) {
 }
 
 void pick_with(const catalog::Catalog& catalog, const std::string& gpu) {
-    const Facts facts = gather::suppose({{gpu}, "580.65.06", "3.12", "linux", "x86_64"}, catalog);
+    const Facts facts = text::suppose({{gpu}, "580.65.06", "3.12", "linux", "x86_64"}, catalog);
     for (const auto* package : {"torchvision", "xformers", "jax"}) {
         auto [answer, findings] = remedy::pick({remedy::Request::parse(package, catalog)}, {facts, catalog}, {});
         render_report({std::move(findings), facts, std::move(answer)});
@@ -41,7 +41,7 @@ void compare_keywords_with_re2(const std::string& pattern, const std::string& te
     options.set_log_errors(false);
     const RE2 compiled(pattern, options);
     if (!compiled.ok()) return;
-    const auto keywords = gather::keywords_of(pattern);
+    const auto keywords = text::keywords_of(pattern);
     const auto is_there = [small = lower(text)](const std::string& keyword) { return contains(small, keyword); };
     require(keywords.empty() || std::ranges::any_of(keywords, is_there) || !RE2::PartialMatch(text, compiled),
             "a text that matches has a keyword");

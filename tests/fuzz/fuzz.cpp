@@ -9,7 +9,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "diagnose/files.h"
-#include "gather/files/scan.h"
+#include "files/scan.h"
 
 extern "C" size_t LLVMFuzzerMutate(uint8_t* data, size_t size, size_t room);
 
@@ -61,9 +61,9 @@ MemoryHost::MemoryHost(const Files& files) {
     for (const auto& [name, content] : files) files_[absolute(name)] = content;
 }
 
-Fact<gather::FileKind> MemoryHost::kind(const std::string& path) const {
-    if (files_.contains(absolute(path))) return {gather::FileKind::file, path};
-    return list(path) ? Fact(gather::FileKind::folder, path) : Fact<gather::FileKind>::absent();
+Fact<FileKind> MemoryHost::kind(const std::string& path) const {
+    if (files_.contains(absolute(path))) return {FileKind::file, path};
+    return list(path) ? Fact(FileKind::folder, path) : Fact<FileKind>::absent();
 }
 
 Fact<std::vector<std::string>> MemoryHost::list(const std::string& folder) const {
@@ -127,7 +127,7 @@ void scan_file(const std::string& input) {
     const MemoryHost host({{"input", input}});
     for (const bool deep : {false, true}) {
         attempt([&] {
-            auto answer = gather::scan(host, {"input"}, deep, nullptr);
+            auto answer = files::scan(host, {"input"}, deep, nullptr);
             auto findings = diagnose::judge_files({old_gpu().supposed(), old_gpu().catalog()}, answer);
             if (deep) render_report({std::move(findings), std::nullopt, std::move(answer)});
         });

@@ -31,13 +31,13 @@ void require(bool holds, const char* promise);
 void attempt(const std::function<void()>& question);
 
 /// A machine with nothing but these files, in its working folder.
-class MemoryHost : public gather::Host {
+class MemoryHost : public Host {
 public:
     using Files = std::map<std::string, std::string>;
     explicit MemoryHost(const Files& files);
 
     [[nodiscard]] bool is_live() const override { return false; }
-    [[nodiscard]] Fact<gather::FileKind> kind(const std::string& path) const override;
+    [[nodiscard]] Fact<FileKind> kind(const std::string& path) const override;
     [[nodiscard]] std::optional<std::string> link_target(const std::string& /*path*/) const override { return {}; }
     [[nodiscard]] Fact<std::vector<std::string>> list(const std::string& folder) const override;
     [[nodiscard]] Fact<std::string> read(const std::string& path) const override;

@@ -80,7 +80,7 @@ def fatbin(folder):
     return [CODE, STUB + bytes(16) + CODE, PTX]
 
 
-@target("binary/zip.cpp", "gather/files/scan.cpp")
+@target("binary/zip.cpp", "files/scan.cpp")
 def zip(folder):
     members = {"a/_C.so": next(elf(folder)), "a/k.ptx": PTX, "a/__init__.py": b"#"}
     for method, largest, more in (
@@ -103,7 +103,7 @@ def loader_cache(folder):
     return [cache, struct.pack("<12sI16x", b"ld.so-1.7.0", 1) + cache]
 
 
-@target("gather/text/*.cpp")
+@target("text/*.cpp")
 def text(folder):
     yield from (value for name, value in vars(texts).items() if name.isupper() and isinstance(value, str))
     yield from texts.HEALTHY.values()
@@ -114,7 +114,7 @@ def text(folder):
     yield from ("\n".join(pastes[at : at + 4]) for at in range(0, len(pastes), 4))
 
 
-@target("gather/project/*.cpp", "lint/markers.cpp")
+@target("project/*.cpp", "model/markers.cpp")
 def project(folder):
     yield from (ROOT / "tests/fuzz/projects.txt").read_text().split("\n\n\n")
 
@@ -147,7 +147,7 @@ def snapshot(folder):
     return machines(folder)
 
 
-@target("gather/fleet/*.cpp")
+@target("fleet/*.cpp")
 def fleet(folder):
     gpus = [{"name": "A100", "uuid": "GPU-1a", "compute_capability": "8.0", "memory_mib": {"total": 9, "used": 1}}]
     small = {"schema": 1, "snapshot": 1, "name": "n1", "facts": {"gpus": gpus, "driver": {"version": "550.54"}}}
@@ -161,7 +161,7 @@ def fleet(folder):
     yield f"{one}\n{machines(folder)[1]}\n".encode("utf-16")
 
 
-@target("catalog/rows.cpp", "gather/text/keywords.cpp")
+@target("catalog/rows.cpp", "text/keywords.cpp")
 def catalog(folder):
     samples = "".join(f"==> {file.name}\n{file.read_text()}" for file in sorted(ROOT.glob("tests/samples/catalog-1/*")))
     for pattern, matched in (

@@ -3,9 +3,9 @@
 #include <gtest/gtest.h>
 
 #include "base/text.h"
-#include "gather/suppose.h"
 #include "remedy/search.h"
 #include "report/shell.h"
+#include "text/suppose.h"
 
 namespace cuwhy::testing {
 
@@ -23,9 +23,9 @@ inline CodeSet targets(std::string_view names) { return parse_targets(names).val
 /// A Linux machine with a venv, to be changed into whatever a test is about.
 struct Machine : Facts {
     Machine(const Strings& gpu_names, const std::string& driver_version, const std::string& python_series = "3.12")
-        : Facts(gather::suppose({gpu_names, driver_version.empty() ? std::nullopt : std::optional(driver_version),
-                                 python_series, "linux", "x86_64"},
-                                tables())) {
+        : Facts(text::suppose({gpu_names, driver_version.empty() ? std::nullopt : std::optional(driver_version),
+                               python_series, "linux", "x86_64"},
+                              tables())) {
         python->executable = "/env/bin/python";
         packages = {{}, ""};
     }

@@ -1,11 +1,11 @@
 #include <random>
 
-#include "gather/text/byte_search.h"
-#include "gather/text/cleaner.h"
-#include "gather/text/keywords.h"
-#include "gather/text/prefixes.h"
-#include "gather/text/signatures.h"
 #include "machines.h"
+#include "text/byte_search.h"
+#include "text/cleaner.h"
+#include "text/keywords.h"
+#include "text/prefixes.h"
+#include "text/signatures.h"
 
 namespace cuwhy::testing {
 
@@ -27,19 +27,19 @@ TEST(FindInAnyCase, AgreesWithAPlainSearch) {
 }
 
 TEST(FindByte, FindsAPairAtEveryPlaceOfEveryLength) {
-    using gather::Bytes;
-    const auto is_pair = [](Bytes c, Bytes next) { return (c == 'a') & (next == 'b'); };
-    const auto is_last = [](Bytes /*c*/, Bytes next) { return next == 0; };
+    using text::Lanes;
+    const auto is_pair = [](Lanes c, Lanes next) { return (c == 'a') & (next == 'b'); };
+    const auto is_last = [](Lanes /*c*/, Lanes next) { return next == 0; };
     for (size_t size = 0; size < 70; ++size) {
         // The byte after the text must not be seen.
         const std::string longer = std::string(size, 'a') + "b";
         const auto none = std::string_view(longer).substr(0, size);
-        EXPECT_EQ(gather::find_byte(none, is_pair), size);
-        EXPECT_EQ(gather::find_byte(none, is_last), std::max<size_t>(size, 1) - 1);
+        EXPECT_EQ(text::find_byte(none, is_pair), size);
+        EXPECT_EQ(text::find_byte(none, is_last), std::max<size_t>(size, 1) - 1);
         for (size_t at = 0; at + 1 < size; ++at) {
             std::string text(none);
             text[at + 1] = text.back() = 'b';
-            EXPECT_EQ(gather::find_byte(text, is_pair), at) << text;
+            EXPECT_EQ(text::find_byte(text, is_pair), at) << text;
         }
     }
 }
@@ -65,17 +65,17 @@ TEST(Prefixes, EachFormIsTakenAndItsNearMissIsNot) {
         {"[stderr]", "[stderr]:"},
     };
     for (const auto& [form, near_miss] : forms) {
-        EXPECT_EQ(gather::prefixes_of(form), form);
-        EXPECT_EQ(gather::prefixes_of(form + " CUDA error"), form + " ");
-        EXPECT_EQ(gather::prefixes_of("> " + form + " [rank1]: CUDA error"), "> " + form + " [rank1]: ");
-        EXPECT_EQ(gather::prefixes_of(near_miss + " CUDA error"), "");
+        EXPECT_EQ(text::prefixes_of(form), form);
+        EXPECT_EQ(text::prefixes_of(form + " CUDA error"), form + " ");
+        EXPECT_EQ(text::prefixes_of("> " + form + " [rank1]: CUDA error"), "> " + form + " [rank1]: ");
+        EXPECT_EQ(text::prefixes_of(near_miss + " CUDA error"), "");
     }
 }
 
 TEST(Prefixes, StopAtTheirLimit) {
     std::string line;
     for (int count = 0; count < 40; ++count) line += "> ";
-    EXPECT_EQ(gather::prefixes_of(line).size(), 2U * 32);
+    EXPECT_EQ(text::prefixes_of(line).size(), 2U * 32);
 }
 
 TEST(Cleaner, ReadsALineAlikeWhereverItsOdditiesStand) {
@@ -89,7 +89,7 @@ TEST(Cleaner, ReadsALineAlikeWhereverItsOdditiesStand) {
                 return std::string(place, 'x') + middle + std::string(40 - place, 'y');
             };
             std::string text;
-            gather::Cleaner().clean(around(written), [&](const gather::CleanLine& line) { text += line.text; });
+            text::Cleaner().clean(around(written), [&](const text::CleanLine& line) { text += line.text; });
             EXPECT_EQ(text, around(read));
         }
     }
@@ -112,12 +112,12 @@ TEST(Keywords, AreWhatEveryMatchHas) {
         {R"([[:alpha:]] long text)", {}},
         {R"((unclosed text)", {}},
     };
-    for (const auto& [pattern, words] : cases) EXPECT_EQ(gather::keywords_of(pattern), words) << pattern;
+    for (const auto& [pattern, words] : cases) EXPECT_EQ(text::keywords_of(pattern), words) << pattern;
 }
 
 TEST(Signatures, TheBuiltInOnesCompileAloneAndTogether) {
     const catalog::Catalog built_in;
-    gather::Signatures signatures(built_in.signatures);
+    text::Signatures signatures(built_in.signatures);
     EXPECT_TRUE(signatures.places(std::string(100'000, '~')).empty());
     for (size_t row = 0; row < built_in.signatures.rows().size(); ++row)
         EXPECT_FALSE(signatures.find("~", {row, 0, 1})) << row;

@@ -1,6 +1,6 @@
 #include "base/path.h"
 #include "base/text.h"
-#include "gather/files/code.h"
+#include "files/code.h"
 #include "gather/frameworks/common.h"
 
 namespace cuwhy::gather {
@@ -32,13 +32,13 @@ std::optional<FoundFramework> read_onnxruntime(const Inventory& inventory, const
         runtime.backend = {Backend::cpu, binding};
         return found;
     }
-    const auto needed = read_needed(host, provider);
+    const auto needed = files::read_needed(host, provider);
     runtime.backend = {gpu == records.end() && needed.is_absent() ? Backend::cpu : Backend::cuda, record.folder};
     if (needed.is_unknown()) found.unread.push_back({runtime.name + ".libraries", needed.why()});
     if (!needed) return found;
-    runtime.cuda = cuda_of_runtime(*needed, provider);
+    runtime.cuda = files::cuda_of_runtime(*needed, provider);
     // It chooses among its kernels, so only "none fits" counts against it.
-    const auto targets = targets_in_any_part(read_runnable_code(host, provider).value_or());
+    const auto targets = targets_in_any_part(files::read_runnable_code(host, provider).value_or());
     if (!targets.empty()) runtime.targets = {targets, provider};
     if (!requirements_of(host, record, "cuda").empty())
         runtime.with_libraries = record.name + "[cuda,cudnn]==" + record.version;

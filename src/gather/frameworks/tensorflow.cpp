@@ -1,6 +1,6 @@
 #include "base/path.h"
 #include "base/text.h"
-#include "gather/files/code.h"
+#include "files/code.h"
 #include "gather/frameworks/common.h"
 
 namespace cuwhy::gather {
@@ -98,8 +98,8 @@ private:
         if (stated(info, "is_cuda_build") == "False") build.backend.fill_from({Backend::cpu, source});
         if (build.backend) return;
         // The oldest releases say nothing, but are linked to the runtime.
-        const auto needed = read_needed(*host_, core_);
-        build.cuda = cuda_of_runtime(needed.value_or(), core_);
+        const auto needed = files::read_needed(*host_, core_);
+        build.cuda = files::cuda_of_runtime(needed.value_or(), core_);
         if (needed && info.empty()) build.backend = {build.cuda ? Backend::cuda : Backend::cpu, core_};
         if (needed.is_unknown()) build.backend = Fact<Backend>::unknown(needed.why());
     }

@@ -1,7 +1,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "binary/module.h"
-#include "gather/files/code.h"
+#include "files/code.h"
 #include "gather/frameworks/common.h"
 #include "gather/frameworks/torch_loads.h"
 
@@ -58,7 +58,7 @@ public:
         const auto cublas = std::ranges::find_if(
             needed, [](const auto& name) { return name.starts_with("libcublas.so") || name.starts_with("cublas64_"); });
         if (const auto path = cublas == needed.end() ? std::nullopt : locate_cublas(*cublas)) {
-            torch.libraries.push_back({*path, read_runnable_code(*host_, *path)});
+            torch.libraries.push_back({*path, files::read_runnable_code(*host_, *path)});
         }
         return torch;
     }
@@ -106,7 +106,7 @@ private:
     [[nodiscard]] std::vector<std::string> libraries_needed() const {
         const auto library = kernel_library();
         if (!library) return {};
-        const auto needed = read_needed(*host_, *library);
+        const auto needed = files::read_needed(*host_, *library);
         if (needed.is_unknown()) unread_->push_back({"torch.libraries", needed.why()});
         return needed.value_or();
     }
@@ -117,7 +117,7 @@ private:
         auto other = read_compiler_flags(*host_, own("include/ATen/cuda/CUDAConfig.h"));
         if (const auto library = kernel_library(); library && !other) {
             // Single kernels and linked libraries add targets that the rest lack.
-            const auto common = targets_in_most_parts(read_runnable_code(*host_, *library).value_or());
+            const auto common = targets_in_most_parts(files::read_runnable_code(*host_, *library).value_or());
             if (!common.empty()) other = {common, *library};
         }
         if (other && targets.is_unknown()) unread_->push_back({"torch.libraries", targets.why()});

@@ -50,7 +50,7 @@ Fact<std::vector<DriverLibrary>> find_driver_libraries(const Facts& facts, HostF
     const std::string name = "libcuda.so.1";
     const loader::Object program;
     const loader::Search search(facts.linking.setup, facts.variables, program, files);
-    std::vector<loader::Place> places;
+    std::vector<loader::SearchedPath> places;
     for (const auto& preload : search.preloads()) {
         if (path::filename(preload).starts_with("libcuda.so") && contains(preload, "/"))
             places.push_back({preload, Via::preload, preload});
@@ -60,7 +60,7 @@ Fact<std::vector<DriverLibrary>> find_driver_libraries(const Facts& facts, HostF
 
     std::vector<DriverLibrary> found;
     bool all_read = true;
-    const auto look_at = [&](const loader::Place& place) {
+    const auto look_at = [&](const loader::SearchedPath& place) {
         const auto file = place.path.empty() ? Fact<SharedObject>{} : files.at(place.path);
         all_read = all_read && !file.is_unknown();
         if (!file || file->form == SharedObject::Form::foreign) return;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "binary/dynamic.h"
-#include "gather/host.h"
+#include "host/host.h"
 
 namespace cuwhy::gather {
 

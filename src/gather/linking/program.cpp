@@ -7,7 +7,7 @@
 #include "binary/dynamic.h"
 #include "binary/module.h"
 #include "binary/pe.h"
-#include "gather/files/code.h"
+#include "files/code.h"
 #include "gather/linking/dll.h"
 #include "loader/process.h"
 
@@ -70,7 +70,7 @@ void read_program(const Host& host, Facts& facts) {
         const bool is_nvidias = !cuda_part_of(name).empty() || name.starts_with("libcuda.so") ||
                                 name.starts_with("libnvidia-") || lower(name) == "nvcuda.dll";
         if (is_nvidias) package.backend.fill_from({Backend::cuda, load.asker});
-        package.cuda.fill_from(cuda_of_runtime({name}, load.asker));
+        package.cuda.fill_from(files::cuda_of_runtime({name}, load.asker));
         if (!is_nvidias && load.result == loader::Load::Result::loaded) files.push_back(load.trail.back().path);
     }
     // A program chooses among its kernels, so only "none fits" counts against it.
@@ -79,7 +79,7 @@ void read_program(const Host& host, Facts& facts) {
         const auto has_code =
             read_binary(host, file, [](ByteSource& source) { return Fact(binary::Module(source).has_gpu_code(), ""); });
         if (!has_code.is(true)) continue;
-        const auto code = read_runnable_code(host, file);
+        const auto code = files::read_runnable_code(host, file);
         if (code.is_unknown()) package.targets = Fact<CodeSet>::unknown(code.why());
         for (const auto& target : targets_in_any_part(code.value_or())) add_once(targets, target);
         if (!targets.empty())

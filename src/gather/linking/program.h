@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gather/host.h"
+#include "host/host.h"
 #include "model/facts.h"
 
 /// `check --program`: an executable or a library, in the place of a framework.

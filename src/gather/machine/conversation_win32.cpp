@@ -1,7 +1,7 @@
 #include "base/path.h"
 #include "base/win32.h"
-#include "gather/host.h"
 #include "gather/machine/conversation.h"
+#include "host/host.h"
 
 namespace cuwhy::gather {
 

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "catalog/catalog.h"
-#include "gather/host.h"
 #include "gather/machine/driver.h"
+#include "host/host.h"
 #include "model/facts.h"
 
 namespace cuwhy::gather {

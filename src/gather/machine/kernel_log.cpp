@@ -3,7 +3,7 @@
 #include <re2/re2.h>
 
 #include "base/text.h"
-#include "gather/text/reader.h"
+#include "text/reader.h"
 
 namespace cuwhy::gather {
 namespace {
@@ -25,7 +25,7 @@ std::map<std::string, std::string> by_address(const std::vector<std::string>& lo
 void read_kernel_symptoms(KernelState& kernel, const catalog::Catalog& catalog) {
     if (kernel.log.value_or().empty()) return;
     for (const auto& [address, text] : by_address(*kernel.log)) {
-        TextReader reader(catalog, false);
+        text::TextReader reader(catalog, false);
         reader.feed(text);
         for (auto states = reader.finish(); auto& symptom : states.front().symptoms) {
             symptom.source = kernel.log.source();

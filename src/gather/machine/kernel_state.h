@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gather/host.h"
+#include "host/host.h"
 #include "model/machine.h"
 
 namespace cuwhy::gather {

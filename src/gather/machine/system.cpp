@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "binary/elf.h"
-#include "gather/files/strings.h"
+#include "files/strings.h"
 
 namespace cuwhy::gather {
 namespace {
@@ -19,7 +19,7 @@ System system_of_tree(const Host& host) {
             return machine == binary::Elf::Machine::x86_64 ? Fact<std::string>("x86_64", libc) : Fact<std::string>{};
         });
         if (!system.arch) continue;
-        system.glibc = version_after(host, libc, "release version ");
+        system.glibc = files::version_after(host, libc, "release version ");
         break;
     }
     return system;

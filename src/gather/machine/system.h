@@ -1,7 +1,7 @@
 #pragma once
 
-#include "gather/host.h"
 #include "gather/machine/kernel.h"
+#include "host/host.h"
 #include "model/machine.h"
 
 namespace cuwhy::gather {

@@ -2,7 +2,7 @@
 
 #include "base/path.h"
 #include "base/text.h"
-#include "gather/files/strings.h"
+#include "files/strings.h"
 
 namespace cuwhy::gather {
 namespace {
@@ -47,7 +47,7 @@ Fact<Version> conda_libraries(const Host& host, const std::string& root) {
 }
 
 Fact<Version> toolkit_version(const Host& host, const std::string& root) {
-    if (auto version = version_after(host, path::join(root, "version.txt"), "CUDA Version ")) return version;
+    if (auto version = files::version_after(host, path::join(root, "version.txt"), "CUDA Version ")) return version;
     const auto manifest_path = path::join(root, "version.json");
     const auto manifest = host.text_of(manifest_path);
     if (const auto version = Version::parse_leading(trim(after(after(manifest, "\"cuda\""), "\"version\""), " :\""))) {
@@ -62,7 +62,7 @@ Fact<Version> toolkit_version(const Host& host, const std::string& root) {
     if (const auto number = macro(host.start_of(header, kHeaderStart), "CUDART_VERSION")) {
         return {Version::from_cuda_number(*number), header};
     }
-    if (auto version = version_after(host, nvcc_of(root), ", release ")) return version;
+    if (auto version = files::version_after(host, nvcc_of(root), ", release ")) return version;
     if (auto version = conda_libraries(host, root)) return version;
     return Fact<Version>::unknown(trouble_with(root, msg("this toolkit does not state its version")));
 }

@@ -3,7 +3,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "binary/module.h"
-#include "gather/files/code.h"
+#include "files/code.h"
 #include "gather/python/torch_symbols.h"
 
 namespace cuwhy::gather {
@@ -55,9 +55,9 @@ void add_library(const Host& host, const std::string& path, Package& package) {
                name.starts_with("c10");
     };
     package.extends_torch = package.extends_torch || std::ranges::any_of(*needed, is_torch);
-    package.cuda.fill_from(cuda_of_runtime(*needed, path));
+    package.cuda.fill_from(files::cuda_of_runtime(*needed, path));
     package.backend.fill_from({Backend::cuda, path});
-    package.libraries.push_back({path, read_runnable_code(host, path)});
+    package.libraries.push_back({path, files::read_runnable_code(host, path)});
 }
 
 void read_torch_requirement(const Host& host, const Distribution& distribution, Package& package) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gather/host.h"
+#include "host/host.h"
 #include "model/python.h"
 
 namespace cuwhy::gather {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gather/host.h"
+#include "host/host.h"
 #include "model/python.h"
 
 /// Interpreters that the user may take for the one that is examined.

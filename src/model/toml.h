@@ -1,0 +1,12 @@
+#pragma once
+
+#include <toml++/toml.h>
+
+#include "model/syntax.h"
+
+namespace cuwhy {
+
+/// A mistake, or a text past the limits of docs/limits.md, is an InputError with the file and the line.
+toml::table parse_toml(const std::string& file, std::string_view text);
+
+}  // namespace cuwhy

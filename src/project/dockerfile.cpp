@@ -1,0 +1,284 @@
+#include <deque>
+#include <utility>
+
+#include "base/path.h"
+#include "base/text.h"
+#include "project/readers.h"
+
+namespace cuwhy::project {
+namespace {
+
+struct Instruction {
+    std::string keyword;
+    Location place;
+    /// Without the keyword, and with its here-document.
+    std::vector<ShellLine> lines;
+
+    [[nodiscard]] std::string text() const {
+        std::string all;
+        for (const auto& line : lines) all += line.text;
+        return all;
+    }
+};
+
+/// The word that ends the here-document which this line starts; empty when it starts none.
+std::string here_document_end(std::string_view line) {
+    const auto rest = trim(after(line, "<<"), "-\"'");
+    if (contains(line, "<<<") || rest.empty() || !is_letter(rest.front())) return "";
+    return std::string(words(rest, " \t\"';|&>").front());
+}
+
+std::string_view keyword_of(std::string_view line, const Location& place) {
+    constexpr std::array kKeywords{"add",    "arg",   "cmd",         "copy",  "entrypoint", "env",
+                                   "expose", "from",  "healthcheck", "label", "maintainer", "onbuild",
+                                   "run",    "shell", "stopsignal",  "user",  "volume",     "workdir"};
+    const auto keyword = line.substr(0, line.find_first_of(" \t\\"));
+    if (!includes(kKeywords, lower(keyword)))
+        throw_syntax_error(place, msg("\"{word}\" is not an instruction of a Dockerfile", {{"word", keyword}}));
+    return keyword;
+}
+
+std::vector<Instruction> instructions_of(const std::string& file, std::string_view text) {
+    const char escape = contains(replace_all(before(text, "\nFROM"), " ", ""), "#escape=`") ? '`' : '\\';
+    constexpr size_t kMostInstructions = 5000;
+    std::vector<Instruction> instructions;
+    std::string ending;
+    bool goes_on = false;
+    int number = 0;
+    for (const auto whole : split(text, '\n')) {
+        auto line = trim(whole);
+        ++number;
+        const bool is_in_document = !ending.empty() && !goes_on;
+        if (is_in_document && line == ending) ending.clear();
+        if (is_in_document && !ending.empty())
+            instructions.back().lines.push_back(
+                {line.ends_with('\\') ? std::string(line.substr(0, line.size() - 1)) : std::string(line) + "\n",
+                 number});
+        if (is_in_document || line.empty() || line.starts_with('#')) continue;
+        if (goes_on) {
+            line = whole.substr(0, whole.find_last_not_of(" \t") + 1);
+        } else {
+            const auto keyword = keyword_of(line, {file, number});
+            if (instructions.size() == kMostInstructions)
+                throw_syntax_error({file, number}, msg("the Dockerfile has more than 5,000 instructions"));
+            instructions.push_back({lower(keyword), {file, number}});
+            line.remove_prefix(keyword.size());
+        }
+        goes_on = line.ends_with(escape);
+        if (ending.empty()) ending = here_document_end(line);
+        instructions.back().lines.push_back(
+            {goes_on ? std::string(line.substr(0, line.size() - 1)) : std::string(line) + "\n", number});
+    }
+    return instructions;
+}
+
+/// `A=1 B="2 3"`, or the old form `A 1`. A name alone has no value.
+std::vector<std::pair<std::string, std::optional<std::string>>> assignments_in(std::string_view text,
+                                                                               bool may_be_old_form) {
+    std::vector<std::pair<std::string, std::optional<std::string>>> list;
+    for (text = trim(text); !text.empty(); text = trim(text)) {
+        const auto name = text.substr(0, text.find_first_of("= \t"));
+        text.remove_prefix(name.size());
+        if (!text.starts_with('=')) {
+            list.emplace_back(name, may_be_old_form
+                                        ? std::optional(std::string(trim(std::exchange(text, ""), " \t\"'")))
+                                        : std::nullopt);
+            continue;
+        }
+        text.remove_prefix(1);
+        const bool is_quoted = text.starts_with('"') || text.starts_with('\'');
+        const auto value =
+            is_quoted ? before(text.substr(1), text.substr(0, 1)) : text.substr(0, text.find_first_of(" \t"));
+        list.emplace_back(name, std::string(value));
+        text.remove_prefix(std::min(text.size(), value.size() + (is_quoted ? 2 : 0)));
+    }
+    return list;
+}
+
+struct Stage {
+    Recipe recipe;
+    BuildArguments environment;
+    /// For each copied file or folder, where it went and where it came from.
+    std::vector<std::pair<std::string, std::string>> copies;
+    bool is_inherited = false;
+};
+
+class DockerfileReader {
+public:
+    DockerfileReader(ProjectReader& reader, DockerBuild build) : reader_(&reader), build_(std::move(build)) {
+        const auto project = reader.host->text_of(path::join(build_.context, "pyproject.toml"));
+        reader.allowance.spend(project.size());
+        has_uvs_settings_ =
+            reader.host->exists(path::join(build_.context, "uv.toml")) || contains(after(project, "[tool.uv"), "index");
+    }
+
+    std::vector<Recipe> read() {
+        for (const auto& instruction : instructions_of(build_.file, reader_->text_of(build_.file))) {
+            if (instruction.keyword == "arg" || instruction.keyword == "env") assign(instruction);
+            if (instruction.keyword == "from") start_stage(instruction);
+            if (stages_.empty() && instruction.keyword != "arg")
+                throw_syntax_error(instruction.place, msg("a Dockerfile must start with FROM"));
+            if (instruction.keyword == "copy" || instruction.keyword == "add") copy(instruction);
+            if (instruction.keyword == "run") run(instruction);
+        }
+        std::vector<Recipe> recipes;
+        for (auto& stage : stages_) {
+            const bool is_target =
+                build_.target.empty() ? &stage == &stages_.back() : stage.recipe.part == lower(build_.target);
+            stage.recipe.is_intermediate = !is_target;
+            if (is_target || (!stage.is_inherited && build_.target.empty())) recipes.push_back(std::move(stage.recipe));
+        }
+        return recipes;
+    }
+
+private:
+    void assign(const Instruction& instruction) {
+        const bool is_argument = instruction.keyword == "arg";
+        limit_line(instruction.place, instruction.text().size());
+        for (auto& [name, value] : assignments_in(instruction.text(), !is_argument)) {
+            if (value) value = reader_->expand({*value, instruction.place}, variables_);
+            if (is_argument && !value && global_.contains(name)) value = global_[name];
+            if (is_argument && build_.arguments.contains(name)) value = build_.arguments[name];
+            if (!value) continue;
+            reader_->allowance.spend(3 * (Allowance::kPiece + value->size()));
+            variables_[name] = *value;
+            if (stages_.empty()) global_[name] = *value;
+            if (!stages_.empty() && !is_argument) stages_.back().environment[name] = *value;
+        }
+    }
+
+    void start_stage(const Instruction& instruction) {
+        const auto text = reader_->expand({instruction.text(), instruction.place}, global_);
+        auto parts = words(text);
+        std::erase_if(parts, [](std::string_view part) { return part.starts_with("--"); });
+        if (parts.empty()) throw_syntax_error(instruction.place, msg("{option} needs a value", {{"option", "FROM"}}));
+        const auto name = std::string(trim(parts.front(), "\"'"));
+        const auto base = std::ranges::find_if(
+            stages_, [part = lower(name)](const Stage& stage) { return stage.recipe.part == part; });
+        Stage stage;
+        if (base != stages_.end()) {
+            stage = *base;
+            stage.is_inherited = false;
+            base->is_inherited = true;
+        } else {
+            stage.recipe = {
+                .kind = Recipe::Kind::dockerfile, .file = build_.file, .image = image_named({name, instruction.place})};
+            const auto python =
+                path::filename(before(name, ":")) == "python" ? Version::parse_leading(after(name, ":")) : std::nullopt;
+            if (python && python->size() > 1) stage.recipe.python = python->series();
+            if (contains(name, "$"))
+                reader_->note_unknown(instruction.place,
+                                      msg("the image {name} depends on a variable", {{"name", name}}));
+        }
+        stage.recipe.part = parts.size() > 2 ? lower(parts[2]) : "";
+        reader_->allowance.spend(stage.recipe);
+        reader_->allowance.spend(stage.environment);
+        for (const auto& pair : stage.copies) spend_on(pair);
+        variables_ = stage.environment;
+        stages_.push_back(std::move(stage));
+    }
+
+    void spend_on(const std::pair<std::string, std::string>& copied) const {
+        reader_->allowance.spend(Allowance::kPiece + copied.first.size() + copied.second.size());
+    }
+
+    void copy(const Instruction& instruction) {
+        const auto text = reader_->expand({instruction.text(), instruction.place}, variables_);
+        auto parts = words(text, " \t\n[]\",");
+        // An installer's settings may name any index.
+        if (contains(text, "pip.conf"))
+            stages_.back().environment["PIP_CONFIG_FILE"] = variables_["PIP_CONFIG_FILE"] = "pip.conf";
+
+        if (contains(text, "uv.toml") || (has_uvs_settings_ && !contains(text, "--from=")))
+            stages_.back().environment["UV_CONFIG_FILE"] = variables_["UV_CONFIG_FILE"] = "uv.toml";
+        if (contains(text, "--from=")) return;
+        std::erase_if(parts, [](std::string_view part) { return part.starts_with("--"); });
+        for (size_t index = 0; index + 1 < parts.size(); ++index)
+            spend_on(stages_.back().copies.emplace_back(parts.back(), parts[index]));
+    }
+
+    /// The file of the project that has become this one in the image. The context is often the folder above.
+    [[nodiscard]] std::string source_of(const std::string& name) const {
+        std::deque<std::string> candidates;
+        for (const auto& [to, from] : stages_.back().copies) {
+            reader_->allowance.spend(Allowance::kPiece + to.size() + from.size() + name.size());
+            const bool is_renamed = path::filename(to) == path::filename(name);
+            if (is_renamed || path::filename(from) == path::filename(name)) candidates.push_front(from);
+            if (path::is_inside(name, to)) candidates.push_back(path::join(from, path::below(name, to)));
+        }
+        candidates.push_back(name);
+        for (const auto& candidate : candidates) {
+            for (const auto& context : {build_.context, path::join(build_.context, "..")}) {
+                auto file = path::normal(context + "/" + candidate);
+                if (reader_->host->exists(file) && !reader_->host->is_folder(file)) return file;
+            }
+        }
+        return "";
+    }
+
+    void run(const Instruction& instruction) {
+        auto script = instruction.lines;
+        // The form with a list has no shell.
+        if (trim(script.front().text).starts_with('[') && !trim(script.front().text).starts_with("[ ")) {
+            for (auto& line : script)
+                line.text = replace_all(replace_all(replace_all(line.text, "\",", "\" "), "[\"", "\""), "\"]", "\"");
+        }
+        Stage& stage = stages_.back();
+        const auto text = instruction.text();
+        limit_line(instruction.place, text.size());
+        if (contains(text, "pip config") || contains(text, "pip.conf") || contains(text, "pip3 config"))
+            stage.environment["PIP_CONFIG_FILE"] = variables_["PIP_CONFIG_FILE"] = "pip.conf";
+        // Another Python may take the place of the image's, and an edit may change what a file says.
+        if (contains(text, "conda") || contains(text, "pyenv") || contains(text, "uv venv"))
+            stage.recipe.python.reset();
+        if (contains(text, "sed ")) edits_ += before(after(text, "sed "), "install");
+        const auto find = [&](const Written& name) {
+            reader_->allowance.spend(edits_.size());
+            return contains(edits_, path::filename(name.text)) ? "" : source_of(name.text);
+        };
+        append(stage.recipe.steps, installs_in(*reader_, build_.file, script, variables_, find, stage.recipe.python));
+    }
+
+    ProjectReader* reader_;
+    DockerBuild build_;
+    BuildArguments global_;
+    BuildArguments variables_;
+    std::vector<Stage> stages_;
+    /// The commands that run sed.
+    std::string edits_;
+    /// In the folder that COPY takes files from. uv reads them where it runs.
+    bool has_uvs_settings_ = false;
+};
+
+}  // namespace
+
+Image image_named(const Written& name) {
+    const auto text = lower(before(name.text, "@"));
+    const auto repository = std::string_view(text).substr(0, text.rfind(':'));
+    const auto tag = std::string_view(text).substr(repository.size());
+    const auto version = tag.empty() || contains(tag, "$") ? std::nullopt : Version::parse_leading(tag.substr(1));
+    Image image{.written = name};
+    if (repository.ends_with("nvidia/cuda") || repository.ends_with("nvidia/cudagl")) {
+        image.is_known = true;
+        if (version && version->size() > 1) image.required_cuda = version->series();
+    } else if (repository.ends_with("pytorch/pytorch")) {
+        const auto cuda = Version::parse_leading(after(tag, "-cuda"));
+        image.is_known = version && cuda;
+        image.torch = version;
+        if (cuda) image.torch_cuda = cuda->series();
+        // Only those with a compiler are built on NVIDIA's.
+        if (tag.ends_with("devel")) image.required_cuda = image.torch_cuda;
+    } else {
+        const auto plain = replace_all(replace_all(repository, "docker.io/", ""), "library/", "");
+        image.is_known = includes(std::array{"python", "ubuntu", "debian", "continuumio/miniconda3",
+                                             "condaforge/miniforge3", "mambaorg/micromamba"},
+                                  plain);
+    }
+    return image;
+}
+
+std::vector<Recipe> read_dockerfile(ProjectReader& reader, const DockerBuild& build) {
+    return DockerfileReader(reader, build).read();
+}
+
+}  // namespace cuwhy::project

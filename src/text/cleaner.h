@@ -1,0 +1,27 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+namespace cuwhy::text {
+
+struct CleanLine {
+    /// Valid UTF-8, with single spaces, and without colour codes, frames of boxes and prefixes.
+    std::string_view text;
+    /// Of the process that printed it, where a prefix said so.
+    std::string_view rank;
+};
+
+/// Takes off what terminals, loggers, editors and forums put around a program's own words.
+class Cleaner {
+public:
+    /// A line of JSON can hold many lines of text.
+    void clean(std::string_view line, const std::function<void(const CleanLine&)>& visit);
+
+private:
+    void clean_plain(std::string_view line, const std::function<void(const CleanLine&)>& visit);
+
+    std::string buffer_;
+};
+
+}  // namespace cuwhy::text

@@ -1,0 +1,115 @@
+#include "text/decoder.h"
+
+#include <utility>
+
+#include "base/bytes.h"
+#include "base/text.h"
+#include "base/unicode.h"
+
+namespace cuwhy::text {
+namespace {
+
+constexpr size_t kSample = 1024;
+/// A longer line is handed on in pieces.
+constexpr size_t kLongestLine = 1U << 20U;
+
+void refuse_other_formats(std::string_view start) {
+    const auto is = [&](std::initializer_list<std::string_view> magics) {
+        return std::ranges::any_of(magics, [&](auto magic) { return start.starts_with(magic); });
+    };
+    const auto tag = start.substr(std::min<size_t>(start.size(), 4), 8);
+    if (is({"\x89PNG", "\xFF\xD8\xFF", "GIF87a", "GIF89a"}) || tag.ends_with("WEBP") || tag == "ftypheic" ||
+        (is({"BM"}) && contains(tag, std::string_view("\0\0\0\0", 4)))) {
+        throw Damaged(msg(
+            "this is a picture, and cuwhy reads only text. Select the error in the terminal, copy it, and paste that"));
+    }
+    if (is({"%PDF-"})) throw Damaged(msg("this is a PDF file. Copy the text out of it, and paste that"));
+    if (is({"\x1F\x8B", "PK\x03\x04", "\x28\xB5\x2F\xFD",
+            "\xFD"
+            "7zXZ"}))
+        throw Damaged(msg("this is a packed file (gzip, zip, zstd or xz). Unpack it first"));
+    if (is({"\177ELF", "!<arch>\n", "MZ\x90"}))
+        throw Damaged(msg("this is a program or a library, not text. \"cuwhy scan\" reads those"));
+}
+
+/// Of the bytes at even or odd places.
+bool mostly_zero(std::string_view sample, size_t first) {
+    size_t zeros = 0;
+    for (size_t at = first; at < sample.size(); at += 2) zeros += sample[at] == '\0' ? 1U : 0U;
+    return zeros * 4 > sample.size();
+}
+
+bool looks_binary(std::string_view sample) {
+    // Zeros alone are no sign: a log that was cut while it was open starts with them.
+    const auto is_strange = [](char c) { return c > 0 && c < ' ' && !contains("\t\n\r\x1b\b\a\f", {&c, 1}); };
+    return static_cast<size_t>(std::ranges::count_if(sample, is_strange)) * 25 > sample.size();
+}
+
+}  // namespace
+
+void Decoder::feed(std::string_view bytes) {
+    if (encoding_ != Encoding::undecided) {
+        decode(bytes);
+        return;
+    }
+    undecoded_ += bytes;
+    if (undecoded_.size() >= kSample) decide();
+}
+
+void Decoder::finish() {
+    if (encoding_ == Encoding::undecided) decide();
+    emit(std::exchange(partial_line_, {}));
+}
+
+void Decoder::decide() {
+    const std::string all = std::exchange(undecoded_, {});
+    std::string_view text = all;
+    const auto sample = text.substr(0, kSample);
+    encoding_ = Encoding::bytes;
+    if (only_text_) refuse_other_formats(sample);
+    const bool even_zeros = mostly_zero(sample, 0);
+    const bool odd_zeros = mostly_zero(sample, 1);
+    if (text.starts_with("\xFF\xFE") || (odd_zeros && !even_zeros)) encoding_ = Encoding::utf16_little;
+    if (text.starts_with("\xFE\xFF") || (even_zeros && !odd_zeros)) encoding_ = Encoding::utf16_big;
+    if (only_text_ && encoding_ == Encoding::bytes && looks_binary(sample))
+        throw Damaged(msg("this is a binary file, not text"));
+    decode(text);
+}
+
+void Decoder::decode(std::string_view bytes) {
+    if (encoding_ == Encoding::bytes) {
+        split_lines(bytes);
+        return;
+    }
+    undecoded_ += bytes;
+    const size_t whole = undecoded_.size() & ~size_t{1};
+    split_lines(
+        decode_text((encoding_ == Encoding::utf16_big ? "\xFE\xFF" : "\xFF\xFE") + undecoded_.substr(0, whole)));
+    undecoded_.erase(0, whole);
+}
+
+void Decoder::split_lines(std::string_view text) {
+    for (auto end = text.find('\n'); end != std::string_view::npos; end = text.find('\n')) {
+        emit(partial_line_.empty() ? text.substr(0, end) : partial_line_.append(text.substr(0, end)));
+        partial_line_.clear();
+        ++number_;
+        text.remove_prefix(end + 1);
+    }
+    partial_line_ += text;
+    if (partial_line_.size() < kLongestLine) return;
+    // Between words where there are any, since the pieces are joined by a space.
+    const auto gap = partial_line_.find_last_of(" \r");
+    const size_t cut = gap == std::string::npos || gap < kLongestLine / 2 ? partial_line_.size() : gap;
+    emit(std::string_view(partial_line_).substr(0, cut));
+    partial_line_.erase(0, cut);
+}
+
+void Decoder::emit(std::string_view line) {
+    while (!line.empty()) {
+        const auto piece = line.substr(0, line.find('\r'));
+        handler_(piece, number_);
+        line.remove_prefix(std::min(line.size(), piece.size() + 1));
+    }
+}
+
+}  // namespace cuwhy::text

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+
+namespace cuwhy::text {
+
+/// Turns a stream of bytes into lines, in constant memory. UTF-16 is converted; other bytes pass as they are.
+class Decoder {
+public:
+    /// A carriage return, as in a progress bar, ends a line without changing its number.
+    using LineHandler = std::function<void(std::string_view line, size_t number)>;
+
+    /// With `only_text`, anything else is refused.
+    Decoder(LineHandler handler, bool only_text) : handler_(std::move(handler)), only_text_(only_text) {}
+
+    /// Throws Damaged, with what the input is, when it is not text.
+    void feed(std::string_view bytes);
+    void finish();
+
+private:
+    enum class Encoding : uint8_t { undecided, bytes, utf16_little, utf16_big };
+
+    void decide();
+    void decode(std::string_view bytes);
+    void split_lines(std::string_view text);
+    void emit(std::string_view line);
+
+    LineHandler handler_;
+    bool only_text_;
+    Encoding encoding_ = Encoding::undecided;
+    std::string undecoded_;
+    std::string partial_line_;
+    size_t number_ = 1;
+};
+
+}  // namespace cuwhy::text

@@ -1,0 +1,69 @@
+#include "text/reader.h"
+
+#include "base/text.h"
+#include "text/states.h"
+
+namespace cuwhy::text {
+namespace {
+
+constexpr size_t kLargestPaste = 256U << 10U;
+constexpr size_t kNarrowestTerminal = 40;
+constexpr size_t kUsualTerminal = 80;
+
+}  // namespace
+
+TextReader::TextReader(const catalog::Catalog& catalog, bool only_text)
+    : catalog_(&catalog),
+      decoder_([this](std::string_view line, size_t number) { take(line, number); }, only_text),
+      cleaner_([this](const CleanLine& line, size_t number) { scanner_.add(line, number); }),
+      scanner_(catalog.signatures) {}
+
+void TextReader::take(std::string_view line, size_t number) {
+    size_ += line.size() + 1;
+    if (size_ <= kLargestPaste) paste_.push_back({std::string(line), number});
+    cleaner_.add(line, number);
+}
+
+std::vector<Sighting> TextReader::finish_reading() {
+    cleaner_.finish();
+    return scanner_.finish();
+}
+
+/// A terminal cuts lines at its edge, in the middle of a word. Nothing marks that, except that the longest lines
+/// are equally long; so such a paste is read a second time, with those lines joined to the next.
+std::vector<Sighting> TextReader::sightings_across_cut_lines() {
+    size_t width = 0;
+    for (const auto& line : paste_) width = std::max(width, line.text.size());
+    const auto is_full = [&](const RawLine& line) { return line.text.size() == width; };
+    const bool was_cut =
+        width >= kNarrowestTerminal && std::ranges::count_if(paste_, is_full) >= (width == kUsualTerminal ? 1 : 2);
+    if (size_ > kLargestPaste || !was_cut) return {};
+
+    RawLine joined{};
+    for (const auto& line : paste_) {
+        if (joined.text.empty()) joined.number = line.number;
+        joined.text += line.text;
+        if (is_full(line) && &line != &paste_.back()) continue;
+        cleaner_.add(joined.text, joined.number);
+        joined.text.clear();
+    }
+    return finish_reading();
+}
+
+std::vector<Facts> TextReader::finish() {
+    decoder_.finish();
+    auto sightings = finish_reading();
+    auto rejoined = sightings_across_cut_lines();
+    // The reading that makes more sense of the text is the right one.
+    const auto sense = [](const std::vector<Sighting>& found) {
+        size_t total = 0;
+        for (const auto& sighting : found) {
+            total += sighting.symptom.is_failure ? 100 : 10;
+            for (const auto& [name, value] : sighting.symptom.values) total += std::min<size_t>(value.size(), 20);
+        }
+        return total;
+    };
+    return states_of(sense(rejoined) > sense(sightings) ? rejoined : sightings, *catalog_);
+}
+
+}  // namespace cuwhy::text

@@ -1,0 +1,43 @@
+#pragma once
+
+#include "model/facts.h"
+#include "text/batches.h"
+#include "text/decoder.h"
+#include "text/scanner.h"
+
+namespace cuwhy::text {
+
+/// Turns an error, a log or a forum post into facts. It takes the text piece by piece, in constant memory.
+class TextReader {
+public:
+    /// With `only_text`, `feed` and `finish` throw Damaged for a picture or another binary file.
+    TextReader(const catalog::Catalog& catalog, bool only_text);
+    TextReader(const TextReader&) = delete;
+    TextReader& operator=(const TextReader&) = delete;
+    ~TextReader() = default;
+
+    void feed(std::string_view bytes) { decoder_.feed(bytes); }
+
+    /// The state before and after each install that the text tells of. There is at least one.
+    std::vector<Facts> finish();
+
+private:
+    struct RawLine {
+        std::string text;
+        size_t number;
+    };
+
+    void take(std::string_view line, size_t number);
+    std::vector<Sighting> finish_reading();
+    [[nodiscard]] std::vector<Sighting> sightings_across_cut_lines();
+
+    const catalog::Catalog* catalog_;
+    Decoder decoder_;
+    BatchCleaner cleaner_;
+    Scanner scanner_;
+    /// The lines of a text that is short enough to be a paste.
+    std::vector<RawLine> paste_;
+    size_t size_ = 0;
+};
+
+}  // namespace cuwhy::text

@@ -1,0 +1,95 @@
+#include "text/states.h"
+
+#include "base/text.h"
+#include "text/statements.h"
+
+namespace cuwhy::text {
+namespace {
+
+/// The old and the new numbers of the runtime collide, so the message is trusted before the number.
+const catalog::ErrorCode* error_named_by(const Symptom& symptom, const catalog::Catalog& catalog) {
+    if (const auto xid = to_int(symptom.value("xid"))) return catalog.error_code("xid", *xid);
+    if (const auto* named = catalog.error_named(symptom.value("name"))) return named;
+    if (const auto* worded = catalog.error_saying(symptom.value("message"))) return worded;
+    const auto number = to_int(symptom.value("number"));
+    for (const auto* api : {"runtime", "driver", "runtime-before-10.1"}) {
+        if (const auto* numbered = number ? catalog.error_code(api, *number) : nullptr) return numbered;
+    }
+    return nullptr;
+}
+
+/// An error's name or number becomes the symptom that it stands for, or at least gets its meaning.
+std::optional<Symptom> symptom_of(const Sighting& sighting, const catalog::Catalog& catalog) {
+    Symptom symptom = sighting.symptom;
+    if (symptom.id.empty()) return std::nullopt;
+    if (symptom.is_failure) symptom.values["printed_by"] = sighting.signature->printed_by;
+    if (const auto named = symptom.value("extension"); !named.empty()) symptom.extension = lower(named);
+    if (symptom.id != "error-code" && symptom.id != "xid") return symptom;
+
+    symptom.id = "error-code";
+    const auto* error = error_named_by(symptom, catalog);
+    if (error == nullptr)
+        return symptom.value("name").empty() || symptom.value("name").ends_with("SUCCESS") ? std::nullopt
+                                                                                           : std::optional(symptom);
+    if (error->code == 0) return std::nullopt;
+    if (!error->symptom.empty()) symptom.id = error->symptom;
+    symptom.values["name"] = error->api == "xid" ? "Xid " + std::to_string(error->code) : error->name;
+    symptom.values["meaning"] = error->meaning;
+    return symptom;
+}
+
+/// A message and its error's name, on one line or the next, are one failure.
+void add(std::vector<Symptom>& symptoms, Symptom symptom) {
+    const auto twin = std::ranges::find_if(symptoms, [&](const Symptom& known) {
+        return known.id == symptom.id && (known.values.contains("meaning") || symptom.values.contains("meaning")) &&
+               (symptom.id != "error-code" || known.value("name") == symptom.value("name"));
+    });
+    if (twin == symptoms.end()) {
+        symptoms.push_back(std::move(symptom));
+        return;
+    }
+    twin->values.merge(symptom.values);
+    twin->count = std::max(twin->count, symptom.count);
+    if (twin->extension.empty()) twin->extension = symptom.extension;
+}
+
+std::vector<Statements::Stretch> stretches_of(const std::vector<Sighting>& sightings) {
+    std::vector<Statements::Stretch> stretches{{}};
+    bool has_failure = false;
+    for (const auto& sighting : sightings) {
+        has_failure = has_failure || sighting.symptom.is_failure;
+        if (!sighting.symptom.values.contains("installs_torch")) continue;
+        // A stretch in which nothing failed needs no judging.
+        if (has_failure) {
+            stretches.back().end = sighting.offset;
+            stretches.emplace_back();
+        }
+        stretches.back().begin = sighting.offset;
+        has_failure = false;
+    }
+    return stretches;
+}
+
+}  // namespace
+
+std::vector<Facts> states_of(const std::vector<Sighting>& sightings, const catalog::Catalog& catalog) {
+    Facts machine{.hearsay = true};
+    read_stated_machine({sightings, {}}, catalog, machine);
+
+    std::vector<Facts> states;
+    for (const auto stretch : stretches_of(sightings)) {
+        Facts facts = machine;
+        for (const auto& sighting : sightings) {
+            const bool belongs =
+                !sighting.symptom.is_failure || (sighting.offset >= stretch.begin && sighting.offset < stretch.end);
+            if (auto symptom = belongs ? symptom_of(sighting, catalog) : std::nullopt)
+                add(facts.symptoms, std::move(*symptom));
+        }
+        read_stated_environment({sightings, stretch}, catalog, facts);
+        facts.system.container = facts.saw("in-container") != nullptr || facts.saw("container-banner") != nullptr;
+        states.push_back(std::move(facts));
+    }
+    return states;
+}
+
+}  // namespace cuwhy::text
