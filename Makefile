@@ -34,6 +34,7 @@ test: all $(PYTEST)
 	cmake --preset release -DCUWHY_TESTS=ON >/dev/null
 	+cmake --build build --parallel $(JOBS)
 	build/tests/unit_tests --gtest_brief=1
+	build/tests/engine_tests --gtest_brief=1
 	$(PYTEST) -q -n $(JOBS) tests/e2e
 
 sanitized: build/.configured $(PYTEST)
@@ -43,6 +44,7 @@ sanitized: build/.configured $(PYTEST)
 
 test-sanitize: sanitized
 	build/sanitize/tests/unit_tests --gtest_brief=1
+	build/sanitize/tests/engine_tests --gtest_brief=1
 	CUWHY=build/sanitize/cuwhy $(PYTEST) -q -n $(JOBS) tests/e2e $(if $(ONLY),-k "$(ONLY)")
 
 # Ten minutes of each target, or FOR=SECONDS. ONLY= names targets.

@@ -7,6 +7,12 @@ target_compile_options(unit_tests PRIVATE $<$<NOT:$<BOOL:${MSVC}>>:-O0>)
 set_target_properties(unit_tests PROPERTIES UNITY_BUILD ${CUWHY_UNITY} UNITY_BUILD_BATCH_SIZE 0)
 add_test(NAME unit COMMAND unit_tests)
 
+# It links only what a browser has, so a call to the machine from the engine does not link.
+add_executable(engine_tests engine/engine_test.cpp unit/main.cpp)
+target_link_libraries(engine_tests PRIVATE cuwhy_engine cuwhy_report cuwhy_options cuwhy_gtest)
+target_link_options(engine_tests PRIVATE $<$<BOOL:${MINGW}>:-static>)
+add_test(NAME engine COMMAND engine_tests)
+
 # The library is declared in every build, so that the linter finds its files.
 if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
   file(GLOB fuzz_sources CONFIGURE_DEPENDS fuzz/*.cpp)

@@ -1,23 +1,14 @@
+
 #include "cli/command.h"
-#include "diagnose/overview.h"
-#include "remedy/search.h"
 
 namespace cuwhy::cli {
-namespace {
 
-int run_check(const Session& session) {
+Report ask_check(const Session& session) {
     const Options& options = session.options();
     if (options.program && (options.build || options.python.executable || options.python.environment))
         throw InputError(msg("--program examines one file, and goes with none of --build, --python and --env"));
-    Facts facts = merge(session.supposed(), session.read_machine());
-    const resolve::Situation situation(facts, session.catalog());
-    auto findings = diagnose::diagnose(situation);
-    remedy::attach_fixes(findings, situation, session.preferences());
-    auto answer = diagnose::overview(situation, findings);
-    return session.deliver({std::move(findings), std::move(facts), std::move(answer)});
+    return engine::check(session.read_machine(), session.terms());
 }
-
-}  // namespace
 
 CommandSpec check_command() {
     return {
@@ -30,7 +21,7 @@ CommandSpec check_command() {
                   Flags::ignoring},
         .switches = {{"--build", &Options::build, msg("would a CUDA extension compile here?")}},
         .settings = {{"--program", "FILE", &Options::program, msg("examine this program or library, not a Python")}},
-        .run = run_check};
+        .run = [](const Session& session) { return session.deliver(ask_check(session)); }};
 }
 
 }  // namespace cuwhy::cli

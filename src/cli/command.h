@@ -57,6 +57,13 @@ CommandSpec doc_command();
 CommandSpec mcp_command();
 CommandSpec completions_command();
 
+// The questions that `mcp` asks too. Each gathers what the engine needs from this machine.
+Report ask_check(const Session& session);
+Report ask_pick(const Session& session, const std::vector<std::string>& packages);
+Report ask_lint(const Session& session, const std::vector<std::string>& paths);
+/// For `explain`.
+engine::Origin origin_of_text(const Session& session);
+
 /// The first is the default.
 const std::vector<CommandSpec>& all_commands();
 

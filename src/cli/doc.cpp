@@ -1,22 +1,7 @@
-#include "base/text.h"
+
 #include "cli/command.h"
-#include "diagnose/cause.h"
 
 namespace cuwhy::cli {
-namespace {
-
-int run_doc(const Session& session) {
-    const auto& asked = session.options().arguments;
-    for (const auto& id : asked) require_known_cause(id);
-    report::DocAnswer answer{.is_index = asked.empty()};
-    for (const auto& cause : diagnose::all_causes()) {
-        if (asked.empty() || includes(asked, cause.id))
-            answer.pages.push_back({std::string(cause.id), cause.title, cause.meaning, cause.signs, cause.cure});
-    }
-    return session.deliver({.answer = std::move(answer)});
-}
-
-}  // namespace
 
 CommandSpec doc_command() {
     return {.name = "doc",
@@ -24,7 +9,9 @@ CommandSpec doc_command() {
             .examples = {"cuwhy doc gpu-older-than-build", "cuwhy doc"},
             .argument_name = "CAUSE",
             .argument_help = msg("the name in brackets in a report"),
-            .run = run_doc};
+            .run = [](const Session& session) {
+                return session.deliver(engine::manual(session.options().arguments, session.terms()));
+            }};
 }
 
 }  // namespace cuwhy::cli

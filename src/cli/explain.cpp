@@ -1,9 +1,5 @@
-#include <utility>
 
 #include "cli/command.h"
-#include "cli/explaining.h"
-#include "remedy/notebook.h"
-#include "text/reader.h"
 
 namespace cuwhy::cli {
 namespace {
@@ -13,14 +9,9 @@ std::vector<Facts> read_states(const Session& session) {
     if (arguments.size() > 1)
         throw InputError(msg("explain takes one file. To give it the text itself, run \"cuwhy explain\" and paste"));
     const auto path = arguments.empty() ? "-" : arguments.front();
-    text::TextReader reader(session.catalog(), true);
+    text::TextReader reader(session.catalog(), true, text::kThreads);
     try {
-        const auto feed = [&](std::string_view bytes) { reader.feed(bytes); };
-        if (const auto& given = session.options().input) {
-            feed(*given);
-        } else {
-            read_input(path, feed);
-        }
+        read_input(path, [&](std::string_view bytes) { reader.feed(bytes); });
         return reader.finish();
     } catch (const Damaged& refusal) {
         throw InputError(trouble_with(path == "-" ? render(msg("standard input")) : path, refusal.message()));
@@ -28,23 +19,18 @@ std::vector<Facts> read_states(const Session& session) {
 }
 
 int run_explain(const Session& session) {
-    const Options& options = session.options();
+    // The machine is read last, once a program that is piped in has ended.
     auto states = read_states(session);
-    const bool here = options.here || options.python.executable || options.python.environment || options.root;
-    const auto machine = here ? std::optional(session.read_machine()) : std::nullopt;
-    for (auto& facts : states) {
-        if (machine) facts = merge(without_what_is_known(facts, *machine), *machine);
-        // A GPU that is named for a text fills a gap in it: the driver and the place stay the text's.
-        Facts supposed = session.supposed();
-        if (supposed.gpus && !here) facts.gpus = std::exchange(supposed.gpus, {});
-        facts = merge(supposed, facts);
-    }
-    auto report = explain_states(states, session);
-    if (options.notebook) remedy::adapt_to_notebook(report.findings);
-    return session.deliver(std::move(report));
+    return session.deliver(engine::explain(std::move(states), session.terms(), origin_of_text(session)));
 }
 
 }  // namespace
+
+engine::Origin origin_of_text(const Session& session) {
+    const Options& options = session.options();
+    const bool here = options.here || options.python.executable || options.python.environment || options.root;
+    return {here ? std::optional(session.read_machine()) : std::nullopt, options.notebook};
+}
 
 CommandSpec explain_command() {
     return {.name = "explain",

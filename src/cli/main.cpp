@@ -58,6 +58,6 @@ int main(int argc, char** argv) {
     auto arguments = cli::own_arguments({argv, static_cast<size_t>(argc)});
     Child::serve(arguments, {gather::kAskNvml, gather::kAskLibcuda, act::kRunKernel});
     const int status = cli::run_or_complain(std::move(arguments));
-    cli::keep_window_open();
+    keep_window_open();
     return status;
 }

@@ -4,7 +4,6 @@
 
 #include "base/text.h"
 #include "cli/command.h"
-#include "cli/snapshots.h"
 
 namespace cuwhy::cli {
 namespace {
@@ -21,24 +20,37 @@ struct Tool {
     std::string name;
     const char* description;
     std::vector<Parameter> parameters;
+    std::function<Report(const Session&)> ask;
 };
 
-std::vector<Tool> tools_on(Options& options) {
+/// The values of one call.
+struct Call {
+    Options options;
+    std::optional<std::string> text;
+    std::vector<std::string> names;
+};
+
+std::vector<Tool> tools_on(Call& call) {
+    Options& options = call.options;
     std::vector<Tool> tools{
         {"check",
          "Tells whether CUDA will work for the PyTorch, TensorFlow or JAX on this machine. If not, gives the cause "
          "with its evidence, and one fix. Call it before you advise on drivers, toolkits or wheels.",
-         {{"build", &options.build, "Also check whether a CUDA extension would compile."}}},
+         {{"build", &options.build, "Also check whether a CUDA extension would compile."}},
+         ask_check},
         {"explain",
          "Names the cause of a CUDA error, log or forum post, and gives one fix. Pass the text whole and unchanged.",
-         {{"text", &options.input, "The error, with any output of nvidia-smi or collect_env.", true},
-          {"here", &options.here, "It happened on this machine: add this machine's facts."}}},
+         {{"text", &call.text, "The error, with any output of nvidia-smi or collect_env.", true},
+          {"here", &options.here, "It happened on this machine: add this machine's facts."}},
+         [&](const Session& session) { return engine::explain(*call.text, session.terms(), origin_of_text(session)); }},
         {"pick",
          "Chooses the builds that fit the GPU, driver and Python, and gives the install command. It installs nothing.",
-         {{"packages", &options.arguments, "Such as torch, jax, vllm or \"tensorflow<2.19\".", true}}},
+         {{"packages", &call.names, "Such as torch, jax, vllm or \"tensorflow<2.19\".", true}},
+         [&](const Session& session) { return ask_pick(session, call.names); }},
         {"lint",
          "Tells whether a project's requirements, lock files or Dockerfiles install a build that works.",
-         {{"paths", &options.arguments, "Files or folders. By default, the server's working folder."}}}};
+         {{"paths", &call.names, "Files or folders. By default, the server's working folder."}},
+         [&](const Session& session) { return ask_lint(session, call.names); }}};
     for (auto& tool : tools) {
         append(tool.parameters,
                {{"env", &options.python.environment,
@@ -96,10 +108,24 @@ Json text_result(const std::string& text, bool is_error) {
     return {{"content", Json::array({{{"type", "text"}, {"text", text}}})}, {"isError", is_error}};
 }
 
+Json result_of(const Report& report, const Session& session) {
+    auto style = session.style_for(report, Stream::out);
+    style.color = false;
+    const auto plain = report::as_text(report, style);
+    style.redaction = session.redaction(report);
+    auto text = report::as_text(report, style);
+    if (text != plain) text += "\n" + render(report::stand_in_notice()) + "\n";
+    auto result = text_result(text, false);
+    result["structuredContent"] = Json::parse(report::as_json(report, style));
+    // Thousands of numbers that tell a model nothing.
+    result["structuredContent"].erase("replay");
+    return result;
+}
+
 }  // namespace
 
 Json describe_tools() {
-    Options unused;
+    Call unused;
     Json list = Json::array();
     for (const auto& tool : tools_on(unused)) {
         Json schema{{"type", "object"}, {"additionalProperties", false}};
@@ -116,33 +142,20 @@ Json describe_tools() {
 }
 
 std::optional<Json> call_tool(const std::string& name, const Json& arguments, const Options& base) {
-    Options options = base;
-    const auto tools = tools_on(options);
+    Call call{base};
+    const auto tools = tools_on(call);
     const auto tool = std::ranges::find(tools, name, &Tool::name);
     if (tool == tools.end()) return std::nullopt;
 
-    Json result;
-    options.take_report = [&](const report::Report& report, report::Style style) {
-        style.color = false;
-        auto text = report::as_text(report, style);
-        auto unredacted = style;
-        unredacted.redaction.reset();
-        if (style.redaction && text != report::as_text(report, unredacted))
-            text += "\n" + render(report::stand_in_notice()) + "\n";
-        result = text_result(text, false);
-        result["structuredContent"] = Json::parse(report::as_json(report, style));
-        // Thousands of numbers that tell a model nothing.
-        result["structuredContent"].erase("replay");
-    };
     try {
         take_arguments(*tool, arguments);
-        if (arguments.contains("env")) options.python.executable.reset();
-        std::ranges::find(all_commands(), name, &CommandSpec::name)->run(Session(options));
+        if (arguments.contains("env")) call.options.python.executable.reset();
+        const Session session(call.options);
+        return result_of(tool->ask(session), session);
     } catch (const InputError& error) {
         const auto text = render(error.message()) + "\n" + join(error.choices(), "\n");
-        return text_result(base.no_redact ? text : redaction_for(*live_host(), {})(text), true);
+        return text_result(base.no_redact ? text : own_names(*live_host(), true)(text), true);
     }
-    return result;
 }
 
 }  // namespace cuwhy::cli

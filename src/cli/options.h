@@ -1,7 +1,6 @@
 #pragma once
 
 #include "gather/python/interpreter.h"
-#include "report/report.h"
 #include "text/suppose.h"
 
 namespace cuwhy::cli {
@@ -50,11 +49,8 @@ struct Options {
     bool sync = false;
     bool deep = false;
 
-    // For `mcp`, whose standard streams are the protocol's.
-    std::optional<std::string> input;
-    /// The client hands on only a few, and its own could not be read.
+    /// Under `mcp`: the client hands on only a few, and its own could not be read.
     bool lacks_variables = false;
-    std::function<void(const report::Report&, const report::Style&)> take_report;
 
     [[nodiscard]] bool wants_json() const { return json || format == "json"; }
     [[nodiscard]] bool wants_text() const { return !json && format == "text"; }

@@ -6,7 +6,7 @@
 #include "cli/flags.h"
 #include "cli/help.h"
 #include "cli/language.h"
-#include "cli/suggest.h"
+#include "engine/suggest.h"
 
 namespace cuwhy::cli {
 namespace {
@@ -86,7 +86,8 @@ void mark_start_of_command(CLI::App& app, std::vector<std::string>& arguments) {
 [[noreturn]] void reject_extra(const CLI::App& app, const std::string& word) {
     std::vector<std::string> flags;
     for (const auto* option : app.get_options()) flags.push_back(option->get_name());
-    const auto similar = word.starts_with('-') ? similar_words(before(word, "="), flags) : std::vector<std::string>{};
+    const auto similar =
+        word.starts_with('-') ? engine::similar_words(before(word, "="), flags) : std::vector<std::string>{};
     if (!similar.empty())
         throw InputError(
             msg("unknown option {word}. Did you mean {other}?", {{"word", word}, {"other", similar.front()}}));

@@ -1,8 +1,8 @@
 #include "files/scan.h"
 
 #include "cli/command.h"
-#include "cli/progress_bar.h"
 #include "diagnose/files.h"
+#include "terminal/progress_bar.h"
 
 namespace cuwhy::cli {
 namespace {
@@ -17,8 +17,8 @@ ScanAnswer scan_with_progress(const Session& session) {
 int run_scan(const Session& session) {
     if (session.options().arguments.empty()) throw InputError(msg("name a file, a wheel or a folder: cuwhy scan PATH"));
     auto answer = scan_with_progress(session);
-    auto findings = diagnose::judge_files({session.supposed(), session.catalog()}, answer);
-    return session.deliver({std::move(findings), std::nullopt, std::move(answer)});
+    auto findings = diagnose::judge_files({session.terms().supposed(), session.catalog()}, answer);
+    return session.deliver({session.terms().without_ignored(std::move(findings)), std::nullopt, std::move(answer)});
 }
 
 }  // namespace

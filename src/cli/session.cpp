@@ -2,14 +2,11 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "base/unicode.h"
 #include "cli/language.h"
 #include "cli/process.h"
-#include "cli/snapshots.h"
-#include "cli/suggest.h"
-#include "cli/terminal.h"
-#include "diagnose/cause.h"
 #include "gather/site_catalog.h"
-#include "model/redaction.h"
+#include "gather/snapshots.h"
 
 namespace cuwhy::cli {
 namespace {
@@ -83,21 +80,65 @@ std::string free_name(const Host& host, const std::string& name) {
     return candidate;
 }
 
-std::string formatted(const report::Report& report, const report::Style& style, const Options& options) {
+std::string formatted(const Report& report, const report::Style& style, const Options& options) {
     if (options.wants_json()) return report::as_json(report, style);
     if (options.format == "markdown") return report::as_markdown(report, style);
     return options.format == "html" ? report::as_html(report, style) : report::as_text(report, style);
 }
 
+remedy::Preferences::Form form_named(const std::string& name) {
+    using Form = remedy::Preferences::Form;
+    const auto kind = lower(before(name, "."));
+    if (kind == "requirements") return Form::requirements;
+    if (kind == "pyproject") return Form::pyproject;
+    if (kind == "dockerfile") return Form::dockerfile;
+    throw InputError(msg("--as: \"{text}\" is not one of: requirements, pyproject, dockerfile", {{"text", name}}));
+}
+
+remedy::Preferences preferences_in(const Options& options, const Host& host) {
+    remedy::Preferences preferences;
+    if (options.installer) preferences.installer = installer_named(*options.installer);
+    const auto take_address = [&](const std::optional<std::string>& flag, const char* variable, std::string& address) {
+        if (const auto given = flag_or_variable(flag, host, variable)) address = checked_index(*given);
+    };
+    take_address(options.torch_index, "CUWHY_TORCH_INDEX", preferences.torch_index);
+    take_address(options.pypi_index, "CUWHY_PYPI_INDEX", preferences.pypi_index);
+    take_address(options.llama_cpp_index, "CUWHY_LLAMA_CPP_INDEX", preferences.llama_cpp_index);
+    take_address(options.conda_channel, "CUWHY_CONDA_CHANNEL", preferences.conda_channel);
+    for (auto* name : {&preferences.download_folder, &preferences.new_environment}) *name = free_name(host, *name);
+    if (options.form) preferences.form = form_named(*options.form);
+    // conda's builds cannot go into these files.
+    if (options.form) preferences.installer = Installer::pip;
+    return preferences;
+}
+
+/// Some commands fail with no finding to say so.
+bool has_failed(const Report& report) {
+    using Outcome = FixAnswer::Outcome;
+    const auto* picked = std::get_if<PickAnswer>(&report.answer);
+    const auto* fix = std::get_if<FixAnswer>(&report.answer);
+    return has_error(report.findings) || (picked != nullptr && !picked->pick) ||
+           (fix != nullptr &&
+            (fix->outcome == Outcome::failed || (fix->is_an_undoing && fix->outcome == Outcome::by_hand)));
+}
+
 }  // namespace
 
-void require_known_cause(const std::string& id) {
-    if (diagnose::find_cause(id) != nullptr) return;
-    std::vector<std::string> known;
-    for (const auto& cause : diagnose::all_causes()) known.emplace_back(cause.id);
-    const auto similar = similar_words(id, known);
-    if (!similar.empty()) throw InputError(msg("unknown cause \"{id}\". Is it one of these?", {{"id", id}}), similar);
-    throw InputError(msg("unknown cause \"{id}\". \"cuwhy doc\" lists them", {{"id", id}}));
+std::string read_small_input(const std::string& path) {
+    std::string bytes;
+    read_input(path, [&](std::string_view more) {
+        if (bytes.append(more).size() > kLargestText) throw InputError(too_large_for_text(path));
+    });
+    return decode_text(bytes);
+}
+
+Redaction own_names(const Host& host, bool of_machine) {
+    const auto setting = [&](const char* name) { return host.variable(name).value_or(""); };
+    const auto file = [&](const char* path) { return std::string(trim(host.text_of(path))); };
+    std::vector hosts{file("/proc/sys/kernel/hostname"), file("/etc/hostname"), setting("HOSTNAME"),
+                      setting("COMPUTERNAME")};
+    if (!of_machine) hosts.clear();
+    return {host.home(), {setting("USER"), setting("LOGNAME"), setting("USERNAME"), setting("SUDO_USER")}, hosts};
 }
 
 Session::Session(Options typed)
@@ -106,7 +147,7 @@ Session::Session(Options typed)
                                       options_.python.environment.value_or(options_.python.executable.value_or("")))
                           : nullptr),
       catalog_(gather::load_catalog(*live_, flag_or_variable(options_.catalog, *live_, "CUWHY_CATALOG"))),
-      supposed_(text::suppose(options_.suppose, catalog_)) {
+      terms_(catalog_, options_.suppose, preferences_in(options_, *live_), options_.ignored) {
     if (options_.python.executable && options_.python.environment)
         throw InputError(msg("give --python or --env, not both"));
     if (options_.from &&
@@ -114,16 +155,6 @@ Session::Session(Options typed)
         throw InputError(
             msg("--from has a machine and a Python of its own, so it goes with none of --root, --python, --env and "
                 "--program"));
-    if (options_.installer) preferences_.installer = installer_named(*options_.installer);
-    const auto take_address = [&](const std::optional<std::string>& flag, const char* variable, std::string& address) {
-        if (const auto given = flag_or_variable(flag, *live_, variable)) address = checked_index(*given);
-    };
-    take_address(options_.torch_index, "CUWHY_TORCH_INDEX", preferences_.torch_index);
-    take_address(options_.pypi_index, "CUWHY_PYPI_INDEX", preferences_.pypi_index);
-    take_address(options_.llama_cpp_index, "CUWHY_LLAMA_CPP_INDEX", preferences_.llama_cpp_index);
-    take_address(options_.conda_channel, "CUWHY_CONDA_CHANNEL", preferences_.conda_channel);
-    for (auto* name : {&preferences_.download_folder, &preferences_.new_environment}) *name = free_name(*live_, *name);
-    for (const auto& id : options_.ignored) require_known_cause(id);
     const bool timeout_is_sound = options_.timeout > 0 && options_.timeout <= kLongestTimeout;
     if (!timeout_is_sound) throw InputError(msg("--timeout must be more than 0 and at most 3600 seconds"));
 }
@@ -132,7 +163,7 @@ gather::MachineRequest Session::request() const {
     return {
         .python = options_.python,
         .program = options_.program,
-        .want_gpus = !supposed_.gpus,
+        .want_gpus = !terms_.supposed().gpus,
         .want_build_tools = options_.build,
         .driver_timeout = std::chrono::duration_cast<Clock::duration>(std::chrono::duration<double>(options_.timeout)),
         .on_slow_driver = [] { print(Stream::error, render(msg("waiting for the driver...")) + "\n"); }};
@@ -140,7 +171,7 @@ gather::MachineRequest Session::request() const {
 
 Facts Session::read_machine(const gather::MachineRequest& wanted) const {
     if (options_.from) {
-        auto snapshot = snapshot_in(*options_.from, read_small_input(*options_.from), catalog_);
+        auto snapshot = gather::snapshot_in(*options_.from, read_small_input(*options_.from), catalog_);
         if (options_.build && !snapshot.build_tools)
             throw InputError(msg("this snapshot has nothing on compilers. Make one with \"cuwhy snapshot\""));
         if (options_.build) snapshot.facts.build_tools = std::move(snapshot.build_tools);
@@ -153,43 +184,26 @@ Facts Session::read_machine(const gather::MachineRequest& wanted) const {
     return facts;
 }
 
-std::optional<Redaction> Session::redaction(const report::Report& report) const {
+std::optional<Redaction> Session::redaction(const Report& report) const {
     if (options_.no_redact) return std::nullopt;
-    return redaction_for(host(), report);
+    // A fleet's report is about the names of its nodes, and this machine may be one of them.
+    return report::redaction_for(report, own_names(host(), !std::holds_alternative<FleetAnswer>(report.answer)));
 }
 
-diagnose::Findings Session::findings_in(const resolve::Situation& situation) const {
-    auto findings = diagnose::diagnose(situation);
-    drop_ignored(findings);
-    return findings;
-}
-
-void Session::drop_ignored(diagnose::Findings& findings) const {
-    std::erase_if(findings, [&](const Finding& finding) { return includes(options_.ignored, finding.cause); });
-}
-
-report::Style Session::style_for(const report::Report& report, Stream stream) const {
+report::Style Session::style_for(const Report& report, Stream stream) const {
     const auto terminal = options_.output ? std::nullopt : terminal_width(stream);
     const bool terminal_wants_color =
         terminal && live_->variable("NO_COLOR").value_or("").empty() && live_->variable("TERM") != "dumb";
     const bool windows =
         report.facts && report.facts->system.os ? report.facts->system.os.is(Os::windows) : host().is_windows();
 
-    const bool is_shared = options_.take_report || (!options_.wants_text() && !options_.wants_json());
     return {.shell = shell_named(options_.shell ? *options_.shell : shell_in_use(host(), windows)),
             .width = std::clamp(terminal.value_or(kWidest), kNarrowest, kWidest),
             .color = options_.color == "always" || (options_.color == "auto" && terminal_wants_color),
             .verbose = options_.verbose,
             .all_candidates = options_.all,
-            .redaction = is_shared ? redaction(report) : std::nullopt,
             .language = language_in_use(),
             .json_has_text = live_->variable("CUWHY_JSON_TEXT") == "1"};
-}
-
-void Session::show(const report::Report& report) const {
-    auto style = style_for(report, Stream::error);
-    style.redaction.reset();
-    print(Stream::error, report::as_text(report, style));
 }
 
 void Session::write(std::string_view text, Stream stream) const {
@@ -200,15 +214,11 @@ void Session::write(std::string_view text, Stream stream) const {
     }
 }
 
-int Session::deliver(report::Report report, Stream stream) const {
-    drop_ignored(report.findings);
-    const auto style = style_for(report, stream);
-    if (options_.take_report) {
-        options_.take_report(report, style);
-    } else {
-        write(formatted(report, style, options_), stream);
-    }
-    return has_error(report.findings) ? kErrorFound : kNoError;
+int Session::deliver(const Report& report, Stream stream) const {
+    auto style = style_for(report, stream);
+    if (!options_.wants_text() && !options_.wants_json()) style.redaction = redaction(report);
+    write(formatted(report, style, options_), stream);
+    return has_failed(report) ? kErrorFound : kNoError;
 }
 
 }  // namespace cuwhy::cli

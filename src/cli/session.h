@@ -1,11 +1,10 @@
 #pragma once
 
 #include "cli/options.h"
-#include "cli/terminal.h"
-#include "diagnose/cause.h"
+#include "engine/engine.h"
 #include "gather/machine/machine.h"
-#include "remedy/change.h"
 #include "report/report.h"
+#include "terminal/terminal.h"
 
 namespace cuwhy::cli {
 
@@ -17,12 +16,14 @@ constexpr int kBadInput = 2;
 class Session {
 public:
     explicit Session(Options typed);
+    Session(const Session&) = delete;
+    Session& operator=(const Session&) = delete;
+    ~Session() = default;
 
     [[nodiscard]] const Options& options() const { return options_; }
     [[nodiscard]] const Host& host() const { return tree_ ? *tree_ : *live_; }
     [[nodiscard]] const catalog::Catalog& catalog() const { return catalog_; }
-    [[nodiscard]] const Facts& supposed() const { return supposed_; }
-    [[nodiscard]] const remedy::Preferences& preferences() const { return preferences_; }
+    [[nodiscard]] const engine::Terms& terms() const { return terms_; }
 
     /// The machine as it is. Its GPUs are not asked for when the flags name others.
     [[nodiscard]] Facts read_machine() const { return read_machine(request()); }
@@ -30,33 +31,26 @@ public:
     /// What the flags ask for, for a command that needs less.
     [[nodiscard]] gather::MachineRequest request() const;
 
-    /// Without those that are ignored, and without the fixes of the search.
-    [[nodiscard]] diagnose::Findings findings_in(const resolve::Situation& situation) const;
-
-    /// Leaves out what is ignored, writes the report, and returns the exit status.
-    [[nodiscard]] int deliver(report::Report report, Stream stream = Stream::out) const;
-
+    /// Writes the report, and returns the exit status.
+    [[nodiscard]] int deliver(const Report& report, Stream stream = Stream::out) const;
     /// To the stream, or to the file of --output.
     void write(std::string_view text, Stream stream) const;
-    /// As text on standard error, whatever the flags say of the report.
-    void show(const report::Report& report) const;
-
-    /// Nothing under --no-redact.
-    [[nodiscard]] std::optional<Redaction> redaction(const report::Report& report) const;
+    /// With no redaction.
+    [[nodiscard]] report::Style style_for(const Report& report, Stream stream) const;
+    /// Knows the names of this machine and its user, and what the report gives away. Nothing under --no-redact.
+    [[nodiscard]] std::optional<Redaction> redaction(const Report& report) const;
 
 private:
-    [[nodiscard]] report::Style style_for(const report::Report& report, Stream stream) const;
-    void drop_ignored(diagnose::Findings& findings) const;
-
     Options options_;
     std::unique_ptr<Host> live_ = live_host();
     std::unique_ptr<Host> tree_;
     catalog::Catalog catalog_;
-    Facts supposed_;
-    remedy::Preferences preferences_;
+    engine::Terms terms_;
 };
 
-/// Throws InputError, with suggestions, for an id that no cause has.
-void require_known_cause(const std::string& id);
+/// A file, or standard input for "-", as UTF-8. Throws InputError.
+std::string read_small_input(const std::string& path);
+/// Knows the names of the user, and of the machine too where that is asked.
+Redaction own_names(const Host& host, bool of_machine);
 
 }  // namespace cuwhy::cli

@@ -1,5 +1,4 @@
 #include "cli/command.h"
-#include "diagnose/cause.h"
 
 namespace cuwhy::cli {
 namespace {
@@ -11,12 +10,12 @@ int run_snapshot(const Session& session) {
                              {{"format", options.format}}));
     auto request = session.request();
     request.want_build_tools = true;
-    Facts facts = merge(session.supposed(), gather::read_machine(session.host(), session.catalog(), request));
+    Facts facts = merge(session.terms().supposed(), session.read_machine(request));
     // They are kept for `check --build --from`, and are not judged unless that is asked.
     auto tools = std::exchange(facts.build_tools, std::nullopt);
-    auto findings = diagnose::diagnose({facts, session.catalog()});
+    auto findings = session.terms().findings_in(facts);
     facts.build_tools = std::move(tools);
-    const report::Report report{std::move(findings), std::move(facts), CheckAnswer{}};
+    const Report report{std::move(findings), std::move(facts), CheckAnswer{}};
     session.write(report::as_snapshot(report, options.name.value_or(""), session.redaction(report)), Stream::out);
     // Slurm and Ansible would take another status for a node that gave nothing.
     return kNoError;

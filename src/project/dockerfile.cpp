@@ -106,10 +106,10 @@ struct Stage {
 class DockerfileReader {
 public:
     DockerfileReader(ProjectReader& reader, DockerBuild build) : reader_(&reader), build_(std::move(build)) {
-        const auto project = reader.host->text_of(path::join(build_.context, "pyproject.toml"));
+        const auto project = reader.tree->text_of(path::join(build_.context, "pyproject.toml"));
         reader.allowance.spend(project.size());
         has_uvs_settings_ =
-            reader.host->exists(path::join(build_.context, "uv.toml")) || contains(after(project, "[tool.uv"), "index");
+            reader.tree->exists(path::join(build_.context, "uv.toml")) || contains(after(project, "[tool.uv"), "index");
     }
 
     std::vector<Recipe> read() {
@@ -210,7 +210,7 @@ private:
         for (const auto& candidate : candidates) {
             for (const auto& context : {build_.context, path::join(build_.context, "..")}) {
                 auto file = path::normal(context + "/" + candidate);
-                if (reader_->host->exists(file) && !reader_->host->is_folder(file)) return file;
+                if (reader_->tree->exists(file) && !reader_->tree->is_folder(file)) return file;
             }
         }
         return "";

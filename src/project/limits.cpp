@@ -1,8 +1,13 @@
 #include "project/limits.h"
 
+#include "base/error.h"
 #include "project/readers.h"
 
 namespace cuwhy::project {
+
+void refuse(std::string_view file, Message why) {
+    throw InputError(msg("{path}: {why}", {{"path", file}, {"why", std::move(why)}}));
+}
 
 void limit_line(const Location& place, size_t size) {
     constexpr size_t kLongest = 256U << 10U;
@@ -12,7 +17,7 @@ void limit_line(const Location& place, size_t size) {
 void limit_requirements(const std::string& file, const InstallStep& step) {
     constexpr size_t kMost = 10'000;
     if (step.demands.size() + step.constraints.size() + step.other_indexes.size() + step.options.size() > kMost)
-        throw InputError(trouble_with(file, msg("one install has more than 10,000 requirements and indexes")));
+        refuse(file, msg("one install has more than 10,000 requirements and indexes"));
 }
 
 void Allowance::read(const std::string& file, std::string_view text) {
@@ -24,8 +29,8 @@ void Allowance::read(const std::string& file, std::string_view text) {
 
 void Allowance::spend(size_t bytes) {
     if (bytes > left_) {
-        throw InputError(trouble_with(
-            last_file_, msg("written out in full, the project is over 128 MB plus four times the size of its files")));
+        refuse(last_file_,
+               msg("written out in full, the project is over 128 MB plus four times the size of its files"));
     }
     left_ -= bytes;
 }

@@ -8,7 +8,7 @@ namespace {
 
 /// In the order of reading: a file comes before those that it may take in.
 enum class Kind : uint8_t { yaml, dockerfile, lock, pyproject, requirements };
-using Files = std::vector<std::pair<Kind, std::string>>;
+using FoundFiles = std::vector<std::pair<Kind, std::string>>;
 
 constexpr int kDeepest = 4;
 constexpr size_t kMostFiles = 2000;
@@ -46,10 +46,10 @@ Kind kind_of(ProjectReader& reader, const std::string& file) {
 }
 
 /// `Dockerfile.gpu` is one, and `dockerfile.go` is a program that deals with them. Only the content tells.
-bool only_sounds_like_dockerfile(const Host& host, const std::string& file) {
+bool only_sounds_like_dockerfile(const Files& tree, const std::string& file) {
     const auto name = lower(path::filename(file));
     if (name.ends_with("dockerfile") || name == "containerfile") return false;
-    const auto text = host.text_of(file);
+    const auto text = tree.text_of(file);
     for (const auto line : words(text, "\r\n")) {
         const auto said = words(line, " \t\\");
         if (!said.empty() && !said.front().starts_with('#'))
@@ -58,27 +58,26 @@ bool only_sounds_like_dockerfile(const Host& host, const std::string& file) {
     return !text.empty();
 }
 
-void find_files(ProjectReader& reader, const std::string& folder, int depth, Files& files) {
-    const Host& host = *reader.host;
-    const auto names = host.list(folder);
+void find_files(ProjectReader& reader, const std::string& folder, int depth, FoundFiles& files) {
+    const Files& tree = *reader.tree;
+    const auto names = tree.list(folder);
     if (names.is_unknown() && depth == 0) throw InputError(names.why());
     if (names.is_unknown()) reader.found.unread.push_back({"files", names.why()});
     const auto& listed = names.value_or();
     const bool is_an_environment = includes(listed, "pyvenv.cfg") || includes(listed, "conda-meta");
     for (const auto& name : is_an_environment&& depth > 0 ? std::vector<std::string>{} : listed) {
         const auto entry = folder == "." ? name : path::join(folder, name);
-        if (!host.is_folder(entry)) {
+        if (!tree.is_folder(entry)) {
             const auto kind = kind_by_name(entry);
-            if (kind && host.exists(entry) && (kind != Kind::dockerfile || !only_sounds_like_dockerfile(host, entry)))
+            if (kind && tree.exists(entry) && (kind != Kind::dockerfile || !only_sounds_like_dockerfile(tree, entry)))
                 files.emplace_back(*kind, entry);
             continue;
         }
         const bool is_foreign =
             (name.starts_with('.') && name != ".devcontainer") || name == "node_modules" || name == "site-packages";
-        if (!is_foreign && depth < kDeepest && !host.link_target(entry)) find_files(reader, entry, depth + 1, files);
+        if (!is_foreign && depth < kDeepest && !tree.is_link(entry)) find_files(reader, entry, depth + 1, files);
     }
-    if (files.size() > kMostFiles)
-        throw InputError(trouble_with(folder, msg("it has more than 2000 project files. Name one project")));
+    if (files.size() > kMostFiles) refuse(folder, msg("it has more than 2000 project files. Name one project"));
 }
 
 std::vector<Recipe> read_file(ProjectReader& reader, Kind kind, const std::string& file) {
@@ -91,30 +90,30 @@ std::vector<Recipe> read_file(ProjectReader& reader, Kind kind, const std::strin
     }
 }
 
-std::optional<Version> pinned_python(const Host& host, const std::string& file) {
-    const auto version = Version::parse_leading(trim(host.text_of(path::join(path::parent(file), ".python-version"))));
+std::optional<Version> pinned_python(const Files& tree, const std::string& file) {
+    const auto version = Version::parse_leading(trim(tree.text_of(path::join(path::parent(file), ".python-version"))));
     return version && version->size() > 1 ? std::optional(version->series()) : std::nullopt;
 }
 
 void take_recipes(ProjectReader& reader, Kind kind, const std::string& file) {
-    const auto python = pinned_python(*reader.host, file);
+    const auto python = pinned_python(*reader.tree, file);
     for (auto& recipe : read_file(reader, kind, file)) {
         for (const auto& step : recipe.steps) limit_requirements(file, step);
         if (!recipe.python && recipe.kind < Recipe::Kind::conda) recipe.python = python;
         reader.found.recipes.push_back(std::move(recipe));
     }
     if (reader.found.recipes.size() > kMostRecipes)
-        throw InputError(trouble_with(file, msg("the project has more than 10,000 extras, stages and services")));
+        refuse(file, msg("the project has more than 10,000 extras, stages and services"));
 }
 
 }  // namespace
 
 std::string ProjectReader::text_of(const std::string& file) {
-    const auto content = host->read(file);
-    if (content.is_absent()) throw InputError(trouble_with(file, msg("there is no such file")));
+    const auto content = tree->read(file);
+    if (content.is_absent()) refuse(file, msg("there is no such file"));
     if (!content) throw InputError(content.why());
     auto text = replace_all(replace_all(decode_text(*content), "\r\n", "\n"), "\r", "\n");
-    if (text.find('\0') != std::string::npos) throw InputError(trouble_with(file, msg("it is not a text file")));
+    if (text.find('\0') != std::string::npos) refuse(file, msg("it is not a text file"));
     allowance.read(file, text);
     const auto lines = split(text, '\n');
     found.lines[file].assign(lines.begin(), lines.end());
@@ -126,20 +125,20 @@ void ProjectReader::note_unknown(const Location& place, Message why) {
     found.unread.push_back({"files", at_line(place, std::move(why))});
 }
 
-ProjectFiles read_project(const Host& host, const std::vector<std::string>& paths) {
-    ProjectReader reader(host);
-    Files files;
+ProjectFiles read_project(const Files& tree, std::vector<std::string> paths) {
+    if (paths.empty()) paths = {"."};
+    ProjectReader reader(tree);
+    FoundFiles files;
     for (const auto& named : paths) {
         const auto path = path::normal(named).empty() ? "." : path::normal(named);
         const size_t count = files.size();
-        if (host.is_folder(path)) {
+        if (tree.is_folder(path)) {
             find_files(reader, path, 0, files);
         } else {
             files.emplace_back(kind_of(reader, path), path);
         }
         if (files.size() == count)
-            throw InputError(
-                trouble_with(named, msg("it has no requirements, project, lock, conda, Docker or Compose file")));
+            refuse(named, msg("it has no requirements, project, lock, conda, Docker or Compose file"));
     }
     // The top of the project comes first, since its settings count.
     std::ranges::stable_sort(
@@ -149,7 +148,7 @@ ProjectFiles read_project(const Host& host, const std::vector<std::string>& path
         if (!seen.insert(file).second) continue;
         const auto beside = path::normal(path::join(path::parent(file), "pyproject.toml"));
         if (!reader.found.settings.place && kind != Kind::pyproject &&
-            path::parent(file) == path::parent(paths.front()) && host.exists(beside))
+            path::parent(file) == path::parent(paths.front()) && tree.exists(beside))
             read_pyproject(reader, beside);
         if (reader.included.contains(file) && kind != Kind::pyproject) continue;
         take_recipes(reader, kind, file);

@@ -165,7 +165,7 @@ private:
         }
         step.options = options_of(tool["uv"]);
         // Beside this file, it takes the place of [tool.uv].
-        if (reader_->host->exists(path::join(path::parent(file_), "uv.toml")))
+        if (reader_->tree->exists(path::join(path::parent(file_), "uv.toml")))
             step.other_indexes.push_back({"uv.toml", {file_, 1}});
         step.constraints = listed(tool["uv"]["constraint-dependencies"]);
         // An override can undo any pin between packages.

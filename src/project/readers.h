@@ -11,7 +11,7 @@ namespace cuwhy::project {
 
 class ProjectReader {
 public:
-    explicit ProjectReader(const Host& machine) : host(&machine) {}
+    explicit ProjectReader(const Files& source) : tree(&source) {}
 
     /// As UTF-8, with plain line ends. Throws InputError when it cannot be read.
     std::string text_of(const std::string& file);
@@ -19,7 +19,7 @@ public:
     /// Replaces the variables that are known, and leaves the others as they stand.
     std::string expand(const Written& written, const BuildArguments& variables);
 
-    const Host* host;
+    const Files* tree;
     ProjectFiles found;
     Allowance allowance;
     /// The files that another has taken in, and that are judged as a part of it.

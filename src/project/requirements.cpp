@@ -120,12 +120,12 @@ public:
             throw_syntax_error(line.place, msg("{option} needs a value", {{"option", text}}));
         take_words(options, InstallOption::From::file, [&](const Written& name) {
             const auto file = path::normal(path::join(path::parent(line.place.file), name.text));
-            return reader_->host->exists(file) ? file : "";
+            return reader_->tree->exists(file) ? file : "";
         });
     }
 
     void take_file(const std::string& file) {
-        open_.push_back(reader_->host->real_path(file).value_or(file));
+        open_.push_back(reader_->tree->identity(file));
         const auto text = reader_->text_of(file);
         Written logical;
         int number = 0;
@@ -159,7 +159,7 @@ private:
             step_->other_indexes.push_back(name);
             return;
         }
-        if (includes(open_, reader_->host->real_path(file).value_or(file)))
+        if (includes(open_, reader_->tree->identity(file)))
             throw_syntax_error(name.place, msg("{file} includes itself", {{"file", name.text}}));
         if (++includes_ > kMostIncludes) throw_syntax_error(name.place, msg("more than 200 files are included"));
         reader_->included.insert(file);

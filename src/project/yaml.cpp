@@ -139,7 +139,7 @@ std::vector<Recipe> service_recipes(ProjectReader& reader, const std::string& fi
     const auto folder = path::parent(file);
     const auto context = path::join(folder, setting(build.IsScalar() ? build : child(build, "context"), "."));
     const auto dockerfile = path::normal(path::join(context, setting(child(build, "dockerfile"), "Dockerfile")));
-    if (!reader.host->exists(dockerfile) || reader.host->is_folder(dockerfile) ||
+    if (!reader.tree->exists(dockerfile) || reader.tree->is_folder(dockerfile) ||
         !child(build, "dockerfile_inline").IsNull()) {
         reader.note_unknown(written_in(file, build).place, msg("{file} was not found", {{"file", dockerfile}}));
         return {};
@@ -151,7 +151,7 @@ std::vector<Recipe> service_recipes(ProjectReader& reader, const std::string& fi
 
 std::vector<Recipe> compose(ProjectReader& reader, const std::string& file, const Node& services) {
     // Another file beside it may add the GPU.
-    const auto neighbours = reader.host->list(path::parent(file)).value_or();
+    const auto neighbours = reader.tree->list(path::parent(file)).value_or();
     const bool is_alone = std::ranges::count_if(neighbours, [](const std::string& name) {
                               return contains(name, "compose") && contains(name, ".y");
                           }) <= 1;

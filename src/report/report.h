@@ -1,37 +1,10 @@
 #pragma once
 
-#include <variant>
-
-#include "model/answers.h"
-#include "model/comparison.h"
 #include "model/redaction.h"
+#include "model/report.h"
 #include "report/shell.h"
 
 namespace cuwhy::report {
-
-/// The manual page of a cause.
-struct ManualPage {
-    std::string id;
-    Message title;
-    Message meaning;
-    Message signs;
-    Message cure;
-};
-
-struct DocAnswer {
-    std::vector<ManualPage> pages;
-    /// Titles only.
-    bool is_index = false;
-};
-
-/// Everything that a command has to say, in no language and no format yet.
-struct Report {
-    std::vector<Finding> findings;
-    std::optional<Facts> facts;
-    std::variant<CheckAnswer, ExplainAnswer, ProbeAnswer, EnvAnswer, PickAnswer, LintAnswer, FixAnswer, ScanAnswer,
-                 DocAnswer, DiffAnswer, FleetAnswer>
-        answer;
-};
 
 struct Style {
     Shell shell = Shell::posix;
@@ -54,6 +27,9 @@ std::string as_markdown(const Report& report, const Style& style);
 std::string as_html(const Report& report, const Style& style);
 /// One line, with the findings in brief and all the facts.
 std::string as_snapshot(const Report& report, const std::string& name, const std::optional<Redaction>& redaction);
+
+/// Also knows the names and secrets that the report gives away.
+Redaction redaction_for(const Report& report, Redaction redaction = {});
 
 /// For the end of a report whose commands have stand-ins.
 Message stand_in_notice();

@@ -43,7 +43,7 @@ void BatchCleaner::add(std::string_view line, size_t number) {
     Batch next;
     next.text.reserve(kBatchSize + kBatchSize / 16);
     next.lines.reserve(kMostLinesInBatch);
-    cleaning_.push_back(std::async(&Batch::cleaned, std::exchange(raw_, std::move(next))));
+    cleaning_.push_back(std::async(threads_, &Batch::cleaned, std::exchange(raw_, std::move(next))));
     if (cleaning_.size() > kMostBatchesWaiting) hand_on_oldest();
 }
 

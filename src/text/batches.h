@@ -8,12 +8,12 @@
 
 namespace cuwhy::text {
 
-/// Cleans the lines of a long text on other threads, and hands them on in their order. A short one starts no thread.
+/// Cleans the lines of a long text in batches, and hands them on in their order. A short one starts no thread.
 class BatchCleaner {
 public:
     using Handler = std::function<void(const CleanLine& line, size_t number)>;
 
-    explicit BatchCleaner(Handler handler) : handler_(std::move(handler)) {}
+    BatchCleaner(Handler handler, std::launch threads) : handler_(std::move(handler)), threads_(threads) {}
 
     void add(std::string_view line, size_t number);
     /// Hands on all that is left. Then another text may follow.
@@ -40,6 +40,7 @@ private:
     void hand_on_oldest();
 
     Handler handler_;
+    std::launch threads_;
     Batch raw_;
     std::deque<std::future<Batch>> cleaning_;
 };

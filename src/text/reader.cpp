@@ -12,11 +12,11 @@ constexpr size_t kUsualTerminal = 80;
 
 }  // namespace
 
-TextReader::TextReader(const catalog::Catalog& catalog, bool only_text)
+TextReader::TextReader(const catalog::Catalog& catalog, bool only_text, std::launch threads)
     : catalog_(&catalog),
       decoder_([this](std::string_view line, size_t number) { take(line, number); }, only_text),
-      cleaner_([this](const CleanLine& line, size_t number) { scanner_.add(line, number); }),
-      scanner_(catalog.signatures) {}
+      cleaner_([this](const CleanLine& line, size_t number) { scanner_.add(line, number); }, threads),
+      scanner_(catalog.signatures, threads) {}
 
 void TextReader::take(std::string_view line, size_t number) {
     size_ += line.size() + 1;
@@ -64,6 +64,12 @@ std::vector<Facts> TextReader::finish() {
         return total;
     };
     return states_of(sense(rejoined) > sense(sightings) ? rejoined : sightings, *catalog_);
+}
+
+Facts facts_in(std::string_view text, const catalog::Catalog& catalog) {
+    TextReader reader(catalog, false);
+    reader.feed(text);
+    return std::move(reader.finish().front());
 }
 
 }  // namespace cuwhy::text

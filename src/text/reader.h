@@ -7,11 +7,15 @@
 
 namespace cuwhy::text {
 
+/// How a long text is read: all on the caller's thread, or in pieces on others, where those can be started.
+constexpr std::launch kNoThreads = std::launch::deferred;
+constexpr std::launch kThreads = std::launch::async | std::launch::deferred;
+
 /// Turns an error, a log or a forum post into facts. It takes the text piece by piece, in constant memory.
 class TextReader {
 public:
     /// With `only_text`, `feed` and `finish` throw Damaged for a picture or another binary file.
-    TextReader(const catalog::Catalog& catalog, bool only_text);
+    TextReader(const catalog::Catalog& catalog, bool only_text, std::launch threads = kNoThreads);
     TextReader(const TextReader&) = delete;
     TextReader& operator=(const TextReader&) = delete;
     ~TextReader() = default;
@@ -39,5 +43,8 @@ private:
     std::vector<RawLine> paste_;
     size_t size_ = 0;
 };
+
+/// What a short text says, as far as its first install.
+Facts facts_in(std::string_view text, const catalog::Catalog& catalog);
 
 }  // namespace cuwhy::text

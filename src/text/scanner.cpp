@@ -51,7 +51,7 @@ void Scanner::add(const CleanLine& line, size_t number) {
     if (block.text.size() < kBlock) return;
 
     block.limit = block.offset + block.text.size() - kMargin;
-    block.places = std::async([this, &block] { return signatures_.places(block.text); });
+    block.places = std::async(threads_, [this, &block] { return signatures_.places(block.text); });
     Block& next = blocks_.emplace_back();
     next.offset = block.limit - kMargin;
     next.text.reserve(kBlock + kMargin);

@@ -20,8 +20,8 @@ struct Sighting {
 /// reads the same however it was wrapped.
 class Scanner {
 public:
-    explicit Scanner(const catalog::Table<catalog::Signature>& table)
-        : rows_(&table.rows()), signatures_(table), tallies_(rows_->size()) {}
+    Scanner(const catalog::Table<catalog::Signature>& table, std::launch threads)
+        : threads_(threads), rows_(&table.rows()), signatures_(table), tallies_(rows_->size()) {}
 
     void add(const CleanLine& line, size_t number);
     /// In the order of the text. A repeated one is counted, and kept once. Then another text may follow.
@@ -51,6 +51,7 @@ private:
     void scan(const Block& block, Occurrence place);
     void record(const Block& block, size_t row, Match match);
 
+    std::launch threads_;
     const std::vector<catalog::Signature>* rows_;
     Signatures signatures_;
     std::vector<Tally> tallies_;

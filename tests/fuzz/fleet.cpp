@@ -1,6 +1,7 @@
 #include "base/text.h"
 #include "compare/hostlist.h"
 #include "fuzz.h"
+#include "gather/snapshots.h"
 
 namespace cuwhy::fuzz {
 namespace {
@@ -17,9 +18,14 @@ void fuzz_host_range(std::string_view range) {
 
 /// The output of launchers. The first line is also taken for a range of hosts.
 void fuzz_fleet(const std::string& input) {
-    static const auto session = quiet_session({.arguments = {input_path()}, .expect = "n[1-3]"});
     attempt([&] { fuzz_host_range(before(input, "\n")); });
-    run_command(cli::fleet_command(), session, input);
+    auto nodes =
+        gather::read_fleet(MemoryHost({}), plain_terms().catalog(),
+                           {.paths = {"-"},
+                            .read = [&](const std::string& /*path*/, const auto& take) { take(input); },
+                            .key_of = [](const Facts& facts) { return engine::group_key(facts, plain_terms()); },
+                            .expected = "n[1-3]"});
+    render_report(engine::judge_fleet(std::move(nodes), plain_terms()));
 }
 
 const FuzzTarget kFleetTarget("fleet", fuzz_fleet);

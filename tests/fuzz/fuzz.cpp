@@ -1,8 +1,5 @@
 #include "fuzz.h"
 
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include <cstdio>
 #include <cstdlib>
 
@@ -23,11 +20,6 @@ std::map<std::string_view, const FuzzTarget*>& targets() {
 
 const FuzzTarget* chosen_target = nullptr;
 size_t input_size = 0;
-
-int input_file() {
-    static const int descriptor = memfd_create("input", 0);
-    return descriptor;
-}
 
 }  // namespace
 
@@ -93,20 +85,7 @@ MemoryHost::Files files_in(std::string_view input) {
     return files;
 }
 
-std::string input_path() { return "/proc/self/fd/" + std::to_string(input_file()); }
-
-cli::Session quiet_session(cli::Options options) {
-    options.take_report = [](const report::Report& report, const report::Style& /*style*/) { render_report(report); };
-    return cli::Session(std::move(options));
-}
-
-void run_command(const cli::CommandSpec& command, const cli::Session& session, const std::string& input) {
-    require(ftruncate(input_file(), 0) == 0 && pwrite(input_file(), input.data(), input.size(), 0) == std::ssize(input),
-            "the input is stored");
-    attempt([&] { command.run(session); });
-}
-
-void render_report(const report::Report& report) {
+void render_report(const Report& report) {
     using report::Shell;
     constexpr std::array kFormats{report::as_text, report::as_json, report::as_markdown, report::as_html};
     constexpr std::array kShells{Shell::posix, Shell::fish, Shell::powershell, Shell::cmd};
@@ -117,10 +96,16 @@ void render_report(const report::Report& report) {
     require(!contains(page, "\x1b"), "no escape sequence reaches the terminal");
 }
 
-const cli::Session& old_gpu() {
-    static const auto session =
-        quiet_session({.suppose = {.gpus = {"GTX 1080"}, .driver = "580.65.06", .os = "linux", .arch = "x86_64"}});
-    return session;
+const engine::Terms& plain_terms() {
+    static const catalog::Catalog built_in;
+    static const engine::Terms terms(built_in);
+    return terms;
+}
+
+const engine::Terms& old_gpu() {
+    static const engine::Terms terms(plain_terms().catalog(),
+                                     {.gpus = {"GTX 1080"}, .driver = "580.65.06", .os = "linux", .arch = "x86_64"});
+    return terms;
 }
 
 void scan_file(const std::string& input) {

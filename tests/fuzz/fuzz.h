@@ -2,7 +2,9 @@
 
 #include <map>
 
-#include "cli/command.h"
+#include "engine/engine.h"
+#include "host/host.h"
+#include "report/report.h"
 
 /// What the fuzz targets share. docs/fuzzing.md tells how to add one.
 namespace cuwhy::fuzz {
@@ -52,19 +54,13 @@ private:
 /// Several files in one input. Each starts with a line such as `==> Dockerfile`.
 MemoryHost::Files files_in(std::string_view input);
 
-/// The path of a file in memory, which `run_command` fills.
-std::string input_path();
-
-/// A session that writes nothing, and gives its reports to `render_report`.
-cli::Session quiet_session(cli::Options options);
-
-void run_command(const cli::CommandSpec& command, const cli::Session& session, const std::string& input);
-
 /// In one format and for one shell, which follow from the size of the last input.
-void render_report(const report::Report& report);
+void render_report(const Report& report);
 
-/// A session for a GTX 1080 under a late driver, where many builds fail and a fix is looked for.
-const cli::Session& old_gpu();
+/// With the built-in catalog, and nothing supposed.
+const engine::Terms& plain_terms();
+/// A GTX 1080 under a late driver, where many builds fail and a fix is looked for.
+const engine::Terms& old_gpu();
 
 /// All that `scan` does, at both depths.
 void scan_file(const std::string& input);

@@ -1,18 +1,13 @@
 #include "project/project.h"
 
 #include "fuzz.h"
-#include "lint/lint.h"
 
 namespace cuwhy::fuzz {
 namespace {
 
 /// Requirements, pyproject, locks, conda, Compose and Dockerfiles, with their shell lines and markers.
 void fuzz_project(const std::string& input) {
-    const MemoryHost host(files_in(input));
-    const auto files = project::read_project(host, {"."});
-    const auto& session = old_gpu();
-    auto [findings, answer] = lint::judge(files, session.supposed(), session.catalog(), session.preferences());
-    render_report({std::move(findings), session.supposed(), std::move(answer)});
+    render_report(engine::lint(project::read_project(project::FilesInMemory(files_in(input))), old_gpu()));
 }
 
 const FuzzTarget kProjectTarget("project", fuzz_project);

@@ -1,6 +1,7 @@
 #include "model/snapshot.h"
 
 #include "fuzz.h"
+#include "gather/snapshots.h"
 
 namespace cuwhy::fuzz {
 namespace {
@@ -10,17 +11,17 @@ std::string written(const Snapshot& snapshot) {
 }
 
 void fuzz_snapshot(const std::string& input) {
-    static const auto plain = quiet_session({.from = input_path()});
-    static const auto building = quiet_session({.from = input_path(), .build = true});
-    static const auto picking = quiet_session({.arguments = {"torch"}, .from = input_path()});
-    const auto snapshot = parse_snapshot(input);
+    const auto& terms = plain_terms();
+    auto snapshot = gather::snapshot_in("input", input, terms.catalog());
     try {
         parse_snapshot(written(snapshot));
     } catch (const InputError& refusal) {
         require(false, refusal.what());
     }
-    if (input.size() % 7 == 0) run_command(cli::pick_command(), picking, input);
-    run_command(cli::check_command(), input.size() % 5 == 0 ? building : plain, input);
+    if (input.size() % 7 == 0)
+        attempt([&] { render_report(engine::pick(engine::requests_in({"torch"}, terms), terms, snapshot.facts)); });
+    if (input.size() % 5 == 0) snapshot.facts.build_tools = std::move(snapshot.build_tools);
+    render_report(engine::check(snapshot.facts, terms));
 }
 
 const FuzzTarget kSnapshotTarget("snapshot", fuzz_snapshot, mutate_json);

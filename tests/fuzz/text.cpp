@@ -3,10 +3,7 @@
 namespace cuwhy::fuzz {
 namespace {
 
-void fuzz_text(const std::string& input) {
-    static const auto session = quiet_session({.arguments = {input_path()}});
-    run_command(cli::explain_command(), session, input);
-}
+void fuzz_text(const std::string& input) { render_report(engine::explain(input, plain_terms())); }
 
 const FuzzTarget kTextTarget("text", fuzz_text);
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-namespace cuwhy::cli {
+namespace cuwhy {
 
 enum class Stream : uint8_t { out, error };
 
@@ -29,4 +29,4 @@ void write_file(const std::string& path, std::string_view text);
 /// After a double click on Windows, the window would close before anyone could read it.
 void keep_window_open();
 
-}  // namespace cuwhy::cli
+}  // namespace cuwhy

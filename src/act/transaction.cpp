@@ -1,19 +1,20 @@
-#include "cli/transaction.h"
+#include "act/transaction.h"
 
 #include "base/text.h"
 #include "gather/python/contents.h"
 #include "remedy/harm.h"
 #include "remedy/install_fix.h"
 #include "remedy/undo_fix.h"
+#include "terminal/terminal.h"
 
-namespace cuwhy::cli {
+namespace cuwhy::act {
 namespace {
 
 using Outcome = FixAnswer::Outcome;
 using Result = Transaction::Result;
 using State = UndoRecord::State;
 
-bool went_wrong(const act::Ending& ending) {
+bool went_wrong(const Ending& ending) {
     if (!ending.not_started.empty())
         print(Stream::error,
               render(msg("the installer could not be started: {why}", {{"why", ending.not_started}})) + "\n");
@@ -52,29 +53,29 @@ bool add_bounds(Fix& plan, const Dependences& broken) {
 
 }  // namespace
 
-Transaction::Transaction(const Session& session, const resolve::Situation& situation, const UndoRecord* record)
-    : session_(&session),
+Transaction::Transaction(const Host& host, const remedy::Preferences& preferences, const resolve::Situation& situation,
+                         const UndoRecord* record)
+    : host_(&host),
+      preferences_(&preferences),
       system_(situation.facts.system),
       python_(*situation.facts.python),
-      destination_(remedy::destination_for(situation, session.preferences())),
-      store_(session.host(), python_) {
+      destination_(remedy::destination_for(situation, preferences)),
+      store_(host, python_) {
     if (record != nullptr && record->state != State::unspecific) destination_.user_site = record->in_user_site;
     if (destination_.user_site || destination_.installer == Installer::poetry) destination_.installer = Installer::pip;
 }
 
 Contents Transaction::contents() const {
-    return gather::read_contents(session_->host(), python_.executable, system_, destination_.user_site);
+    return gather::read_contents(*host_, python_.executable, system_, destination_.user_site);
 }
 
 std::string Transaction::folder() const {
-    return destination_.user_site ? gather::user_site_of(session_->host(), python_.executable) : python_.prefix;
+    return destination_.user_site ? gather::user_site_of(*host_, python_.executable) : python_.prefix;
 }
 
-act::InstallerRun Transaction::start_installer() const {
-    return {session_->preferences().download_folder, store_.scratch()};
-}
+InstallerRun Transaction::start_installer() const { return {preferences_->download_folder, store_.scratch()}; }
 
-Transaction::Forecast Transaction::foresee(act::InstallerRun& installer, const Fix& plan, const Contents& before) {
+Transaction::Forecast Transaction::foresee(InstallerRun& installer, const Fix& plan, const Contents& before) {
     if (const auto ending = installer.prepare(plan.commands); ending.stopped_short()) return {ending};
     const auto [ending, rehearsed] = installer.rehearse(plan.commands);
     Forecast forecast{ending, rehearsed.value_or(Exchange{})};
@@ -83,7 +84,7 @@ Transaction::Forecast Transaction::foresee(act::InstallerRun& installer, const F
     // An installer that finds a package in place says nothing of what comes with it once it has been removed.
     bool is_exact = rehearsed.has_value();
     const Names coming = Exchange{exchange.after}.names();
-    for (const auto& package : act::uninstalled_by(plan.commands)) {
+    for (const auto& package : uninstalled_by(plan.commands)) {
         exchange.before.push_back(package);
         if (includes(plan.removes, package.name) || coming.contains(package.python_name())) continue;
         is_exact = false;
@@ -125,9 +126,9 @@ Result Transaction::apply(Fix& plan) const {
     return make(installer, plan, forecast, before);
 }
 
-Result Transaction::make(act::InstallerRun& installer, const Fix& plan, const Forecast& forecast,
+Result Transaction::make(InstallerRun& installer, const Fix& plan, const Forecast& forecast,
                          const Contents& before) const {
-    const auto earlier = session_->host().read(store_.file());
+    const auto earlier = host_->read(store_.file());
     const auto keep = [&](State state, Exchange exchange) {
         auto record = UndoRecord::of(state, std::move(exchange), before);
         record.in_user_site = destination_.user_site;
@@ -168,7 +169,7 @@ Result Transaction::roll_back(const UndoRecord& record) const {
 }
 
 Fix Transaction::plan_for(const remedy::Reversal& reversal, const Contents& now) const {
-    return remedy::undo_fix(reversal.exchange, now, python_, destination_, session_->preferences());
+    return remedy::undo_fix(reversal.exchange, now, python_, destination_, *preferences_);
 }
 
 Result Transaction::undo(UndoRecord record, const Fix& plan) const {
@@ -184,4 +185,4 @@ Result Transaction::undo(UndoRecord record, const Fix& plan) const {
     return {};
 }
 
-}  // namespace cuwhy::cli
+}  // namespace cuwhy::act

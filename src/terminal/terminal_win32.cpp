@@ -3,9 +3,9 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "base/win32.h"
-#include "cli/terminal.h"
+#include "terminal/terminal.h"
 
-namespace cuwhy::cli {
+namespace cuwhy {
 namespace {
 
 HANDLE handle_of(Stream stream) { return GetStdHandle(stream == Stream::out ? STD_OUTPUT_HANDLE : STD_ERROR_HANDLE); }
@@ -115,4 +115,4 @@ void keep_window_open() {
     read_console_line();
 }
 
-}  // namespace cuwhy::cli
+}  // namespace cuwhy

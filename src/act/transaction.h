@@ -1,12 +1,13 @@
 #pragma once
 
 #include "act/install.h"
-#include "cli/session.h"
-#include "cli/undo_store.h"
+#include "act/undo_store.h"
+#include "model/answers.h"
+#include "remedy/change.h"
 #include "remedy/extras.h"
 #include "remedy/undo.h"
 
-namespace cuwhy::cli {
+namespace cuwhy::act {
 
 /// Changes the packages of one environment so that, at every moment, its record can take the change back.
 class Transaction {
@@ -20,7 +21,8 @@ public:
     };
 
     /// For the place where `situation`'s framework lies, or, with `record`, where that fix was made.
-    Transaction(const Session& session, const resolve::Situation& situation, const UndoRecord* record = nullptr);
+    Transaction(const Host& host, const remedy::Preferences& preferences, const resolve::Situation& situation,
+                const UndoRecord* record = nullptr);
 
     [[nodiscard]] Contents contents() const;
     /// The one that it changes.
@@ -35,23 +37,24 @@ public:
 
 private:
     struct Forecast {
-        act::Ending ending;
+        Ending ending;
         Exchange exchange;
         /// All that the installer may replace, where it would not say exactly.
         Names at_risk;
     };
 
-    static Forecast foresee(act::InstallerRun& installer, const Fix& plan, const Contents& before);
-    [[nodiscard]] Result make(act::InstallerRun& installer, const Fix& plan, const Forecast& forecast,
+    static Forecast foresee(InstallerRun& installer, const Fix& plan, const Contents& before);
+    [[nodiscard]] Result make(InstallerRun& installer, const Fix& plan, const Forecast& forecast,
                               const Contents& before) const;
     [[nodiscard]] Result roll_back(const UndoRecord& record) const;
-    [[nodiscard]] act::InstallerRun start_installer() const;
+    [[nodiscard]] InstallerRun start_installer() const;
 
-    const Session* session_;
+    const Host* host_;
+    const remedy::Preferences* preferences_;
     System system_;
     Python python_;
     remedy::Destination destination_;
     UndoStore store_;
 };
 
-}  // namespace cuwhy::cli
+}  // namespace cuwhy::act

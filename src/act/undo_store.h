@@ -4,7 +4,7 @@
 #include "model/python.h"
 #include "model/undo_record.h"
 
-namespace cuwhy::cli {
+namespace cuwhy::act {
 
 /// Where `fix` keeps what belongs to one environment.
 class UndoStore {
@@ -31,4 +31,4 @@ private:
     std::string scratch_;
 };
 
-}  // namespace cuwhy::cli
+}  // namespace cuwhy::act

@@ -1,12 +1,13 @@
-#include "cli/fleet_input.h"
+#include "gather/snapshots.h"
 
 #include "base/path.h"
 #include "base/text.h"
 #include "compare/hostlist.h"
 #include "fleet/roll.h"
 #include "gather/machine/kernel_log.h"
+#include "text/reader.h"
 
-namespace cuwhy::cli {
+namespace cuwhy::gather {
 namespace {
 
 Message no_snapshot_in_it() { return msg("it is not the output of \"cuwhy snapshot\" or \"cuwhy check --json\""); }
@@ -19,12 +20,14 @@ std::string node_named_by(const std::string& file) {
     return includes(std::array{"json", "jsonl", "txt", "log", "out"}, ending) ? name.substr(0, dot) : name;
 }
 
-void read_nodes(fleet::RollCall& call, const std::string& file) {
+void read_nodes(fleet::RollCall& call, const FleetRequest& request, const std::string& file) {
     const auto name = node_named_by(file);
-    if (!call.read(name, [&](const auto& take) { read_input(file, take); })) call.add_silent(name, no_snapshot_in_it());
+    if (!call.read(name, [&](const auto& take) { request.read(file, take); }))
+        call.add_silent(name, no_snapshot_in_it());
 }
 
-void read_folder_of_nodes(fleet::RollCall& call, const Host& host, const std::string& folder) {
+void read_folder_of_nodes(fleet::RollCall& call, const FleetRequest& request, const Host& host,
+                          const std::string& folder) {
     const auto names = host.list(folder);
     if (names.is_unknown()) throw InputError(names.why());
     for (const auto& name : names.value_or()) {
@@ -32,7 +35,7 @@ void read_folder_of_nodes(fleet::RollCall& call, const Host& host, const std::st
         const auto kind = host.kind(file);
         if (name.starts_with('.') || kind.is(FileKind::folder) || kind.is(FileKind::other)) continue;
         try {
-            read_nodes(call, file);
+            read_nodes(call, request, file);
         } catch (const InputError& error) {
             call.add_silent(node_named_by(file), error.message());
         }
@@ -52,43 +55,54 @@ void read_folder_of_nodes(fleet::RollCall& call, const Host& host, const std::st
 
 }  // namespace
 
-Fleet read_fleet(const std::vector<std::string>& paths, const Session& session,
-                 const std::function<std::string(const Facts&)>& key_of) {
-    const auto& range = session.options().expect;
-    const auto expected = range ? compare::hosts_in(*range) : std::vector<std::string>{};
+Snapshot snapshot_in(const std::string& path, std::string_view text, const catalog::Catalog& catalog) {
+    constexpr std::string_view kMark = R"("snapshot":)";
+    if (contains(after(text, kMark), kMark))
+        throw InputError(
+            trouble_with(path, msg("it has several snapshots. Name one, or compare them with \"cuwhy fleet\"")));
+    try {
+        auto snapshot = parse_snapshot(text);
+        read_kernel_symptoms(snapshot.facts.driver.kernel, catalog);
+        return snapshot;
+    } catch (const InputError& error) {
+        throw InputError(trouble_with(path, error.message()));
+    }
+}
+
+Snapshot machine_in(const std::string& path, std::string_view text, const catalog::Catalog& catalog) {
+    if (has_snapshot(text)) {
+        auto snapshot = snapshot_in(path, text, catalog);
+        if (snapshot.name.empty()) snapshot.name = path;
+        return snapshot;
+    }
+    Facts facts = text::facts_in(text, catalog);
+    if (!facts.gpus && facts.packages.value_or().empty())
+        throw InputError(trouble_with(path, msg("it is no snapshot, and no text that names a GPU or a framework")));
+    return {path, std::move(facts)};
+}
+
+Fleet read_fleet(const Host& host, const catalog::Catalog& catalog, const FleetRequest& request) {
+    const auto expected = request.expected ? compare::hosts_in(*request.expected) : std::vector<std::string>{};
     Fleet fleet;
     std::map<std::string, size_t> numbers;
     fleet::RollCall call([&](Facts facts) {
-        gather::read_kernel_symptoms(facts.driver.kernel, session.catalog());
-        const auto [known, is_new] = numbers.try_emplace(key_of(facts), numbers.size());
+        read_kernel_symptoms(facts.driver.kernel, catalog);
+        const auto [known, is_new] = numbers.try_emplace(request.key_of(facts), numbers.size());
         if (is_new) fleet.kinds.push_back({.facts = std::move(facts)});
         return known->second;
     });
-    const auto host = live_host();
-    for (const auto& path : paths) {
-        if (path != "-" && host->is_folder(path)) {
-            read_folder_of_nodes(call, *host, path);
+    for (const auto& path : request.paths) {
+        if (path != "-" && host.is_folder(path)) {
+            read_folder_of_nodes(call, request, host, path);
         } else {
-            read_nodes(call, path);
+            read_nodes(call, request, path);
         }
     }
     auto roll = call.finish(expected);
     for (size_t kind = 0; kind < roll.kinds.size(); ++kind) fleet.kinds[kind].group.nodes = std::move(roll.kinds[kind]);
     fleet.silent = compare::by_reason(roll.silent);
-    if (fleet.kinds.empty()) refuse_empty_fleet(paths, fleet.silent);
+    if (fleet.kinds.empty()) refuse_empty_fleet(request.paths, fleet.silent);
     return fleet;
 }
 
-Evidence nodes_evidence(const std::string& range) { return {msg("Nodes"), verbatim(range), ""}; }
-
-std::vector<Finding> findings_on(const std::vector<SilentNodes>& silent) {
-    std::vector<Finding> findings;
-    findings.reserve(silent.size());
-    for (const auto& nodes : silent)
-        findings.push_back({.cause = "node-without-snapshot",
-                            .severity = Severity::warning,
-                            .summary = msg("{nodes}: {why}", {{"nodes", nodes.range}, {"why", nodes.why}})});
-    return findings;
-}
-
-}  // namespace cuwhy::cli
+}  // namespace cuwhy::gather

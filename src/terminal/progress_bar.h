@@ -1,9 +1,9 @@
 #pragma once
 
 #include "base/child.h"
-#include "cli/terminal.h"
+#include "terminal/terminal.h"
 
-namespace cuwhy::cli {
+namespace cuwhy {
 
 /// Shown on standard error when that is a terminal, and only once the work has proved to be long.
 class ProgressBar {
@@ -22,4 +22,4 @@ private:
     bool drawn_ = false;
 };
 
-}  // namespace cuwhy::cli
+}  // namespace cuwhy

@@ -1,9 +1,9 @@
-#include "cli/progress_bar.h"
+#include "terminal/progress_bar.h"
 
 #include "base/path.h"
 #include "base/unicode.h"
 
-namespace cuwhy::cli {
+namespace cuwhy {
 namespace {
 
 constexpr std::string_view kClearLine = "\r\x1b[K";
@@ -27,4 +27,4 @@ void ProgressBar::update(double done, const std::string& label) {
     drawn_ = true;
 }
 
-}  // namespace cuwhy::cli
+}  // namespace cuwhy

@@ -1,11 +1,11 @@
-#include "cli/suggest.h"
+#include "engine/suggest.h"
 
 #include <numeric>
 #include <utility>
 
 #include "base/text.h"
 
-namespace cuwhy::cli {
+namespace cuwhy::engine {
 namespace {
 
 size_t edit_distance(std::string_view one, std::string_view other) {
@@ -32,4 +32,4 @@ std::vector<std::string> similar_words(std::string_view typed, const std::vector
     return similar;
 }
 
-}  // namespace cuwhy::cli
+}  // namespace cuwhy::engine

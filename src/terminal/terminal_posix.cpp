@@ -13,9 +13,9 @@
 #include "base/error.h"
 #include "base/posix.h"
 #include "base/text.h"
-#include "cli/terminal.h"
+#include "terminal/terminal.h"
 
-namespace cuwhy::cli {
+namespace cuwhy {
 namespace {
 
 /// How long the other end of a named pipe may take to be opened.
@@ -145,4 +145,4 @@ void write_file(const std::string& path, std::string_view text) {
 
 void keep_window_open() {}
 
-}  // namespace cuwhy::cli
+}  // namespace cuwhy

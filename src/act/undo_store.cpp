@@ -1,13 +1,13 @@
-#include "cli/undo_store.h"
+#include "act/undo_store.h"
 
 #include "act/folders.h"
 #include "base/error.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "base/unicode.h"
-#include "cli/terminal.h"
+#include "terminal/terminal.h"
 
-namespace cuwhy::cli {
+namespace cuwhy::act {
 namespace {
 
 std::string own_folder(const Host& host, const char* variable, const char* usual) {
@@ -25,7 +25,7 @@ std::string lasting_hash(std::string_view text) {
 }
 
 std::optional<int64_t> venv_made_at(const Python& python) {
-    return act::time_of_writing(path::join(python.prefix, "pyvenv.cfg"));
+    return time_of_writing(path::join(python.prefix, "pyvenv.cfg"));
 }
 
 }  // namespace
@@ -56,18 +56,18 @@ std::optional<UndoRecord> UndoStore::read() const {
     if (!text) return std::nullopt;
     auto record = UndoRecord::parse(file_, decode_text(*text));
     const bool is_its_own = record.state == UndoRecord::State::unspecific
-                                ? venv_made_at(python_) <= act::time_of_writing(file_)
+                                ? venv_made_at(python_) <= time_of_writing(file_)
                                 : record.birthmark == birthmark();
     return is_its_own ? std::optional(std::move(record)) : std::nullopt;
 }
 
 void UndoStore::write(UndoRecord record) const {
     record.birthmark = birthmark();
-    act::make_folder(path::parent(file_));
+    make_folder(path::parent(file_));
     write_file(file_, record.text());
 }
 
-void UndoStore::remove() const { act::remove_whole(file_); }
+void UndoStore::remove() const { remove_whole(file_); }
 
 void UndoStore::put_back(const std::optional<std::string>& text) const {
     if (text) {
@@ -77,4 +77,4 @@ void UndoStore::put_back(const std::optional<std::string>& text) const {
     }
 }
 
-}  // namespace cuwhy::cli
+}  // namespace cuwhy::act

@@ -1,0 +1,86 @@
+
+#include "diagnose/building.h"
+#include "diagnose/overview.h"
+#include "diagnose/toolkit_advice.h"
+#include "engine/engine.h"
+#include "lint/lint.h"
+#include "remedy/search.h"
+
+namespace cuwhy::engine {
+namespace {
+
+/// A probe that ran nothing, or that failed, must not end as a success.
+void insist_on_an_error(std::vector<Finding>& findings, const std::vector<Finding>& failures,
+                        const ProbeAnswer& answer) {
+    const bool all_passed = !answer.trials.empty() && std::ranges::all_of(answer.trials, &Trial::passed);
+    if (all_passed || has_error(findings)) return;
+    if (!findings.empty() && findings.front().severity == Severity::warning &&
+        (failures.empty() || !findings.front().symptom.empty())) {
+        findings.front().severity = Severity::error;
+    } else {
+        findings.insert(findings.begin(), failures.empty()
+                                              ? Finding{.cause = "kernel-failed",
+                                                        .summary = msg("the driver lists no GPU to run a kernel on")}
+                                              : failures.front());
+    }
+}
+
+Finding not_here(const Version& cuda, const resolve::Situation& situation) {
+    Finding finding{.cause = "toolkit-missing",
+                    .summary = msg("no CUDA {cuda} Toolkit was found", {{"cuda", cuda.text()}}),
+                    .explanation = {msg("If it is in an unusual place, set CUDA_HOME to that folder first.")},
+                    .fix = diagnose::get_toolkit(situation, cuda)};
+    for (const auto& toolkit : situation.facts.toolkits)
+        finding.evidence.push_back(diagnose::toolkit_evidence(toolkit));
+    return finding;
+}
+
+}  // namespace
+
+Report judge(Facts facts, const Terms& terms) {
+    const resolve::Situation situation(facts, terms.catalog());
+    auto findings = diagnose::diagnose(situation);
+    // What is ignored is still so: the search must not take it for the doing of a fix, nor the overview for sound.
+    remedy::attach_fixes(findings, situation, terms.preferences());
+    auto answer = diagnose::overview(situation, findings);
+    return {terms.without_ignored(std::move(findings)), std::move(facts), std::move(answer)};
+}
+
+Report check(const Facts& machine, const Terms& terms) { return judge(merge(terms.supposed(), machine), terms); }
+
+Report lint(const ProjectFiles& files, const Terms& terms, const Facts& machine) {
+    const Terms settled = terms.with(files.settings);
+    Facts facts = merge(settled.supposed(), machine);
+    // What is installed here is not what the files install.
+    facts.packages = {};
+    facts.toolkits.clear();
+    auto [findings, answer] = lint::judge(files, facts, terms.catalog(), terms.preferences());
+    facts.unread = answer.unknown;
+    facts.linking = {};
+    return {settled.without_ignored(std::move(findings)), std::move(facts), std::move(answer)};
+}
+
+Report judge_trials(Facts facts, ProbeAnswer answer, const std::vector<Finding>& failures, const Terms& terms) {
+    // What is ignored still explains a failure.
+    auto report = judge(std::move(facts), Terms(terms.catalog(), {}, terms.preferences()));
+    // What was seen to work outweighs a doubt from the files.
+    std::erase_if(report.findings, [&](const Finding& finding) {
+        const auto is_its_own = [&](const Trial& trial) { return trial.framework == finding.framework; };
+        const bool worked = std::ranges::any_of(answer.trials, is_its_own) &&
+                            std::ranges::find(failures, finding.framework, &Finding::framework) == failures.end();
+        return !finding.framework.empty() && finding.subject == finding.framework &&
+               finding.certainty != Certainty::proven && worked;
+    });
+    insist_on_an_error(report.findings, failures, answer);
+    return {terms.without_ignored(std::move(report.findings)), std::move(report.facts), std::move(answer)};
+}
+
+Report toolkits(Facts machine, const std::optional<Version>& cuda, const Terms& terms) {
+    const Toolkit* toolkit = cuda ? diagnose::toolkit_of_release(machine, *cuda) : nullptr;
+    Report report{.answer = toolkit == nullptr ? EnvAnswer{} : EnvAnswer{diagnose::select_toolkit(machine, *toolkit)}};
+    if (cuda && toolkit == nullptr) report.findings = {not_here(*cuda, {machine, terms.catalog()})};
+    report.facts = std::move(machine);
+    return report;
+}
+
+}  // namespace cuwhy::engine

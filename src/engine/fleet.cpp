@@ -1,0 +1,112 @@
+
+#include "base/text.h"
+#include "compare/differences.h"
+#include "diagnose/overview.h"
+#include "engine/engine.h"
+#include "engine/nodes.h"
+
+namespace cuwhy::engine {
+namespace {
+
+/// Equal GPUs share a line, and the sources and the lists of code are left to `check`.
+std::vector<Evidence> brief_overview(const resolve::Situation& situation) {
+    const auto all = diagnose::overview(situation, {}).overview;
+    std::vector<Evidence> lines;
+    std::vector<std::string> seen;
+    for (const auto& line : all) {
+        const auto text = render(line.text);
+        if (line.label.empty() || includes(seen, text)) continue;
+        seen.push_back(text);
+        const auto count = std::ranges::count(all, text, [](const Evidence& other) { return render(other.text); });
+        lines.push_back({line.label, count > 1 ? verbatim(std::to_string(count) + " x " + text) : line.text, ""});
+    }
+    return lines;
+}
+
+/// A command that names a GPU by its UUID is right for one node only.
+void tell_whose_gpus(std::optional<Fix>& fix, const NodeGroup& group) {
+    const auto names_a_gpu = [](const Command& command) { return contains(join(command.words, " "), "GPU-"); };
+    if (fix && group.nodes.size() > 1 && std::ranges::any_of(fix->commands, names_a_gpu))
+        fix->remarks.push_back(msg("These are the GPUs of {node}. For those of another node, run cuwhy there.",
+                                   {{"node", group.nodes.front()}}));
+}
+
+DriverEffect effect_between(const diagnose::Findings& now, const diagnose::Findings& then) {
+    if (has_error(now)) return has_error(then) ? DriverEffect::broken_already : DriverEffect::cures;
+    return has_error(then) ? DriverEffect::breaks : DriverEffect::none;
+}
+
+void judge_group(NodeGroup& group, const Facts& facts, const Terms& terms) {
+    group.overview = brief_overview({facts, terms.catalog()});
+    group.findings = check(facts, terms).findings;
+    for (auto& finding : group.findings) {
+        tell_whose_gpus(finding.fix, group);
+        tell_whose_gpus(finding.alternative, group);
+    }
+    if (terms.supposed().driver.version) group.effect = effect_between(terms.findings_in(facts), group.findings);
+}
+
+/// Nodes often share one environment, where a build that cures some of them can break the others.
+void warn_of_shared_environment(compare::KindOfNode& kind, const std::vector<compare::KindOfNode>& kinds) {
+    const auto shares_it = [&](const compare::KindOfNode& other) {
+        return &other != &kind && other.facts.python && other.facts.python->executable == kind.facts.python->executable;
+    };
+    if (!kind.facts.python || std::ranges::none_of(kinds, shares_it)) return;
+    for (auto& finding : kind.group.findings) {
+        for (auto* fix : {&finding.fix, &finding.alternative}) {
+            if (!*fix || (*fix)->install.empty()) continue;
+            (*fix)->remarks.push_back(msg(
+                "If other nodes share this environment, this can break them. Choose a build for all with: cuwhy pick "
+                "{package} --from FILE",
+                {{"package", finding.framework.empty() ? "torch" : finding.framework}}));
+        }
+    }
+}
+
+diagnose::Findings findings_of_fleet(const FleetAnswer& answer) {
+    diagnose::Findings findings;
+    for (const auto& group : answer.groups) {
+        for (auto finding : group.findings) {
+            finding.evidence.insert(finding.evidence.begin(), nodes_evidence(group.range));
+            findings.push_back(std::move(finding));
+        }
+    }
+    append(findings, findings_on(answer.silent));
+    diagnose::sort_findings(findings);
+    return findings;
+}
+
+}  // namespace
+
+std::vector<Finding> findings_on(const std::vector<SilentNodes>& silent) {
+    std::vector<Finding> findings;
+    for (const auto& nodes : silent)
+        findings.push_back({.cause = "node-without-snapshot",
+                            .severity = Severity::warning,
+                            .summary = msg("{nodes}: {why}", {{"nodes", nodes.range}, {"why", nodes.why}})});
+    return findings;
+}
+
+std::string group_key(const Facts& facts, const Terms& terms) {
+    auto findings = terms.findings_in(facts);
+    std::vector lines{compare::fingerprint(facts), std::to_string(findings.size())};
+    if (terms.supposed().driver.supposed) append(findings, terms.findings_in(merge(terms.supposed(), facts)));
+    for (const auto& finding : findings)
+        append(lines, {finding.cause, std::to_string(static_cast<int>(finding.severity)), render(finding.summary)});
+    if (has_problem(findings))
+        append(lines, {facts.system.distribution.value_or(), facts.system.glibc.value_or().text(),
+                       facts.driver.kernel.release, facts.python ? facts.python->executable : ""});
+    return join(lines, "\n");
+}
+
+Report judge_fleet(Fleet fleet, const Terms& terms) {
+    for (auto& [group, facts] : fleet.kinds) judge_group(group, facts, terms);
+    for (auto& kind : fleet.kinds) warn_of_shared_environment(kind, fleet.kinds);
+    if (terms.without_ignored(findings_on(fleet.silent)).empty()) fleet.silent.clear();
+    FleetAnswer answer{compare::odd_ones_first(std::move(fleet.kinds)), std::move(fleet.silent),
+                       terms.supposed().driver.version.value_or().text()};
+    auto findings = findings_of_fleet(answer);
+    return {std::move(findings), std::nullopt, std::move(answer)};
+}
+
+}  // namespace cuwhy::engine
