@@ -20,7 +20,7 @@ if(CUWHY_FUZZ)
 endif()
 
 # A layer can include only those that it names here.
-cuwhy_layer(base PRIVATE fmt)
+cuwhy_layer(base PRIVATE fmt utf8cpp)
 cuwhy_layer(model SMALL USES base PRIVATE json re2 toml)
 cuwhy_layer(catalog SMALL USES model PRIVATE toml)
 cuwhy_layer(binary USES base PRIVATE zlib)

@@ -13,6 +13,11 @@ target_link_libraries(engine_tests PRIVATE cuwhy_engine cuwhy_report cuwhy_optio
 target_link_options(engine_tests PRIVATE $<$<BOOL:${MINGW}>:-static>)
 add_test(NAME engine COMMAND engine_tests)
 
+# tests/e2e/test_versions.py compares its answers with those of PyPI's packaging.
+add_executable(ask_versions oracle/ask_versions.cpp)
+target_link_libraries(ask_versions PRIVATE cuwhy_model cuwhy_options)
+add_dependencies(unit_tests ask_versions)
+
 # The library is declared in every build, so that the linter finds its files.
 if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
   file(GLOB fuzz_sources CONFIGURE_DEPENDS fuzz/*.cpp)

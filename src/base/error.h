@@ -23,4 +23,9 @@ private:
     std::string text_;
 };
 
+/// "path: why", for something that could not be read.
+inline Message trouble_with(std::string_view path, Message why) {
+    return msg("{path}: {why}", {{"path", path}, {"why", std::move(why)}});
+}
+
 }  // namespace cuwhy

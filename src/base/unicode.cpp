@@ -1,6 +1,10 @@
 #include "base/unicode.h"
 
-#include <array>
+#include <utf8/unchecked.h>
+
+#include <iterator>
+
+#include "base/bytes.h"
 
 namespace cuwhy {
 namespace {
@@ -19,58 +23,90 @@ bool is_wide(char32_t c) {
            between(c, 0xFFE0, 0xFFE6) || between(c, 0x1F300, 0x1FAFF) || between(c, 0x20000, 0x3FFFD);
 }
 
-std::string from_utf16(std::string_view bytes, bool big_endian) {
-    const auto unit = [&](size_t at) -> char32_t {
-        const char32_t first = static_cast<unsigned char>(bytes[at]);
-        const char32_t second = static_cast<unsigned char>(bytes[at + 1]);
-        return big_endian ? first << 8 | second : second << 8 | first;
-    };
-    std::string text;
-    for (size_t at = 0; at + 1 < bytes.size(); at += 2) {
-        char32_t c = unit(at);
-        if (between(c, 0xD800, 0xDBFF) && at + 3 < bytes.size() && between(unit(at + 2), 0xDC00, 0xDFFF)) {
-            at += 2;
-            c = 0x10000 + ((c - 0xD800) << 10) + (unit(at) - 0xDC00);
-        }
-        append_character(text, between(c, 0xD800, 0xDFFF) ? 0xFFFD : c);
+/// utfcpp takes only well-formed UTF-16, so half of a pair is replaced here.
+std::u16string code_units(std::string_view bytes, Encoding encoding) {
+    const size_t high = encoding == Encoding::utf16_big ? 0 : 1;
+    std::u16string units(bytes.size() / 2, u'\0');
+    for (size_t i = 0; i < units.size(); ++i) {
+        units[i] = static_cast<char16_t>(static_cast<uint8_t>(bytes[2 * i + high]) << 8U |
+                                         static_cast<uint8_t>(bytes[2 * i + 1 - high]));
     }
-    return text;
+    for (size_t i = 0; i < units.size(); ++i) {
+        if (between(units[i], 0xD800, 0xDBFF) && between(units[i + 1], 0xDC00, 0xDFFF)) {
+            ++i;
+        } else if (between(units[i], 0xD800, 0xDFFF)) {
+            units[i] = kReplacementCharacter;
+        }
+    }
+    return units;
 }
 
 }  // namespace
 
-char32_t take_character(std::string_view& text) {
-    constexpr std::array<char32_t, 4> kSmallest{0, 0x80, 0x800, 0x10000};
-    const auto lead = static_cast<unsigned char>(text.front());
-    text.remove_prefix(1);
-    if (lead < 0x80) return lead;
-    if (lead < 0xC2 || lead > 0xF4) return kInvalidCharacter;
+Encoding take_mark(std::string_view& bytes) {
+    const auto take = [&](std::string_view mark) {
+        const bool is_there = bytes.starts_with(mark);
+        if (is_there) bytes.remove_prefix(mark.size());
+        return is_there;
+    };
+    if (take("\xFF\xFE")) return Encoding::utf16_little;
+    if (take("\xFE\xFF")) return Encoding::utf16_big;
+    take("\xEF\xBB\xBF");
+    return Encoding::utf8;
+}
 
-    const size_t following = 1U + (lead >= 0xE0 ? 1U : 0U) + (lead >= 0xF0 ? 1U : 0U);
-    if (text.size() < following) return kInvalidCharacter;
-    char32_t c = lead & (0x3FU >> following);
-    for (const char byte : text.substr(0, following)) {
-        if ((static_cast<unsigned char>(byte) & 0xC0U) != 0x80) return kInvalidCharacter;
-        c = c << 6 | (static_cast<unsigned char>(byte) & 0x3FU);
+std::string to_utf8(std::string_view bytes, Encoding encoding) {
+    std::string text;
+    text.reserve(bytes.size());
+    // The checked twins of these throw, even for a text that is only cut short.
+    if (encoding == Encoding::utf8) {
+        utf8::unchecked::replace_invalid(bytes.begin(), bytes.end(), std::back_inserter(text));
+    } else {
+        const auto units = code_units(bytes, encoding);
+        utf8::unchecked::utf16to8(units.begin(), units.end(), std::back_inserter(text));
     }
-    if (c < kSmallest.at(following) || c > 0x10FFFF || between(c, 0xD800, 0xDFFF)) return kInvalidCharacter;
-    text.remove_prefix(following);
+    return text;
+}
+
+void refuse_unmarked_utf16(std::string_view bytes) {
+    constexpr size_t kSample = 1024;
+    if (take_mark(bytes) != Encoding::utf8) return;
+    bytes = bytes.substr(0, kSample);
+    size_t padded = 0;
+    for (size_t at = 1; at < bytes.size(); ++at)
+        padded += bytes[at] == '\0' && bytes[at - 1] >= ' ' && bytes[at - 1] <= '~' ? 1U : 0U;
+    if (padded > 1 && padded * 4 > bytes.size())
+        throw Damaged(msg("this looks like UTF-16 with no byte order mark. Save it as UTF-8, and try again"));
+}
+
+std::string decode_file(std::string_view name, std::string_view bytes) {
+    try {
+        refuse_unmarked_utf16(bytes);
+    } catch (const Damaged& refusal) {
+        throw InputError(trouble_with(name, refusal.message()));
+    }
+    const auto encoding = take_mark(bytes);
+    return to_utf8(bytes, encoding);
+}
+
+std::string decode_text(std::string_view bytes) {
+    const auto encoding = take_mark(bytes);
+    return encoding == Encoding::utf8 ? std::string(bytes) : to_utf8(bytes, encoding);
+}
+
+char32_t take_character(std::string_view& text) {
+    constexpr size_t kLongest = 4;
+    const auto start = text.substr(0, kLongest);
+    auto next = start.begin();
+    const bool is_malformed = utf8::find_invalid(start.begin(), start.end()) == next;
+    const char32_t c = is_malformed ? kReplacementCharacter : utf8::unchecked::next(next);
+    text.remove_prefix(is_malformed ? 1 : static_cast<size_t>(next - start.begin()));
     return c;
 }
 
 void append_character(std::string& text, char32_t character) {
-    constexpr std::array<char32_t, 4> kLead{0, 0xC0, 0xE0, 0xF0};
-    size_t following = 0;
-    for (const char32_t limit : {0x80U, 0x800U, 0x10000U}) following += character >= limit ? 1 : 0;
-    text += static_cast<char>(kLead.at(following) | character >> (6 * following));
-    while (following-- > 0) text += static_cast<char>(0x80 | (character >> (6 * following) & 0x3F));
-}
-
-std::string decode_text(std::string_view bytes) {
-    if (bytes.starts_with("\xEF\xBB\xBF")) return std::string(bytes.substr(3));
-    if (bytes.starts_with("\xFF\xFE")) return from_utf16(bytes.substr(2), false);
-    if (bytes.starts_with("\xFE\xFF")) return from_utf16(bytes.substr(2), true);
-    return std::string(bytes);
+    utf8::unchecked::append(between(character, 0xD800, 0xDFFF) ? kReplacementCharacter : character,
+                            std::back_inserter(text));
 }
 
 std::string printable(std::string_view text) {
@@ -80,7 +116,8 @@ std::string printable(std::string_view text) {
         const auto start = text;
         const char32_t c = take_character(text);
         const auto bytes = start.substr(0, start.size() - text.size());
-        if (c != kInvalidCharacter && !steers_terminal(c)) {
+        const bool is_malformed = c == kReplacementCharacter && bytes.size() == 1;
+        if (!is_malformed && !steers_terminal(c)) {
             result += bytes;
             continue;
         }

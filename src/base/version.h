@@ -10,13 +10,13 @@
 namespace cuwhy {
 
 /// A version of anything: `12.6`, `535.104.05`, `2.6.0a0+git1234`. It may be partial (`11`).
-/// Versions compare by their numbers alone, so a nightly equals the release that it leads to.
+/// Its operators compare the numbers alone, so a nightly equals the release that it leads to; `pep440_order` does not.
 class Version {
 public:
     Version() = default;
     Version(std::initializer_list<int> numbers);
 
-    /// As Python packages spell versions.
+    /// As Python packages spell versions (PEP 440).
     static std::optional<Version> parse(std::string_view text);
     /// Numbers and dots only.
     static std::optional<Version> parse_plain(std::string_view text);
@@ -28,6 +28,9 @@ public:
     /// Zero where the version does not say.
     [[nodiscard]] int operator[](size_t index) const { return numbers_.at(index); }
     [[nodiscard]] size_t size() const { return size_; }
+    [[nodiscard]] int epoch() const { return epoch_; }
+    /// Without `rc1`, `.post1`, `.dev1` and the local tag.
+    [[nodiscard]] Version release() const;
     /// Filled up with zeros.
     [[nodiscard]] Version first(size_t count) const;
     /// Not filled up.
@@ -51,18 +54,28 @@ public:
 private:
     void push(int number);
 
-    std::array<int, 4> numbers_{};
-    size_t size_ = 0;
+    /// Further numbers are only in the text.
+    std::array<int, 6> numbers_{};
+    int epoch_ = 0;
+    unsigned size_ = 0;
     std::string text_;
     std::string local_;
 };
 
-/// Conditions as pip writes them: `>=2.1,<3`, `==2.9.*`, `==2.9.0+cu126`. With none, every version fits.
+/// The order in which pip sorts: `1.0.dev1`, `1.0rc1`, `1.0`, `1.0+cpu`, `1.0.post1`, `1!0.5`.
+std::strong_ordering pep440_order(const Version& one, const Version& other);
+
+/// Conditions as PEP 440 has them: `>=2.1,<3`, `==2.9.*`, `==2.9.0+cu126`. With none, every version fits.
 class VersionRange {
 public:
     static std::optional<VersionRange> parse(std::string_view text);
 
+    /// As pip judges what is installed: being a pre-release is no fault.
     [[nodiscard]] bool admits(const Version& version) const;
+    /// Whatever its local tag turns out to be: `==2.9.0+cu126` admits some build of `2.9.0`.
+    [[nodiscard]] bool admits_some_build_of(const Version& version) const;
+    /// Otherwise pip chooses a pre-release only when nothing else fits.
+    [[nodiscard]] bool names_prerelease() const;
     /// The version after `==`, if there is one.
     [[nodiscard]] std::optional<Version> pin() const;
     /// The oldest that it names, after `>=` or `==`.
@@ -72,10 +85,25 @@ public:
     [[nodiscard]] const std::string& text() const { return text_; }
 
 private:
-    enum class Operator : char { equal, prefix, not_equal, not_prefix, less, at_most, greater, at_least };
+    enum class Operator : char {
+        equal,
+        not_equal,
+        identical,
+        prefix,
+        not_prefix,
+        compatible,
+        less,
+        at_most,
+        greater,
+        at_least
+    };
     struct Condition {
         Operator op;
         Version version;
+
+        [[nodiscard]] bool is_met_by(const Version& candidate) const;
+        [[nodiscard]] bool is_pin() const { return op == Operator::equal || op == Operator::identical; }
+        [[nodiscard]] bool is_floor() const { return op == Operator::at_least || op == Operator::compatible; }
     };
 
     bool add(std::string_view condition);

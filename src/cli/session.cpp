@@ -129,7 +129,7 @@ std::string read_small_input(const std::string& path) {
     read_input(path, [&](std::string_view more) {
         if (bytes.append(more).size() > kLargestText) throw InputError(too_large_for_text(path));
     });
-    return decode_text(bytes);
+    return decode_file(path, bytes);
 }
 
 Redaction own_names(const Host& host, bool of_machine) {

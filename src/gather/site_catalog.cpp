@@ -32,7 +32,7 @@ catalog::Catalog load_catalog(const Host& host, const std::optional<std::string>
             throw InputError(content.is_absent() ? trouble_with(path, msg("it is a link to nothing")) : content.why());
         if (content->size() > kLargestTable)
             throw InputError(trouble_with(path, msg("it is over 1 MB, too large for a table of the catalog")));
-        tables.push_back({lower(name), path, texts.emplace_back(decode_text(*content))});
+        tables.push_back({lower(name), path, texts.emplace_back(decode_file(path, *content))});
     }
     if (tables.empty())
         throw InputError(msg("the catalog folder {path} has none of these files:", {{"path", *folder}}), known);

@@ -6,10 +6,6 @@
 
 namespace cuwhy {
 
-Message trouble_with(std::string_view path, Message why) {
-    return msg("{path}: {why}", {{"path", path}, {"why", std::move(why)}});
-}
-
 Message too_large_for_text(std::string_view path) {
     return trouble_with(path, msg("it is over 32 MB, too large for a text file"));
 }

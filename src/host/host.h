@@ -78,9 +78,6 @@ std::unique_ptr<Host> tree_host(const Host& outer, const std::string& root, cons
 constexpr size_t kLargestText = 32U << 20U;
 Message too_large_for_text(std::string_view path);
 
-/// "path: why", for something that could not be read.
-Message trouble_with(std::string_view path, Message why);
-
 /// Reads a binary, and turns damage into an unknown fact.
 template <class Reader>
 auto read_binary(const Host& host, const std::string& path, Reader reader)

@@ -57,7 +57,7 @@ private:
 std::optional<std::string> reparse_target(const Bytes& data) {
     constexpr uint32_t kStoreAlias = 0x8000001B;
     const auto text_at = [&](uint64_t at, uint64_t size) {
-        return decode_text("\xFF\xFE" + std::string(data.text(at, size)));
+        return to_utf8(data.text(at, size), Encoding::utf16_little);
     };
     const uint32_t tag = data.u32(0);
     if (tag == kStoreAlias) {

@@ -21,7 +21,7 @@ std::optional<Version> conda_python(const Recipe& recipe) {
         if (demand != nullptr && demand->range.text().starts_with("=="))
             python = Version::parse_leading(after(demand->range.text(), "=="));
     }
-    return python && python->size() > 1 ? std::optional(python->series()) : std::nullopt;
+    return python && python->size() > 1 ? python : std::nullopt;
 }
 
 Context context_for(const Recipe& recipe, const Facts& machine, Context context) {

@@ -91,7 +91,9 @@ const Demand* find_demand(const InstallStep& step, std::string_view name) {
 }
 
 bool admits(const InstallStep& step, std::string_view name, const Version& version) {
-    const auto is_content = [&](const Demand& demand) { return demand.name != name || demand.range.admits(version); };
+    const auto is_content = [&](const Demand& demand) {
+        return demand.name != name || demand.range.admits_some_build_of(version);
+    };
     return std::ranges::all_of(step.demands, is_content) && std::ranges::all_of(step.constraints, is_content);
 }
 

@@ -25,14 +25,7 @@ std::optional<Installed> namesake(const InstalledList& list, const Installed& pa
 
 bool Dependence::admits(const std::string& version) const {
     const auto parsed = Version::parse(version);
-    if (!parsed) return true;
-    // A range compares numbers alone, but a pin also means its tag and its `.post1`.
-    const auto pin = range.pin();
-    const auto suffix = [](const Version& one) {
-        return std::string(trim(std::string_view(one.text()).substr(leading_number(one.text()).size()), "._-"));
-    };
-    return range.admits(*parsed) &&
-           (!pin || (suffix(*pin) == suffix(*parsed) && (pin->local().empty() || pin->local() == parsed->local())));
+    return !parsed || range.admits(*parsed);
 }
 
 Names with_dependencies(Names names, const Dependences& dependences, const Names& barred) {

@@ -165,7 +165,7 @@ private:
                 .kind = Recipe::Kind::dockerfile, .file = build_.file, .image = image_named({name, instruction.place})};
             const auto python =
                 path::filename(before(name, ":")) == "python" ? Version::parse_leading(after(name, ":")) : std::nullopt;
-            if (python && python->size() > 1) stage.recipe.python = python->series();
+            if (python && python->size() > 1) stage.recipe.python = python;
             if (contains(name, "$"))
                 reader_->note_unknown(instruction.place,
                                       msg("the image {name} depends on a variable", {{"name", name}}));

@@ -92,7 +92,7 @@ std::vector<Recipe> read_file(ProjectReader& reader, Kind kind, const std::strin
 
 std::optional<Version> pinned_python(const Files& tree, const std::string& file) {
     const auto version = Version::parse_leading(trim(tree.text_of(path::join(path::parent(file), ".python-version"))));
-    return version && version->size() > 1 ? std::optional(version->series()) : std::nullopt;
+    return version && version->size() > 1 ? version : std::nullopt;
 }
 
 void take_recipes(ProjectReader& reader, Kind kind, const std::string& file) {
@@ -112,7 +112,7 @@ std::string ProjectReader::text_of(const std::string& file) {
     const auto content = tree->read(file);
     if (content.is_absent()) refuse(file, msg("there is no such file"));
     if (!content) throw InputError(content.why());
-    auto text = replace_all(replace_all(decode_text(*content), "\r\n", "\n"), "\r", "\n");
+    auto text = replace_all(replace_all(decode_file(file, *content), "\r\n", "\n"), "\r", "\n");
     if (text.find('\0') != std::string::npos) refuse(file, msg("it is not a text file"));
     allowance.read(file, text);
     const auto lines = split(text, '\n');

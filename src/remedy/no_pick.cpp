@@ -185,7 +185,7 @@ Message beyond_the_catalog(const StackSearch& search) {
     for (const auto& request : search.requests()) {
         const auto pin = request.range.pin();
         const auto newest = newest_known(request, catalog);
-        admits_the_newest = admits_the_newest && (!newest || request.range.admits(*newest));
+        admits_the_newest = admits_the_newest && (!newest || request.range.admits_some_build_of(*newest));
         if (request.cuda > catalog.cuda_releases.back().version[0])
             return verbatim("CUDA " + std::to_string(*request.cuda));
         const bool is_unseen = request.package == "torch" && pin && cuda_of_variant(pin->local()) &&

@@ -46,9 +46,7 @@ std::vector<Offer> offers_for(const Request& request, const Needs& needs) {
         if (is_feed && pin && pin->starts_with(offer.version)) offer.version = *pin;
     }
     std::erase_if(offers, [&](const Offer& offer) {
-        const bool other_post_release =
-            pin && contains(pin->text() + offer.version.text(), "post") && pin->text() != offer.version.text();
-        return !request.range.admits(offer.version) || other_post_release ||
+        return !request.range.admits_some_build_of(offer.version) ||
                request.cuda.value_or(offer.cuda()[0]) != offer.cuda()[0];
     });
     std::ranges::stable_sort(offers, std::greater{}, [&](const Offer& offer) {

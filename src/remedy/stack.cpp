@@ -20,7 +20,7 @@ bool answers(const TorchBuild& build, const Request& request, const catalog::Cat
     if (!request.is_torchs()) return true;
     const auto version = version_with(build, request.package, catalog);
     const auto tag = request.range.pin().value_or(Version{}).local();
-    return version && request.range.admits(*version) && (tag.empty() || tag == build.variant);
+    return version && request.range.admits_some_build_of(*version) && (tag.empty() || tag == build.variant);
 }
 
 std::map<std::string, std::optional<Version>> companions_of(const Offer& offer) {
@@ -33,7 +33,7 @@ bool pins_can_be_had(const Offer& offer, const TorchBuild& torch, const Requests
     return std::ranges::all_of(companions_of(offer), [&](const auto& companion) {
         const auto& pin = companion.second;
         const auto refuses_it = [&](const Request& request) {
-            return request.package == companion.first && !request.range.admits(*pin);
+            return request.package == companion.first && !request.range.admits_some_build_of(*pin);
         };
         return !pin || pin == version_with(torch, companion.first, catalog) ||
                (torch.on_pypi && std::ranges::none_of(requests, refuses_it));

@@ -12,8 +12,6 @@
 namespace cuwhy::text {
 namespace {
 
-constexpr char32_t kReplacement = 0xFFFD;
-
 /// What a character is read as: itself, a plain twin, a space, or nothing.
 std::optional<char32_t> plain_form(char32_t c) {
     const auto between = [c](char32_t first, char32_t last) { return c >= first && c <= last; };
@@ -39,27 +37,6 @@ void skip_escape(std::string_view& text) {
     text.remove_prefix(std::min(length, text.size()));
 }
 
-bool is_utf8(std::string_view text) {
-    for (;;) {
-        if (!text.empty() && static_cast<uint8_t>(text.front()) < 0x80)
-            text.remove_prefix(find_byte(text, [](Lanes c, Lanes /*next*/) { return c >= 0x80; }));
-        if (text.empty()) return true;
-        if (take_character(text) == kInvalidCharacter) return false;
-    }
-}
-
-/// CP932, CP949 and GBK cannot be told apart, and no signature needs their letters. But a second byte may look like
-/// ASCII, and must go with its first.
-char32_t take_legacy_character(std::string_view& text) {
-    const auto lead = static_cast<unsigned char>(text.front());
-    text.remove_prefix(1);
-    if (lead < 0x80) return lead;
-    const auto trail = text.empty() ? 0 : static_cast<unsigned char>(text.front());
-    const bool half_width_kana = lead >= 0xA1 && lead <= 0xDF && trail < 0x80;
-    if (trail >= 0x40 && !half_width_kana) text.remove_prefix(1);
-    return kReplacement;
-}
-
 /// The length of the start that is read as it stands.
 size_t plain_start(std::string_view line) {
     if (line.front() <= ' ' || line.front() > '~') return 0;
@@ -69,13 +46,13 @@ size_t plain_start(std::string_view line) {
 }
 
 /// The length of the spaces and blocks at the start: most of a progress bar.
-size_t blank_start(std::string_view line, bool utf8) {
+size_t blank_start(std::string_view line) {
     size_t length = 0;
     for (;;) {
         const auto rest = line.substr(length);
         if (rest.starts_with(' ')) {
             ++length;
-        } else if (utf8 && rest.starts_with("█")) {
+        } else if (rest.starts_with("█")) {
             length += 3;
         } else {
             return length;
@@ -91,14 +68,13 @@ void write_plainly(std::string_view line, std::string& out) {
             out += ' ';
         }
     };
-    const bool utf8 = is_utf8(line);
     while (!line.empty()) {
         if (const size_t length = plain_start(line); length > 0) {
             out.append(line.substr(0, length));
             line.remove_prefix(length);
             continue;
         }
-        if (const size_t length = blank_start(line, utf8); length > 0) {
+        if (const size_t length = blank_start(line); length > 0) {
             put(' ');
             line.remove_prefix(length);
             continue;
@@ -107,7 +83,7 @@ void write_plainly(std::string_view line, std::string& out) {
         const bool bare_colour =
             line.starts_with('[') && line.size() > 2 && is_digit(line[1]) &&
             line.substr(std::min(line.find_first_not_of("0123456789;", 1), line.size())).starts_with('m');
-        const char32_t c = bare_colour ? 0x1B : (utf8 ? take_character : take_legacy_character)(line);
+        const char32_t c = bare_colour ? 0x1B : take_character(line);
         if (c == 0x1B || c == 0x241B) {
             skip_escape(line);
         } else if (const auto plain = plain_form(c)) {
@@ -168,7 +144,7 @@ std::string json_strings(std::string_view line) {
             text += line[at];
         } else if (const auto unit =
                        rest[1] == 'u' && rest.size() >= 6 ? to_int(rest.substr(2, 4), 16) : std::nullopt) {
-            append_character(text, *unit >= 0xD800 && *unit <= 0xDFFF ? kReplacement : static_cast<char32_t>(*unit));
+            append_character(text, static_cast<char32_t>(*unit));
             at += 5;
         } else {
             const char escaped = line[++at];

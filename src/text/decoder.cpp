@@ -4,7 +4,6 @@
 
 #include "base/bytes.h"
 #include "base/text.h"
-#include "base/unicode.h"
 
 namespace cuwhy::text {
 namespace {
@@ -12,6 +11,12 @@ namespace {
 constexpr size_t kSample = 1024;
 /// A longer line is handed on in pieces.
 constexpr size_t kLongestLine = 1U << 20U;
+
+bool looks_binary(std::string_view sample) {
+    // Zeros alone are no sign: a log that was cut while it was open starts with them.
+    const auto is_strange = [](char c) { return c > 0 && c < ' ' && !contains("\t\n\r\x1b\b\a\f", {&c, 1}); };
+    return static_cast<size_t>(std::ranges::count_if(sample, is_strange)) * 25 > sample.size();
+}
 
 void refuse_other_formats(std::string_view start) {
     const auto is = [&](std::initializer_list<std::string_view> magics) {
@@ -30,25 +35,16 @@ void refuse_other_formats(std::string_view start) {
         throw Damaged(msg("this is a packed file (gzip, zip, zstd or xz). Unpack it first"));
     if (is({"\177ELF", "!<arch>\n", "MZ\x90"}))
         throw Damaged(msg("this is a program or a library, not text. \"cuwhy scan\" reads those"));
-}
-
-/// Of the bytes at even or odd places.
-bool mostly_zero(std::string_view sample, size_t first) {
-    size_t zeros = 0;
-    for (size_t at = first; at < sample.size(); at += 2) zeros += sample[at] == '\0' ? 1U : 0U;
-    return zeros * 4 > sample.size();
-}
-
-bool looks_binary(std::string_view sample) {
-    // Zeros alone are no sign: a log that was cut while it was open starts with them.
-    const auto is_strange = [](char c) { return c > 0 && c < ' ' && !contains("\t\n\r\x1b\b\a\f", {&c, 1}); };
-    return static_cast<size_t>(std::ranges::count_if(sample, is_strange)) * 25 > sample.size();
+    refuse_unmarked_utf16(start);
+    if (looks_binary(start))
+        throw Damaged(
+            msg("this is a binary file, not text. Select the error in the terminal, copy it, and paste that"));
 }
 
 }  // namespace
 
 void Decoder::feed(std::string_view bytes) {
-    if (encoding_ != Encoding::undecided) {
+    if (encoding_) {
         decode(bytes);
         return;
     }
@@ -57,34 +53,30 @@ void Decoder::feed(std::string_view bytes) {
 }
 
 void Decoder::finish() {
-    if (encoding_ == Encoding::undecided) decide();
+    if (!encoding_) decide();
     emit(std::exchange(partial_line_, {}));
 }
 
 void Decoder::decide() {
     const std::string all = std::exchange(undecoded_, {});
     std::string_view text = all;
-    const auto sample = text.substr(0, kSample);
-    encoding_ = Encoding::bytes;
-    if (only_text_) refuse_other_formats(sample);
-    const bool even_zeros = mostly_zero(sample, 0);
-    const bool odd_zeros = mostly_zero(sample, 1);
-    if (text.starts_with("\xFF\xFE") || (odd_zeros && !even_zeros)) encoding_ = Encoding::utf16_little;
-    if (text.starts_with("\xFE\xFF") || (even_zeros && !odd_zeros)) encoding_ = Encoding::utf16_big;
-    if (only_text_ && encoding_ == Encoding::bytes && looks_binary(sample))
-        throw Damaged(msg("this is a binary file, not text"));
+    encoding_ = take_mark(text);
+    if (only_text_ && encoding_ == Encoding::utf8) refuse_other_formats(text.substr(0, kSample));
     decode(text);
 }
 
 void Decoder::decode(std::string_view bytes) {
-    if (encoding_ == Encoding::bytes) {
+    // Its bad bytes are replaced as each line is cleaned, which other threads do.
+    if (encoding_ == Encoding::utf8) {
         split_lines(bytes);
         return;
     }
     undecoded_ += bytes;
-    const size_t whole = undecoded_.size() & ~size_t{1};
-    split_lines(
-        decode_text((encoding_ == Encoding::utf16_big ? "\xFE\xFF" : "\xFF\xFE") + undecoded_.substr(0, whole)));
+    const auto encoding = encoding_.value_or(Encoding::utf8);
+    size_t whole = undecoded_.size() & ~size_t{1};
+    // The first half of a pair waits for the second.
+    if (whole > 0 && (undecoded_[whole - (encoding == Encoding::utf16_big ? 2 : 1)] & 0xFC) == 0xD8) whole -= 2;
+    split_lines(to_utf8(std::string_view(undecoded_).substr(0, whole), encoding));
     undecoded_.erase(0, whole);
 }
 

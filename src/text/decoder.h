@@ -1,12 +1,14 @@
 #pragma once
 
-#include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
+
+#include "base/unicode.h"
 
 namespace cuwhy::text {
 
-/// Turns a stream of bytes into lines, in constant memory. UTF-16 is converted; other bytes pass as they are.
+/// Turns a stream of bytes into lines, in constant memory. UTF-16 with its mark is converted; all else is UTF-8.
 class Decoder {
 public:
     /// A carriage return, as in a progress bar, ends a line without changing its number.
@@ -20,8 +22,6 @@ public:
     void finish();
 
 private:
-    enum class Encoding : uint8_t { undecided, bytes, utf16_little, utf16_big };
-
     void decide();
     void decode(std::string_view bytes);
     void split_lines(std::string_view text);
@@ -29,7 +29,7 @@ private:
 
     LineHandler handler_;
     bool only_text_;
-    Encoding encoding_ = Encoding::undecided;
+    std::optional<Encoding> encoding_;
     std::string undecoded_;
     std::string partial_line_;
     size_t number_ = 1;

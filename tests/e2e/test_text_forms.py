@@ -16,6 +16,15 @@ def each_line(form):
     return lambda text: "".join(form(line) + "\n" for line in text.splitlines())
 
 
+# The last byte of each word is in the range of ASCII.
+WORDS = {"cp932": "表示：", "cp949": "오류똠", "gbk": "錯誤", "big5": "成功"}
+
+
+def in_encoding(encoding):
+    word = WORDS[encoding]
+    return lambda text: each_line(lambda line: f"{word} {line}{word}")(text).encode(encoding, "replace")
+
+
 def wrapped(text):
     return [
         part
@@ -31,10 +40,11 @@ def notebook(text):
 
 FORMS = {
     "utf-16": lambda text: text.encode("utf-16"),
-    "utf-16 without a mark": lambda text: text.encode("utf-16-le"),
-    "cp932": lambda text: text.encode("cp932", "replace"),
-    "cp949": lambda text: text.encode("cp949", "replace"),
-    "gbk": lambda text: text.encode("gbk", "replace"),
+    "utf-16, big end first": lambda text: ("\ufeff" + text).encode("utf-16-be"),
+    "utf-16 with half a pair": lambda text: text.replace("CUDA", "\ud83dCUDA").encode("utf-16", "surrogatepass"),
+    "a stray byte": lambda text: text.replace(" ", "\N{NO-BREAK SPACE}").encode().replace(b"\n", b" \xff\n"),
+    "cut letters": lambda text: text.encode().replace(b"\n", b"\xe6\x97\n\xf0"),
+    **{encoding: in_encoding(encoding) for encoding in WORDS},
     "crlf": each_line(lambda line: line + "\r"),
     "colours": lambda text: re.sub(r"\w{6,}", "\x1b[1;31m\\g<0>\x1b[0m", text),
     "progress bar": each_line(lambda line: " 10%|█    | 1/10\r 20%|██   | 2/10\r" + line),
@@ -62,6 +72,12 @@ def test_form(shell, form):
         assert verdict(FORMS[form](text)) == verdict(text)
 
 
+@pytest.mark.parametrize("encoding", WORDS)
+def test_an_error_right_against_a_word_of_another_encoding(shell, encoding):
+    text = f"{WORDS[encoding]}CUDA error: device-side assert triggered{WORDS[encoding]}"
+    assert shell.json("explain", write(shell.home / "log", text.encode(encoding))).problems == ["device-side-assert"]
+
+
 @pytest.mark.parametrize("filler", ["step 1 loss 0.25\n", "x"], ids=["lines", "one line"])
 def test_a_long_log_is_streamed(shell, filler):
     size = 6 << 20
@@ -83,13 +99,31 @@ def test_control_codes_do_not_reach_the_terminal(shell):
         (b"\x89PNG\r\n\x1a\n" + bytes(64), "picture"),
         (b"\xff\xd8\xff\xe0" + bytes(64), "picture"),
         (b"\x7fELF" + bytes(64), "a program or a library"),
-        (bytes(range(256)) * 8, "not text"),
+        (bytes(range(256)) * 8, "not text. Select the error"),
+        (texts.NO_KERNEL.encode("utf-16-le"), "UTF-16 with no byte order mark. Save it as UTF-8"),
+        (texts.NO_KERNEL.encode("utf-16-be"), "UTF-16 with no byte order mark. Save it as UTF-8"),
     ],
-    ids=["png", "jpeg", "elf", "other"],
+    ids=["png", "jpeg", "elf", "other", "utf-16-le", "utf-16-be"],
 )
 def test_what_is_not_text_is_refused_by_name(shell, content, complaint):
     refusal = shell.refusal("explain", write(shell.home / "thing", content))
     assert "thing" in refusal and complaint in refusal
+
+
+@pytest.mark.parametrize("command", [["lint"], ["check", "--from"]], ids=["lint", "snapshot"])
+def test_every_reader_names_a_missing_mark(shell, command):
+    file = write(shell.home / "requirements.txt", "torch==2.7.1\n".encode("utf-16-le"))
+    assert "requirements.txt: this looks like UTF-16 with no byte order mark" in shell.refusal(*command, file)
+
+
+def test_a_comment_in_another_encoding_costs_a_project_nothing(shell):
+    def problems(comment):
+        project = f'# {comment}\n[project]\nname = "a"\ndependencies = ["torch==2.4.0"]\n'
+        return shell.json(
+            "lint", write(shell.home / "pyproject.toml", project.encode("cp932")), "--gpu", "5090"
+        ).problems
+
+    assert problems("依存関係の表") == problems("what it needs") != []
 
 
 def test_a_terminal_is_asked_to_paste(shell):

@@ -39,6 +39,14 @@ TEST(VersionRange, FollowsPip) {
     EXPECT_FALSE(admits("!=2.4.*", "2.4.1"));
 }
 
+TEST(VersionRange, ATagIsMetOnlyByItsBuild) {
+    const auto range = VersionRange::parse("==2.9.0+cu126").value();
+    EXPECT_FALSE(range.admits(version("2.9.0")));
+    EXPECT_TRUE(range.admits_some_build_of(version("2.9.0")));
+    EXPECT_FALSE(range.admits_some_build_of(version("2.9.0.post1")));
+    EXPECT_EQ(version("2.9.0.dev20260101+cu126").release().full_text(), "2.9.0");
+}
+
 TEST(Unicode, OutsideTextCannotSteerATerminal) {
     EXPECT_EQ(printable("a\x1b[0m\n"), "a\\x1b[0m\\x0a");
     EXPECT_EQ(printable("\xC2\x9B \x93\xFA"), "\\xc2\\x9b \\x93\\xfa");
@@ -48,6 +56,12 @@ TEST(Unicode, OutsideTextCannotSteerATerminal) {
 
 TEST(Unicode, ReadsUtf16WithSurrogates) {
     EXPECT_EQ(decode_text(std::string("\xFF\xFE\x61\0\xE5\x65\x3D\xD8\0\xDE", 10)), "a日😀");
+}
+
+TEST(Unicode, ReplacesBadBytesAndKeepsTheAsciiAfterThem) {
+    EXPECT_EQ(decode_file("a", "\xEF\xBB\xBFx\xE6y\xFFz\xE6\x97"), "x�y�z�");
+    EXPECT_EQ(decode_file("a", std::string("\xFE\xFF\xD8\x3D\0x\xDE\0\xD8\x3D", 10)), "�x��");
+    EXPECT_EQ(decode_text("/home/jos\xE9"), "/home/jos\xE9");
 }
 
 TEST(Path, NeverClimbsAboveTheTop) {

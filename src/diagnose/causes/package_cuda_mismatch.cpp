@@ -48,7 +48,7 @@ std::optional<Finding> other_torch(const Situation& situation, const Package& to
     const bool too_old = declared.text().empty() && first && torch.version->series() < first->series();
     // Patch releases keep their binary interface.
     const bool same_series = declared.pin() && declared.pin().value_or(Version{}).series() == torch.version->series();
-    if (!too_old && (declared.admits(*torch.version) || same_series)) return std::nullopt;
+    if (!too_old && (declared.admits(torch.version->release()) || same_series)) return std::nullopt;
 
     const std::vector<Argument> names{{"package", companion.name},
                                       {"range", too_old ? ">=" + first.value_or(Version{}).text() : declared.text()}};
