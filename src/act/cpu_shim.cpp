@@ -1,9 +1,9 @@
 #include "act/cpu_shim.h"
 
-#include "act/written_files.h"
 #include "base/error.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "terminal/terminal.h"
 
 namespace cuwhy::act {
 
@@ -16,8 +16,8 @@ constexpr size_t kLongestStore = 450;
 }  // namespace
 
 CpuShim::CpuShim() try : folder_(path::join(temporary_place(), "cuwhy-cpu-")) {
-    for (const auto& file : shim_files()) folder_.write(file.name, file.text);
-    folder_.write(kPreloadName, preload_library());
+    for (const auto& file : shim_files()) write_file(path::join(folder_.path(), file.name), file.text);
+    write_file(path::join(folder_.path(), kPreloadName), preload_library());
     make_folder(store());
 } catch (const InputError&) {
     throw InputError(msg("--cpu needs a temporary folder, and cannot write to {folder}. Set TMPDIR",
@@ -39,10 +39,6 @@ Variables CpuShim::variables(const Host& host) const {
     if (!preload_library().empty() && !contains(folder_.path(), " ") && store().size() <= kLongestStore)
         variables["LD_PRELOAD"] = first_in("LD_PRELOAD", path::join(folder_.path(), kPreloadName));
     return variables;
-}
-
-std::string CpuShim::collect_written() const {
-    return collect_written_files(store(), path::join(temporary_place(), "cuwhy-written-"));
 }
 
 }  // namespace cuwhy::act

@@ -2,7 +2,6 @@
 
 #include <chrono>
 #include <filesystem>
-#include <fstream>
 #include <random>
 
 #include "base/path.h"
@@ -72,12 +71,6 @@ PrivateFolder::PrivateFolder(const std::string& start) : path_(start + std::to_s
 
 PrivateFolder::~PrivateFolder() {
     if (!is_kept_) remove_whole(path_);
-}
-
-void PrivateFolder::write(std::string_view name, std::string_view text) const {
-    const auto file = path::join(path_, name);
-    if (!(std::ofstream(native(file), std::ios::binary) << text).flush())
-        insist_on(file, {errno, std::generic_category()});
 }
 
 }  // namespace cuwhy::act

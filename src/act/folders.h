@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -36,12 +37,14 @@ public:
     [[nodiscard]] const std::string& path() const { return path_; }
     /// Lets it outlive this object.
     void keep() { is_kept_ = true; }
-    /// Throws InputError.
-    void write(std::string_view name, std::string_view text) const;
 
 private:
     std::string path_;
     bool is_kept_ = false;
 };
+
+/// Keeps other runs of cuwhy off a folder, and writes nothing. It lasts while the result does, or an installer that
+/// was started meanwhile. Null when another run has it.
+std::shared_ptr<void> lock_folder(const std::string& folder);
 
 }  // namespace cuwhy::act

@@ -4,7 +4,7 @@
 
 #include <cerrno>
 
-#include "act/lock.h"
+#include "act/folders.h"
 
 namespace cuwhy::act {
 

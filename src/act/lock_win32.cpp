@@ -1,4 +1,4 @@
-#include "act/lock.h"
+#include "act/folders.h"
 #include "base/text.h"
 #include "base/win32.h"
 

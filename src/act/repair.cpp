@@ -1,6 +1,6 @@
 #include "act/repair.h"
 
-#include "act/lock.h"
+#include "act/folders.h"
 #include "act/transaction.h"
 #include "remedy/by_hand.h"
 

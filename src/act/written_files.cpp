@@ -1,8 +1,7 @@
-#include "act/written_files.h"
-
 #include <map>
 #include <set>
 
+#include "act/cpu_shim.h"
 #include "act/folders.h"
 #include "base/path.h"
 #include "base/text.h"
@@ -28,12 +27,14 @@ std::string place_in_folder(const std::string& file, const std::string& working)
 
 }  // namespace
 
-std::string collect_written_files(const std::string& store, const std::string& start) {
+/// By the marks that preload/store.h describes: its copies of the files that it changed, and its new files. Caches and
+/// temporary files stay where they are.
+std::string CpuShim::collect_written() const {
     const auto host = live_host();
     const auto is_there = [&](const std::string& file) { return host->exists(file) || host->link_target(file); };
     // From the program's name for each to where it is. A folder sorts before what is in it.
     std::map<std::string, std::string> written;
-    for (const auto& mark : host->entries(store)) {
+    for (const auto& mark : host->entries(store())) {
         if (!mark.ends_with(".new") && !mark.ends_with(".name")) continue;
         const auto name = host->read(mark).value_or();
         if (!path::is_absolute(name)) continue;
@@ -48,7 +49,7 @@ std::string collect_written_files(const std::string& store, const std::string& s
         } else if (host->is_folder(source) && !host->link_target(source)) {
             new_folders.push_back(source);
         } else if (is_there(source)) {
-            if (!folder) folder.emplace(start).keep();
+            if (!folder) folder.emplace(path::join(temporary_place(), "cuwhy-written-")).keep();
             move_file(source, path::join(folder->path(), place_in_folder(name, host->working_folder())));
         }
     }

@@ -9,62 +9,60 @@ namespace cuwhy::cli {
 /// Sets of flags that commands share.
 enum class Flags : uint8_t { environment, platform, gpu, root, from, installing, shell, ignoring };
 
-struct Switch {
-    const char* name;
-    bool Options::* field;
-    Message help;
-};
-
-struct Setting {
-    const char* name;
+/// A flag that only one command has. See Flag.
+struct OwnFlag {
+    const char* names;
     const char* kind;
-    std::optional<std::string> Options::* field;
+    std::variant<bool Options::*, std::optional<std::string> Options::*> field;
     Message help;
 };
 
-/// What the parser needs to know of a command. Each has a file of its own.
+/// What a command's other words are.
+struct Operand {
+    const char* name;
+    Message help;
+};
+
+/// A command, for the parser, the help, the completions and the man page alike.
 struct CommandSpec {
     const char* name;
     Message purpose;
     std::vector<const char*> examples;
     std::vector<Flags> flags;
-    std::vector<Switch> switches;
-    std::vector<Setting> settings;
-
-    /// Its arguments; none when the name is null.
-    const char* argument_name = nullptr;
-    Message argument_help;
-    /// From its first argument on, every word is another program's.
+    std::vector<OwnFlag> own_flags;
+    std::optional<Operand> operand;
+    /// From its first operand on, every word is another program's.
     bool takes_a_command = false;
-
     /// Returns the exit status.
     int (*run)(const Session&) = nullptr;
 };
 
-CommandSpec check_command();
-CommandSpec explain_command();
-CommandSpec run_command();
-CommandSpec probe_command();
-CommandSpec env_command();
-CommandSpec pick_command();
-CommandSpec lint_command();
-CommandSpec fix_command();
-CommandSpec scan_command();
-CommandSpec snapshot_command();
-CommandSpec diff_command();
-CommandSpec fleet_command();
-CommandSpec doc_command();
-CommandSpec mcp_command();
-CommandSpec completions_command();
+/// The first is the default.
+const std::vector<CommandSpec>& all_commands();
 
-// The questions that `mcp` asks too. Each gathers what the engine needs from this machine.
+int run_explain(const Session& session);
+int run_program(const Session& session);
+int run_probe(const Session& session);
+int run_env(const Session& session);
+int run_fix(const Session& session);
+int run_scan(const Session& session);
+int run_snapshot(const Session& session);
+int run_diff(const Session& session);
+int run_fleet(const Session& session);
+int run_mcp(const Session& session);
+int run_completions(const Session& session);
+std::vector<std::string> completion_kinds();
+
+// The questions that `mcp` asks too.
 Report ask_check(const Session& session);
-Report ask_pick(const Session& session, const std::vector<std::string>& packages);
-Report ask_lint(const Session& session, const std::vector<std::string>& paths);
+Report ask_pick(const Session& session);
+Report ask_lint(const Session& session);
 /// For `explain`.
 engine::Origin origin_of_text(const Session& session);
 
-/// The first is the default.
-const std::vector<CommandSpec>& all_commands();
+std::string general_help();
+std::string command_help(const CommandSpec& command);
+/// In the `man` macros of troff.
+std::string man_page();
 
 }  // namespace cuwhy::cli

@@ -1,6 +1,6 @@
 #include "base/text.h"
+#include "cli/command.h"
 #include "cli/flags.h"
-#include "cli/help.h"
 #include "diagnose/cause.h"
 
 namespace cuwhy::cli {
@@ -15,12 +15,10 @@ struct Completions {
     std::map<std::string, Words> values;
 };
 
-const Words kCompletionKinds{"bash", "zsh", "fish", "powershell", "man"};
-
 Completions all_completions() {
     Words causes;
     for (const auto& cause : diagnose::all_causes()) causes.emplace_back(cause.id);
-    Completions all{.values = {{"doc", causes}, {"--ignore", causes}, {"completions", kCompletionKinds}}};
+    Completions all{.values = {{"doc", causes}, {"--ignore", causes}, {"completions", completion_kinds()}}};
     Options unused;
     for (const auto& command : all_commands()) {
         all.commands.emplace_back(command.name);
@@ -101,27 +99,18 @@ std::string powershell_script(const Completions& all) {
            "    -split $offered | Where-Object { $_.StartsWith($current) }\n}\n";
 }
 
+}  // namespace
+
+Words completion_kinds() { return {"bash", "zsh", "fish", "powershell", "man"}; }
+
 int run_completions(const Session& session) {
     const auto& arguments = session.options().arguments;
     const auto kind = arguments.size() == 1 ? arguments.front() : "";
-    if (!includes(kCompletionKinds, kind)) throw InputError(msg("name one of these:"), kCompletionKinds);
+    if (!includes(completion_kinds(), kind)) throw InputError(msg("name one of these:"), completion_kinds());
     const std::map<std::string, std::string (*)(const Completions&)> scripts{
         {"bash", bash_script}, {"zsh", zsh_script}, {"fish", fish_script}, {"powershell", powershell_script}};
     session.write(kind == "man" ? man_page() : scripts.at(kind)(all_completions()), Stream::out);
     return kNoError;
-}
-
-}  // namespace
-
-CommandSpec completions_command() {
-    return {.name = "completions",
-            .purpose = msg("Prints the completions for a shell, or the man page."),
-            .examples = {"eval \"$(cuwhy completions bash)\"",
-                         "cuwhy completions powershell | Out-String | Invoke-Expression",
-                         "cuwhy completions man | man -l -"},
-            .argument_name = "KIND",
-            .argument_help = verbatim(join(kCompletionKinds, ", ")),
-            .run = run_completions};
 }
 
 }  // namespace cuwhy::cli

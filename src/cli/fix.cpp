@@ -1,4 +1,3 @@
-
 #include "act/repair.h"
 #include "base/text.h"
 #include "cli/command.h"
@@ -29,6 +28,8 @@ bool is_wanted(const Session& session, const Report& report) {
     return agrees_to(render(msg("Go on?")));
 }
 
+}  // namespace
+
 int run_fix(const Session& session) {
     const Options& options = session.options();
     if (options.root) throw InputError(msg("fix changes only the machine that it runs on, so it does not take --root"));
@@ -42,19 +43,6 @@ int run_fix(const Session& session) {
                         .read_machine = [&] { return session.read_machine(); },
                         .is_wanted = [&](const Report& plan) { return is_wanted(session, plan); },
                         .undo_command = [&](const Python& python) { return undo_command(session, python); }}));
-}
-
-}  // namespace
-
-CommandSpec fix_command() {
-    return {.name = "fix",
-            .purpose = msg("Carry out the fix, if it is an install, and check again"),
-            .examples = {"cuwhy fix", "cuwhy fix --dry-run", "cuwhy fix --undo"},
-            .flags = {Flags::environment, Flags::platform, Flags::gpu, Flags::root, Flags::installing, Flags::ignoring},
-            .switches = {{"-y,--yes", &Options::yes, msg("do not ask")},
-                         {"--dry-run", &Options::dry_run, msg("only show the plan")},
-                         {"--undo", &Options::undo, msg("take back what the last fix changed")}},
-            .run = run_fix};
 }
 
 }  // namespace cuwhy::cli

@@ -1,6 +1,5 @@
-#include "cli/help.h"
-
 #include "base/text.h"
+#include "cli/command.h"
 #include "cli/flags.h"
 #include "report/page.h"
 
@@ -11,7 +10,7 @@ Message what_cuwhy_does() { return msg("cuwhy tells why CUDA does not work, and 
 Message exit_statuses() { return msg("Exit status: 0 no error found, 1 an error found, 2 wrong usage or bad input."); }
 
 Message usage_of(const CommandSpec& command) {
-    const std::string argument = command.argument_name == nullptr ? "" : std::string("[") + command.argument_name + "]";
+    const std::string argument = command.operand ? std::string("[") + command.operand->name + "]" : "";
     return msg("Usage: cuwhy {command} [OPTIONS] {argument}", {{"command", command.name}, {"argument", argument}});
 }
 
@@ -62,7 +61,7 @@ std::string command_help(const CommandSpec& command) {
         name.resize(std::max(name.size(), kFlagWidth), ' ');
         page.table({{name, render(help)}});
     };
-    if (command.argument_name != nullptr) write_row(command.argument_name, command.argument_help);
+    if (command.operand) write_row(command.operand->name, command.operand->help);
     Options unused;
     for (const auto& group : flag_groups(command, unused)) {
         page.heading(msg("{title}:", {{"title", group.title}}));
@@ -79,7 +78,7 @@ std::string man_page() {
     Options unused;
     for (const auto& command : all_commands()) {
         text += ".SS " + troff_line(command.name) + troff_line(render(command.purpose));
-        if (command.argument_name != nullptr) text += troff_item(command.argument_name, command.argument_help);
+        if (command.operand) text += troff_item(command.operand->name, command.operand->help);
         for (const auto& flag : flags_of(command, unused)) text += troff_item(spelling_of(flag), flag.help);
         text += ".PP\n.nf\n";
         for (const auto* example : command.examples) text += troff_line(example);

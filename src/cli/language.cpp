@@ -61,15 +61,11 @@ std::vector<std::string> language_codes() {
 
 void choose_language(const std::optional<std::string>& code, const Host& host) {
     const auto preferred = code ? *code : preferred_languages(host);
-    for (const auto name : words(preferred, ":")) {
-        const auto language = lower(name.substr(0, name.find_first_of("_-.@")));
-        if (!includes(language_codes(), language)) continue;
-        use_translations(po_file_of(language));
-        chosen_language() = language;
-        return;
-    }
-    use_translations("");
-    chosen_language() = "en";
+    std::vector<std::string> wanted;
+    for (const auto name : words(preferred, ":")) wanted.push_back(lower(name.substr(0, name.find_first_of("_-.@"))));
+    const auto best = std::ranges::find_first_of(wanted, language_codes());
+    chosen_language() = best == wanted.end() ? "en" : *best;
+    use_translations(po_file_of(chosen_language()));
 }
 
 }  // namespace cuwhy::cli

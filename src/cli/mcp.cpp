@@ -97,6 +97,8 @@ bool take_clients_variables(const Host& host) {
     return !variables.empty();
 }
 
+}  // namespace
+
 int run_mcp(const Session& session) {
     Options options = session.options();
     options.lacks_variables = !take_clients_variables(session.host());
@@ -113,16 +115,6 @@ int run_mcp(const Session& session) {
     read_input("-", take);
     take("\n");
     return kNoError;
-}
-
-}  // namespace
-
-CommandSpec mcp_command() {
-    return {.name = "mcp",
-            .purpose = msg("Serves check, explain, pick and lint to a coding assistant."),
-            .examples = {"cuwhy mcp", "cuwhy mcp --env ~/project/.venv"},
-            .flags = {Flags::environment, Flags::gpu, Flags::installing, Flags::ignoring},
-            .run = run_mcp};
 }
 
 }  // namespace cuwhy::cli

@@ -23,34 +23,27 @@ struct Tool {
     std::function<Report(const Session&)> ask;
 };
 
-/// The values of one call.
-struct Call {
-    Options options;
-    std::optional<std::string> text;
-    std::vector<std::string> names;
-};
-
-std::vector<Tool> tools_on(Call& call) {
-    Options& options = call.options;
+/// A call puts its values in `options` and `text`.
+std::vector<Tool> tools_on(Options& options, std::optional<std::string>& text) {
     std::vector<Tool> tools{
         {"check",
-         "Tells whether CUDA will work for the PyTorch, TensorFlow or JAX on this machine. If not, gives the cause "
-         "with its evidence, and one fix. Call it before you advise on drivers, toolkits or wheels.",
+         "Tells whether CUDA will work for PyTorch and the other GPU frameworks on this machine. If not, gives the "
+         "cause with its evidence, and one fix. Call it before you advise on drivers, toolkits or wheels.",
          {{"build", &options.build, "Also check whether a CUDA extension would compile."}},
          ask_check},
         {"explain",
          "Names the cause of a CUDA error, log or forum post, and gives one fix. Pass the text whole and unchanged.",
-         {{"text", &call.text, "The error, with any output of nvidia-smi or collect_env.", true},
+         {{"text", &text, "The error, with any output of nvidia-smi or collect_env.", true},
           {"here", &options.here, "It happened on this machine: add this machine's facts."}},
-         [&](const Session& session) { return engine::explain(*call.text, session.terms(), origin_of_text(session)); }},
+         [&](const Session& session) { return engine::explain(*text, session.terms(), origin_of_text(session)); }},
         {"pick",
          "Chooses the builds that fit the GPU, driver and Python, and gives the install command. It installs nothing.",
-         {{"packages", &call.names, "Such as torch, jax, vllm or \"tensorflow<2.19\".", true}},
-         [&](const Session& session) { return ask_pick(session, call.names); }},
+         {{"packages", &options.arguments, "Such as torch, vllm or \"torch<2.8\".", true}},
+         ask_pick},
         {"lint",
          "Tells whether a project's requirements, lock files or Dockerfiles install a build that works.",
-         {{"paths", &call.names, "Files or folders. By default, the server's working folder."}},
-         [&](const Session& session) { return ask_lint(session, call.names); }}};
+         {{"paths", &options.arguments, "Files or folders. By default, the server's working folder."}},
+         ask_lint}};
     for (auto& tool : tools) {
         append(tool.parameters,
                {{"env", &options.python.environment,
@@ -125,9 +118,10 @@ Json result_of(const Report& report, const Session& session) {
 }  // namespace
 
 Json describe_tools() {
-    Call unused;
+    Options unused;
+    std::optional<std::string> no_text;
     Json list = Json::array();
-    for (const auto& tool : tools_on(unused)) {
+    for (const auto& tool : tools_on(unused, no_text)) {
         Json schema{{"type", "object"}, {"additionalProperties", false}};
         for (const auto& parameter : tool.parameters) {
             schema["properties"][parameter.name] = schema_of(parameter);
@@ -142,15 +136,16 @@ Json describe_tools() {
 }
 
 std::optional<Json> call_tool(const std::string& name, const Json& arguments, const Options& base) {
-    Call call{base};
-    const auto tools = tools_on(call);
+    Options options = base;
+    std::optional<std::string> pasted;
+    const auto tools = tools_on(options, pasted);
     const auto tool = std::ranges::find(tools, name, &Tool::name);
     if (tool == tools.end()) return std::nullopt;
 
     try {
         take_arguments(*tool, arguments);
-        if (arguments.contains("env")) call.options.python.executable.reset();
-        const Session session(call.options);
+        if (arguments.contains("env")) options.python.executable.reset();
+        const Session session(options);
         return result_of(tool->ask(session), session);
     } catch (const InputError& error) {
         const auto text = render(error.message()) + "\n" + join(error.choices(), "\n");

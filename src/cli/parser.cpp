@@ -3,8 +3,8 @@
 #include <CLI/CLI.hpp>
 
 #include "base/text.h"
+#include "cli/command.h"
 #include "cli/flags.h"
-#include "cli/help.h"
 #include "cli/language.h"
 #include "engine/suggest.h"
 
@@ -54,7 +54,6 @@ bool asks_for_general_help(std::vector<std::string> arguments) {
 
 const CommandSpec& take_command(const std::vector<CommandSpec>& commands, std::vector<std::string>& arguments) {
     std::vector<std::string> names;
-    names.reserve(commands.size());
     for (const auto& command : commands) names.emplace_back(command.name);
     if (arguments.empty()) return commands.front();
     // Flags may come first: cuwhy --json pick torch.
@@ -114,7 +113,7 @@ Invocation parse_command_line(std::vector<std::string> arguments, const Host& ho
     app.allow_extras();
     // Else /data would be a flag on Windows.
     app.allow_windows_style_options(false);
-    if (command.argument_name != nullptr) app.add_option(command.argument_name, options.arguments);
+    if (command.operand) app.add_option(command.operand->name, options.arguments);
     for (const auto& flag : flags_of(command, options)) {
         auto* option = std::visit([&](auto* field) { return add_field(app, flag.names, field); }, flag.field);
         if (!flag.choices.empty()) option->check(one_of(flag.choices));
@@ -124,7 +123,7 @@ Invocation parse_command_line(std::vector<std::string> arguments, const Host& ho
     // CLI11 would read brackets and commas in these as a list.
     const auto dashes = std::ranges::find(arguments, "--");
     const std::vector<std::string> theirs(dashes == arguments.end() ? dashes : dashes + 1, arguments.end());
-    if (command.argument_name != nullptr) arguments.erase(dashes, arguments.end());
+    if (command.operand) arguments.erase(dashes, arguments.end());
     try {
         std::ranges::reverse(arguments);
         app.parse(arguments);

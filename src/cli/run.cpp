@@ -1,4 +1,3 @@
-
 #include "act/run.h"
 
 #include "act/cpu_shim.h"
@@ -42,6 +41,8 @@ void explain_failure(engine::WatchedRun& watched, const Session& session) {
     static_cast<void>(session.deliver(report, Stream::error));
 }
 
+}  // namespace
+
 int run_program(const Session& session) {
     const auto& command = session.options().arguments;
     if (command.empty()) throw InputError(msg("name the command to run: cuwhy run -- python train.py"));
@@ -67,22 +68,6 @@ int run_program(const Session& session) {
     }
     shim.reset();
     return act::pass_on(ending);
-}
-
-}  // namespace
-
-CommandSpec run_command() {
-    return {.name = "run",
-            .purpose = msg("Runs a program; if it fails, explains why."),
-            .examples = {"cuwhy run -- python train.py", "cuwhy run --cpu -- python train.py",
-                         "cuwhy run --output why.txt -- torchrun --nproc_per_node 4 train.py"},
-            .flags = {Flags::environment, Flags::platform, Flags::gpu, Flags::installing, Flags::ignoring},
-            .switches = {{"--cpu", &Options::cpu, msg("run an unchanged PyTorch program on the CPU")},
-                         {"--sync", &Options::sync, msg("await each kernel, so that the traceback is true")}},
-            .argument_name = "COMMAND",
-            .argument_help = msg("the program and its arguments, after --"),
-            .takes_a_command = true,
-            .run = run_program};
 }
 
 }  // namespace cuwhy::cli

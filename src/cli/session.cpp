@@ -25,16 +25,8 @@ std::optional<std::string> flag_or_variable(const std::optional<std::string>& fl
 std::string with_login_escaped(const std::string& address) {
     const auto login = std::string(before(before(after(address, "://"), "/"), "@")) + "@";
     auto escaped = login;
-    for (const auto& [sign, code] : {std::pair{"!", "%21"},
-                                     {"$", "%24"},
-                                     {"&", "%26"},
-                                     {"'", "%27"},
-                                     {"(", "%28"},
-                                     {")", "%29"},
-                                     {"*", "%2A"},
-                                     {",", "%2C"},
-                                     {";", "%3B"}})
-        escaped = replace_all(escaped, sign, code);
+    for (const auto pair : words("!%21 $%24 &%26 '%27 (%28 )%29 *%2A ,%2C ;%3B"))
+        escaped = replace_all(escaped, pair.substr(0, 1), pair.substr(1));
     return replace_all(address, login, escaped);
 }
 

@@ -1,5 +1,5 @@
-
 #include "diagnose/building.h"
+#include "diagnose/files.h"
 #include "diagnose/overview.h"
 #include "diagnose/toolkit_advice.h"
 #include "engine/engine.h"
@@ -73,6 +73,11 @@ Report judge_trials(Facts facts, ProbeAnswer answer, const std::vector<Finding>&
     });
     insist_on_an_error(report.findings, failures, answer);
     return {terms.without_ignored(std::move(report.findings)), std::move(report.facts), std::move(answer)};
+}
+
+Report judge_scan(ScanAnswer answer, const Terms& terms) {
+    auto findings = diagnose::judge_files({terms.supposed(), terms.catalog()}, answer);
+    return {terms.without_ignored(std::move(findings)), std::nullopt, std::move(answer)};
 }
 
 Report toolkits(Facts machine, const std::optional<Version>& cuda, const Terms& terms) {

@@ -1,4 +1,3 @@
-
 #include "base/text.h"
 #include "compare/differences.h"
 #include "engine/engine.h"

@@ -45,9 +45,15 @@ Report diff(Snapshot one, Snapshot other, const Terms& terms);
 /// Equal for nodes that are alike, have the same findings, and take the same fix.
 std::string group_key(const Facts& facts, const Terms& terms);
 Report judge_fleet(Fleet fleet, const Terms& terms);
+inline Evidence nodes_evidence(const std::string& range) { return {msg("Nodes"), verbatim(range), ""}; }
+/// One warning for each reason.
+std::vector<Finding> findings_on(const std::vector<SilentNodes>& silent);
 
 /// `failures` has a finding for each framework that failed a trial, for the case that no rule knows why.
 Report judge_trials(Facts facts, ProbeAnswer answer, const std::vector<Finding>& failures, const Terms& terms);
+
+/// For the GPUs that are supposed.
+Report judge_scan(ScanAnswer answer, const Terms& terms);
 
 /// The toolkits of a machine; or how to select that of one release, or to get it.
 Report toolkits(Facts machine, const std::optional<Version>& cuda, const Terms& terms);

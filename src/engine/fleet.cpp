@@ -1,9 +1,7 @@
-
 #include "base/text.h"
 #include "compare/differences.h"
 #include "diagnose/overview.h"
 #include "engine/engine.h"
-#include "engine/nodes.h"
 
 namespace cuwhy::engine {
 namespace {

@@ -1,4 +1,3 @@
-
 #include "remedy/pick.h"
 
 #include "base/error.h"
@@ -6,7 +5,6 @@
 #include "compare/differences.h"
 #include "compare/hostlist.h"
 #include "engine/engine.h"
-#include "engine/nodes.h"
 
 namespace cuwhy::engine {
 namespace {

@@ -48,7 +48,6 @@ void read_folder_of_nodes(fleet::RollCall& call, const FleetRequest& request, co
     if (paths.size() == 1 && silent.size() == 1 && first.nodes.size() == 1)
         throw InputError(trouble_with(paths.front() == "-" ? render(msg("standard input")) : paths.front(), first.why));
     std::vector<std::string> reasons;
-    reasons.reserve(silent.size());
     for (const auto& nodes : silent) reasons.push_back(render(trouble_with(nodes.range, nodes.why)));
     throw InputError(msg("no node gave a snapshot"), reasons);
 }

@@ -10,69 +10,16 @@ namespace {
 constexpr size_t kMostIncludes = 200;
 
 bool takes_a_value(std::string_view option) {
-    constexpr std::array kOptions{"-r",
-                                  "--requirement",
-                                  "--requirements",
-                                  "-c",
-                                  "--constraint",
-                                  "--constraints",
-                                  "-e",
-                                  "--editable",
-                                  "-i",
-                                  "--index-url",
-                                  "--extra-index-url",
-                                  "--index",
-                                  "--default-index",
-                                  "-f",
-                                  "--find-links",
-                                  "--torch-backend",
-                                  "--index-strategy",
-                                  "-t",
-                                  "--target",
-                                  "--prefix",
-                                  "--root",
-                                  "--src",
-                                  "--trusted-host",
-                                  "--timeout",
-                                  "--default-timeout",
-                                  "--retries",
-                                  "--cache-dir",
-                                  "--only-binary",
-                                  "--no-binary",
-                                  "-p",
-                                  "--python",
-                                  "--python-version",
-                                  "--python-platform",
-                                  "--platform",
-                                  "--progress-bar",
-                                  "--upgrade-strategy",
-                                  "--use-feature",
-                                  "--use-deprecated",
-                                  "-C",
-                                  "--config-settings",
-                                  "--global-option",
-                                  "--install-option",
-                                  "--root-user-action",
-                                  "--proxy",
-                                  "--cert",
-                                  "--log",
-                                  "--link-mode",
-                                  "--extra",
-                                  "--group",
-                                  "--prerelease",
-                                  "--override",
-                                  "--overrides",
-                                  "--hash",
-                                  "--exclude-newer",
-                                  "--uploaded-prior-to",
-                                  "--resolution",
-                                  "--config-file",
-                                  "-P",
-                                  "--upgrade-package",
-                                  "--exists-action",
-                                  "--reinstall-package",
-                                  "--no-build-isolation-package"};
-    return includes(kOptions, option);
+    static const auto options = words(
+        "-r --requirement --requirements -c --constraint --constraints -e --editable -i --index-url "
+        "--extra-index-url --index --default-index -f --find-links --torch-backend --index-strategy -t --target "
+        "--prefix --root --src --trusted-host --timeout --default-timeout --retries --cache-dir --only-binary "
+        "--no-binary -p --python --python-version --python-platform --platform --progress-bar --upgrade-strategy "
+        "--use-feature --use-deprecated -C --config-settings --global-option --install-option --root-user-action "
+        "--proxy --cert --log --link-mode --extra --group --prerelease --override --overrides --hash "
+        "--exclude-newer --uploaded-prior-to --resolution --config-file -P --upgrade-package --exists-action "
+        "--reinstall-package --no-build-isolation-package");
+    return includes(options, option);
 }
 
 class PipReader {

@@ -117,6 +117,21 @@ std::string html_body(const Outline& outline, const Figures& figures, const Styl
 
 }  // namespace
 
+std::string html_text(std::string_view text) {
+    return replace_all(replace_all(replace_all(replace_all(text, "&", "&amp;"), "<", "&lt;"), ">", "&gt;"), "\"",
+                       "&quot;");
+}
+
+std::string html_text(const Message& message, const Style& style) { return html_text(shareable(message, style)); }
+
+std::string element(std::string_view tag, std::string_view classes, std::string_view content,
+                    std::string_view attributes) {
+    auto result = std::string("<").append(tag);
+    if (!classes.empty()) result.append(" class=\"").append(classes).append("\"");
+    if (!attributes.empty()) result.append(" ").append(attributes);
+    return result.append(">").append(content).append("</").append(tag).append(">");
+}
+
 std::string as_html(const Report& report, const Style& style) {
     const auto outline = outline_of(report, style);
     const auto figures =

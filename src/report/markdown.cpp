@@ -27,7 +27,6 @@ std::string markdown_table(const std::vector<Page::Row>& rows) {
 
 std::string markdown_list(const std::vector<Page::Row>& rows) {
     std::vector<std::string> items;
-    items.reserve(rows.size());
     for (const auto& row : rows) items.push_back("- " + markdown_text(row.back()));
     return join(items, "\n");
 }
@@ -73,7 +72,6 @@ std::string markdown_section(const Section& section, bool is_first, const Style&
 std::string as_markdown(const Report& report, const Style& style) {
     const auto outline = outline_of(report, style);
     std::vector<std::string> parts;
-    parts.reserve(outline.sections.size() + 1);
     for (const auto& section : outline.sections) parts.push_back(markdown_section(section, parts.empty(), style));
     if (outline.has_stand_ins) parts.push_back("> " + markdown_text(render(stand_in_notice())));
     return join(parts, "\n\n") + "\n";

@@ -41,21 +41,11 @@ public:
     }
 
     void evidence(const std::vector<Evidence>& lines) override {
-        Block block{Block::Kind::evidence};
-        for (const auto& [label, text, source] : lines) {
-            block.rows.push_back({shareable(label, style()), shareable(text, style()),
-                                  source.empty() ? "" : shareable(origin_of(source), style())});
-        }
-        if (!lines.empty()) blocks().push_back(std::move(block));
+        if (!lines.empty()) blocks().push_back({.kind = Block::Kind::evidence, .rows = shareable(lines, style())});
     }
 
     void table(const std::vector<Row>& rows, size_t /*gap*/) override {
-        if (rows.empty()) return;
-        auto& block = blocks().emplace_back(Block{Block::Kind::table});
-        for (auto row : rows) {
-            for (auto& cell : row) cell = shareable(cell, style());
-            block.rows.push_back(std::move(row));
-        }
+        if (!rows.empty()) blocks().push_back({.kind = Block::Kind::table, .rows = shareable(rows, style())});
     }
 
     void commands(const std::vector<Command>& commands) override {
@@ -130,12 +120,6 @@ void fold_details(std::vector<Section>& sections) {
 }
 
 }  // namespace
-
-size_t column_count(const std::vector<Page::Row>& rows) {
-    size_t count = 0;
-    for (const auto& row : rows) count = std::max(count, row.size());
-    return count;
-}
 
 Message stand_in_notice() {
     return msg(

@@ -44,6 +44,4 @@ struct Outline {
 
 Outline outline_of(const Report& report, const Style& style);
 
-size_t column_count(const std::vector<Page::Row>& rows);
-
 }  // namespace cuwhy::report

@@ -16,6 +16,14 @@ std::string padded(std::string text, size_t width) {
     return text;
 }
 
+/// A source is a name that reads the same in every language, or else a line of the user's text.
+Message origin_of(std::string_view source) {
+    const auto line = TextLine::of(source);
+    if (!line) return msg("from {source}", {{"source", source}});
+    const std::vector<Argument> place{{"line", line->number}, {"rank", line->rank}};
+    return line->rank.empty() ? msg("from line {line}", place) : msg("from line {line}, rank {rank}", place);
+}
+
 }  // namespace
 
 std::string shareable(std::string_view text, const Style& style) {
@@ -33,11 +41,25 @@ std::vector<Command> shareable(std::vector<Command> commands, const Style& style
     return commands;
 }
 
-Message origin_of(std::string_view source) {
-    const auto line = TextLine::of(source);
-    if (!line) return msg("from {source}", {{"source", source}});
-    const std::vector<Argument> place{{"line", line->number}, {"rank", line->rank}};
-    return line->rank.empty() ? msg("from line {line}", place) : msg("from line {line}, rank {rank}", place);
+Rows shareable(Rows rows, const Style& style) {
+    for (auto& row : rows) {
+        for (auto& cell : row) cell = shareable(cell, style);
+    }
+    return rows;
+}
+
+Rows shareable(const std::vector<Evidence>& lines, const Style& style) {
+    Rows rows;
+    for (const auto& [label, text, source] : lines)
+        rows.push_back({shareable(label, style), shareable(text, style),
+                        source.empty() ? "" : shareable(origin_of(source), style)});
+    return rows;
+}
+
+size_t column_count(const Rows& rows) {
+    size_t count = 0;
+    for (const auto& row : rows) count = std::max(count, row.size());
+    return count;
 }
 
 std::string Page::painted(const std::string& text, Tone tone) const {
@@ -98,17 +120,17 @@ void Page::evidence(const std::vector<Evidence>& lines) {
     constexpr size_t kWidestText = 44;
     size_t label_width = 0;
     size_t text_width = 0;
-    for (const auto& item : lines) {
-        label_width = std::max(label_width, display_width(shareable(item.label, style_)));
-        const size_t width = display_width(shareable(item.text, style_));
-        if (!item.source.empty() && width <= kWidestText) text_width = std::max(text_width, width);
+    const auto rows = shareable(lines, style_);
+    for (const auto& row : rows) {
+        label_width = std::max(label_width, display_width(row[0]));
+        const size_t width = display_width(row[1]);
+        if (!row[2].empty() && width <= kWidestText) text_width = std::max(text_width, width);
     }
     const size_t indent = kIndent + label_width + 2;
-    for (const auto& item : lines) {
-        const auto lead = std::string(kIndent, ' ') + padded(shareable(item.label, style_), label_width + 2);
-        const auto text = shareable(item.text, style_);
-        const auto source = item.source.empty() ? "" : shareable(origin_of(item.source), style_);
-        auto parts = wrapped(text, indent, indent);
+    for (const auto& row : rows) {
+        const auto lead = std::string(kIndent, ' ') + padded(row[0], label_width + 2);
+        const auto& source = row[2];
+        auto parts = wrapped(row[1], indent, indent);
         // The source follows on the last line where there is room, in a column where there is more.
         const auto has_room = [&](const std::string& part) {
             return indent + display_width(part) + 2 + display_width(source) <= style_.width;
@@ -125,18 +147,16 @@ void Page::evidence(const std::vector<Evidence>& lines) {
 }
 
 void Page::table(const std::vector<Row>& rows, size_t gap) {
-    std::vector<size_t> widths;
-    for (const auto& row : rows) {
-        widths.resize(std::max(widths.size(), row.size()));
-        for (size_t column = 0; column + 1 < row.size(); ++column) {
-            widths[column] = std::max(widths[column], display_width(shareable(row[column], style_)));
-        }
-    }
-    for (const auto& row : rows) {
-        std::string lead(kIndent, ' ');
+    const auto shown = shareable(rows, style_);
+    std::vector<size_t> widths(column_count(shown));
+    for (const auto& row : shown) {
         for (size_t column = 0; column + 1 < row.size(); ++column)
-            lead += padded(shareable(row[column], style_), widths[column] + gap);
-        hang(lead, display_width(lead), shareable(row.back(), style_), display_width(lead));
+            widths[column] = std::max(widths[column], display_width(row[column]));
+    }
+    for (const auto& row : shown) {
+        std::string lead(kIndent, ' ');
+        for (size_t column = 0; column + 1 < row.size(); ++column) lead += padded(row[column], widths[column] + gap);
+        hang(lead, display_width(lead), row.back(), display_width(lead));
     }
 }
 

@@ -8,13 +8,15 @@ namespace cuwhy::report {
 
 enum class Tone : uint8_t { plain, strong, faint, good, bad, caution, aside };
 
-/// A source is a name that reads the same in every language, or else a line of the user's text.
-Message origin_of(std::string_view source);
-
 /// Redacted, where the style asks for that; the texts are printable too.
 std::string shareable(std::string_view text, const Style& style);
 std::string shareable(const Message& message, const Style& style);
 std::vector<Command> shareable(std::vector<Command> commands, const Style& style);
+using Rows = std::vector<std::vector<std::string>>;
+Rows shareable(Rows rows, const Style& style);
+/// Each as its label, its text and its source.
+Rows shareable(const std::vector<Evidence>& lines, const Style& style);
+size_t column_count(const Rows& rows);
 
 /// Lays out text for a terminal. Whatever goes in is made printable, and colour only decorates. The shared
 /// formats take the same calls as an outline: see outline.h.

@@ -53,8 +53,8 @@ void write(Page& page, const DiffAnswer& answer, const Report& /*report*/) {
             msg("For a \"device-side assert\", this finds the line: cuwhy run --cpu -- python your_script.py"));
     }
     for (const auto& [side, finding, differences] : answer.explained) {
-        page.headline(finding.severity == Severity::error ? Tone::bad : Tone::caution, lead_of(finding),
-                      msg("only on {side}: {summary}", {{"side", letter_of(side)}, {"summary", finding.summary}}));
+        write_headline(page, finding,
+                       msg("only on {side}: {summary}", {{"side", letter_of(side)}, {"summary", finding.summary}}));
         page.gap();
         write_differences(page, differences);
         if (!finding.fix || (answer.fix && !finding.fix->install.empty())) continue;
@@ -62,8 +62,7 @@ void write(Page& page, const DiffAnswer& answer, const Report& /*report*/) {
         write_fix_body(page, *finding.fix);
     }
     for (const auto& finding : answer.shared)
-        page.headline(finding.severity == Severity::error ? Tone::bad : Tone::caution, lead_of(finding),
-                      msg("on both: {summary}", {{"summary", finding.summary}}));
+        write_headline(page, finding, msg("on both: {summary}", {{"summary", finding.summary}}));
     write_unexplained(page, answer);
 
     const std::vector<Argument> sides{{"this", letter_of(answer.changed_side)},

@@ -5,7 +5,6 @@ namespace cuwhy::report {
 void write(Page& page, const DocAnswer& answer, const Report& /*report*/) {
     if (answer.is_index) {
         std::vector<Page::Row> rows;
-        rows.reserve(answer.pages.size());
         for (const auto& entry : answer.pages) rows.push_back({entry.id, render(entry.title)});
         page.heading(msg("Causes. To read about one: cuwhy doc CAUSE"));
         page.gap();

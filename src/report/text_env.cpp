@@ -34,16 +34,15 @@ void write_choices(Page& page, const Facts& facts) {
                          render(role)};
     };
     page.heading(msg("Which one each chooses:"));
-    if (facts.system.os.is(Os::windows)) {
-        page.table(
-            {row("PATH", that(&Toolkit::on_path), msg("the nvcc that you type")),
-             row("CUDA_PATH", that(&Toolkit::is_home), msg("what extensions are compiled with; else that of PATH"))});
-        return;
-    }
-    page.table({row("PATH", that(&Toolkit::on_path), msg("the nvcc that you type")),
-                row("CUDA_HOME", that(&Toolkit::is_home), msg("what extensions are compiled with; else that of PATH")),
-                row("LD_LIBRARY_PATH", first_on_library_path(facts), msg("the libraries of programs that bring none")),
-                row("/usr/local/cuda", that(&Toolkit::is_default), msg("the last resort of most tools"))});
+    const bool is_windows = facts.system.os.is(Os::windows);
+    std::vector rows{
+        row("PATH", that(&Toolkit::on_path), msg("the nvcc that you type")),
+        row(is_windows ? "CUDA_PATH" : "CUDA_HOME", that(&Toolkit::is_home),
+            msg("what extensions are compiled with; else that of PATH")),
+        row("LD_LIBRARY_PATH", first_on_library_path(facts), msg("the libraries of programs that bring none")),
+        row("/usr/local/cuda", that(&Toolkit::is_default), msg("the last resort of most tools"))};
+    if (is_windows) rows.resize(2);
+    page.table(rows);
 }
 
 }  // namespace
@@ -61,14 +60,13 @@ void write(Page& page, const EnvAnswer& answer, const Report& report) {
     const auto& toolkits = report.facts->toolkits;
     page.heading(toolkits.empty() ? msg("No CUDA Toolkit was found.") : msg("CUDA Toolkits here:"));
     std::vector<Page::Row> rows;
-    rows.reserve(toolkits.size());
     for (const auto& toolkit : toolkits)
         rows.push_back({toolkit.version ? toolkit.version->text() : "?", render(contents_of(toolkit))});
     page.table(rows);
     if (!toolkits.empty()) write_choices(page, *report.facts);
     page.gap();
-    page.paragraph(msg("A toolkit matters only to what compiles, or loads its libraries: extensions, CuPy, XLA, and "
-                       "old TensorFlow. A PyTorch wheel needs none."),
+    page.paragraph(msg("A toolkit matters only to what compiles, or loads its libraries: extensions, and frameworks "
+                       "that bring no CUDA of their own. A PyTorch wheel needs none."),
                    0);
     if (toolkits.empty() || !toolkits.back().version) return;
     page.heading(msg("To select one in this shell:"));

@@ -5,11 +5,6 @@
 namespace cuwhy::report {
 namespace {
 
-Tone tone_of(Severity severity) {
-    if (severity == Severity::note) return Tone::aside;
-    return severity == Severity::error ? Tone::bad : Tone::caution;
-}
-
 Message hedged(const Finding& finding) {
     if (finding.certainty == Certainty::proven || finding.severity == Severity::note) return finding.summary;
     return finding.certainty == Certainty::likely ? msg("{summary} (likely)", {{"summary", finding.summary}})
@@ -65,9 +60,11 @@ void write_other_candidates(Page& page, const Finding& first, const std::vector<
 
 }  // namespace
 
-std::string lead_of(const Finding& finding) {
-    const std::array names{msg("error"), msg("warning"), msg("note")};
-    return render(names.at(static_cast<size_t>(finding.severity))) + "[" + finding.cause + "]";
+void write_headline(Page& page, const Finding& finding, const Message& text) {
+    const auto severity = static_cast<size_t>(finding.severity);
+    const auto name = render(std::array{msg("error"), msg("warning"), msg("note")}.at(severity));
+    page.headline(std::array{Tone::bad, Tone::caution, Tone::aside}.at(severity), name + "[" + finding.cause + "]",
+                  text);
 }
 
 void write_fix_body(Page& page, const Fix& fix) {
@@ -91,7 +88,7 @@ void write_findings(Page& page, const std::vector<Finding>& findings) {
     const auto first_candidate = std::ranges::find_if(findings, &Finding::is_candidate);
     for (const auto& finding : findings) {
         if (finding.is_candidate() && &finding != &*first_candidate) continue;
-        page.headline(tone_of(finding.severity), lead_of(finding), hedged(finding));
+        write_headline(page, finding, hedged(finding));
         if (finding.severity == Severity::note) {
             write_note(page, finding);
             continue;

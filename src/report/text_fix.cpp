@@ -13,7 +13,7 @@ void write_undo(Page& page, const FixAnswer& answer) {
 
 void write_plan(Page& page, const FixAnswer& answer, const Fix& plan, const Report& report) {
     for (const auto& finding : report.findings) {
-        if (finding.severity != Severity::note) page.headline(Tone::bad, lead_of(finding), finding.summary);
+        if (finding.severity != Severity::note) write_headline(page, finding, finding.summary);
     }
     page.headline(Tone::good, render(msg("plan")), plan.summary);
     page.paragraph(msg("It runs this, which changes the packages in {folder}:", {{"folder", answer.folder}}));

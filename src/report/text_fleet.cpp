@@ -59,7 +59,7 @@ void write_group(Page& page, const NodeGroup& group) {
     std::erase_if(in_full, is_brief);
     write_findings(page, in_full);
     for (const auto& finding : group.findings) {
-        if (is_brief(finding)) page.headline(Tone::aside, lead_of(finding), finding.summary);
+        if (is_brief(finding)) write_headline(page, finding, finding.summary);
     }
 }
 

@@ -7,8 +7,8 @@
 /// The pieces of the text report. Each command's own part has its own file.
 namespace cuwhy::report {
 
-/// `error[no-gpu]`
-std::string lead_of(const Finding& finding);
+/// `error[no-gpu]: text`
+void write_headline(Page& page, const Finding& finding, const Message& text);
 void write_findings(Page& page, const std::vector<Finding>& findings);
 /// The commands and remarks, without the summary.
 void write_fix_body(Page& page, const Fix& fix);

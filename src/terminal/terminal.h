@@ -18,6 +18,10 @@ void print(Stream stream, std::string_view text);
 /// Hands on a file, or standard input for "-", piece by piece. At a terminal it first says what to do.
 void read_input(const std::string& path, const std::function<void(std::string_view)>& take);
 
+/// Draws on standard error once the work has proved to be long, and is wiped when the last copy of the result goes.
+/// Null when that is no terminal.
+std::function<void(double done, const std::string& file)> progress_bar();
+
 /// Whether there is someone to ask.
 bool can_ask();
 /// Asks on standard error. Anything but a yes is a no.

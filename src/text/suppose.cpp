@@ -12,7 +12,6 @@ Gpu supposed_gpu(const std::string& typed, const catalog::Catalog& catalog) {
     if (match.gpu) return {.name = match.gpu->name, .capability = {match.gpu->capability, "--gpu"}, .source = "--gpu"};
 
     std::vector<std::string> choices;
-    choices.reserve(match.candidates.size());
     for (const auto& gpu : match.candidates) choices.push_back(gpu.name + " (" + gpu.capability.text() + ")");
     if (match.ambiguous) {
         throw InputError(

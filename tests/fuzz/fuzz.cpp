@@ -5,7 +5,6 @@
 
 #include "base/path.h"
 #include "base/text.h"
-#include "diagnose/files.h"
 #include "files/scan.h"
 
 extern "C" size_t LLVMFuzzerMutate(uint8_t* data, size_t size, size_t room);
@@ -112,9 +111,8 @@ void scan_file(const std::string& input) {
     const MemoryHost host({{"input", input}});
     for (const bool deep : {false, true}) {
         attempt([&] {
-            auto answer = files::scan(host, {"input"}, deep, nullptr);
-            auto findings = diagnose::judge_files({old_gpu().supposed(), old_gpu().catalog()}, answer);
-            if (deep) render_report({std::move(findings), std::nullopt, std::move(answer)});
+            const auto report = engine::judge_scan(files::scan(host, {"input"}, deep, nullptr), old_gpu());
+            if (deep) render_report(report);
         });
     }
 }
