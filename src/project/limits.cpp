@@ -5,10 +5,6 @@
 
 namespace cuwhy::project {
 
-void refuse(std::string_view file, Message why) {
-    throw InputError(msg("{path}: {why}", {{"path", file}, {"why", std::move(why)}}));
-}
-
 void limit_line(const Location& place, size_t size) {
     constexpr size_t kLongest = 256U << 10U;
     if (size > kLongest) throw_syntax_error(place, msg("the line, written out in full, is over 256 KB"));
@@ -17,7 +13,7 @@ void limit_line(const Location& place, size_t size) {
 void limit_requirements(const std::string& file, const InstallStep& step) {
     constexpr size_t kMost = 10'000;
     if (step.demands.size() + step.constraints.size() + step.other_indexes.size() + step.options.size() > kMost)
-        refuse(file, msg("one install has more than 10,000 requirements and indexes"));
+        throw InputError(trouble_with(file, msg("one install has more than 10,000 requirements and indexes")));
 }
 
 void Allowance::read(const std::string& file, std::string_view text) {
@@ -29,8 +25,8 @@ void Allowance::read(const std::string& file, std::string_view text) {
 
 void Allowance::spend(size_t bytes) {
     if (bytes > left_) {
-        refuse(last_file_,
-               msg("written out in full, the project is over 128 MB plus four times the size of its files"));
+        throw InputError(trouble_with(
+            last_file_, msg("written out in full, the project is over 128 MB plus four times the size of its files")));
     }
     left_ -= bytes;
 }

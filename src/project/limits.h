@@ -11,8 +11,6 @@ namespace cuwhy::project {
 
 using BuildArguments = std::map<std::string, std::string, std::less<>>;
 
-[[noreturn]] void refuse(std::string_view file, Message why);
-
 /// Of a requirement or an instruction with its continued lines, and of a word with its variables replaced.
 void limit_line(const Location& place, size_t size);
 

@@ -77,7 +77,8 @@ void find_files(ProjectReader& reader, const std::string& folder, int depth, Fou
             (name.starts_with('.') && name != ".devcontainer") || name == "node_modules" || name == "site-packages";
         if (!is_foreign && depth < kDeepest && !tree.is_link(entry)) find_files(reader, entry, depth + 1, files);
     }
-    if (files.size() > kMostFiles) refuse(folder, msg("it has more than 2000 project files. Name one project"));
+    if (files.size() > kMostFiles)
+        throw InputError(trouble_with(folder, msg("it has more than 2000 project files. Name one project")));
 }
 
 std::vector<Recipe> read_file(ProjectReader& reader, Kind kind, const std::string& file) {
@@ -103,17 +104,17 @@ void take_recipes(ProjectReader& reader, Kind kind, const std::string& file) {
         reader.found.recipes.push_back(std::move(recipe));
     }
     if (reader.found.recipes.size() > kMostRecipes)
-        refuse(file, msg("the project has more than 10,000 extras, stages and services"));
+        throw InputError(trouble_with(file, msg("the project has more than 10,000 extras, stages and services")));
 }
 
 }  // namespace
 
 std::string ProjectReader::text_of(const std::string& file) {
     const auto content = tree->read(file);
-    if (content.is_absent()) refuse(file, msg("there is no such file"));
+    if (content.is_absent()) throw InputError(trouble_with(file, msg("there is no such file")));
     if (!content) throw InputError(content.why());
     auto text = replace_all(replace_all(decode_file(file, *content), "\r\n", "\n"), "\r", "\n");
-    if (text.find('\0') != std::string::npos) refuse(file, msg("it is not a text file"));
+    if (text.find('\0') != std::string::npos) throw InputError(trouble_with(file, msg("it is not a text file")));
     allowance.read(file, text);
     const auto lines = split(text, '\n');
     found.lines[file].assign(lines.begin(), lines.end());
@@ -138,7 +139,8 @@ ProjectFiles read_project(const Files& tree, std::vector<std::string> paths) {
             files.emplace_back(kind_of(reader, path), path);
         }
         if (files.size() == count)
-            refuse(named, msg("it has no requirements, project, lock, conda, Docker or Compose file"));
+            throw InputError(
+                trouble_with(named, msg("it has no requirements, project, lock, conda, Docker or Compose file")));
     }
     // The top of the project comes first, since its settings count.
     std::ranges::stable_sort(
