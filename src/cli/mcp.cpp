@@ -4,7 +4,8 @@
 #include "cli/command.h"
 #include "cli/mcp_tools.h"
 #include "cli/process.h"
-#include "model/json_limits.h"
+#include "model/json_scan.h"
+#include "model/variables.h"
 
 /// The Model Context Protocol over standard input and output: JSON-RPC, one message a line.
 namespace cuwhy::cli {
@@ -79,16 +80,14 @@ std::optional<Json> reply_to(std::string_view line, const Options& options) {
 /// A client hands its servers only a handful of variables, and not those that decide what a GPU program sees. False
 /// when its own cannot be read.
 bool take_clients_variables(const Host& host) {
-    constexpr std::array kStarts{"CUDA_",      "NVIDIA_", "NVCC_",       "LD_",    "PYTHON",
-                                 "PYENV_",     "CONDA_",  "VIRTUAL_ENV", "TORCH_", "XLA_",
-                                 "MODULEPATH", "SLURM_",  "PBS_",        "LSB_",   "KUBERNETES_SERVICE_HOST"};
+    constexpr std::array kStarts{"CUDA_",  "NVIDIA_",     "NVCC_",  "LD_",  "PYTHON",     "PYENV_",
+                                 "CONDA_", "VIRTUAL_ENV", "TORCH_", "XLA_", "MODULEPATH", "KUBERNETES_SERVICE_HOST"};
     const auto variables = variables_of_caller();
     bool has_changed = false;
     for (const auto entry : words(variables, {"\0", 1})) {
         const std::string name(before(entry, "="));
-        if (host.variable(name) ||
-            std::ranges::none_of(kStarts, [&](const char* start) { return name.starts_with(start); }))
-            continue;
+        const auto starts_it = [&](const char* start) { return name.starts_with(start); };
+        if (host.variable(name) || (std::ranges::none_of(kStarts, starts_it) && !is_scheduler_variable(name))) continue;
         set_variable(name, std::string(after(entry, "=")));
         has_changed = true;
     }

@@ -18,7 +18,7 @@ std::vector<Capability> visible_capabilities(const Situation& situation) {
 
 const Toolkit* building_toolkit(const Situation& situation) {
     const Toolkit* toolkit = situation.facts.build_tools ? situation.facts.compiling_toolkit() : nullptr;
-    return toolkit != nullptr && toolkit->has_nvcc && toolkit->version ? toolkit : nullptr;
+    return toolkit != nullptr && toolkit->has_nvcc.is(true) && toolkit->version ? toolkit : nullptr;
 }
 
 CodeSet listed_targets(const Facts& facts) {

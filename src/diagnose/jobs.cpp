@@ -1,5 +1,8 @@
 #include "diagnose/jobs.h"
 
+#include "base/text.h"
+#include "model/variables.h"
+
 namespace cuwhy::diagnose {
 
 Fix Job::ask_for_a_gpu() const {
@@ -12,12 +15,14 @@ Fix Job::ask_for_a_gpu() const {
 }
 
 std::optional<Job> job_of(const Facts& facts) {
-    // Each site of Grid Engine has its own name for a GPU.
-    for (auto& job :
-         {Job{"Slurm", "SLURM_JOB_ID", {"srun", "--gres=gpu:1", "--pty", "bash"}},
-          Job{"PBS", "PBS_JOBID", {"qsub", "-I", "-l", "select=1:ngpus=1"}},
-          Job{"LSF", "LSB_JOBID", {"bsub", "-Is", "-gpu", "num=1", "bash"}}, Job{"Grid Engine", "SGE_TASK_ID", {}}}) {
-        if (facts.variable(job.variable) != nullptr) return job;
+    for (const auto& [name, job_variable, gpu_variables, request] : kSchedulers) {
+        if (facts.variable(job_variable) == nullptr) continue;
+        const auto is_set = [&](std::string_view variable) { return facts.variable(variable) != nullptr; };
+        const auto command = words(request);
+        return Job{std::string(name),
+                   std::string(job_variable),
+                   {command.begin(), command.end()},
+                   std::ranges::any_of(words(gpu_variables), is_set)};
     }
     return std::nullopt;
 }

@@ -7,11 +7,13 @@ namespace cuwhy::diagnose {
 
 /// The job of a cluster's scheduler that this shell is in.
 struct Job {
-    const char* scheduler;
+    std::string scheduler;
     /// The one that says so.
-    const char* variable;
+    std::string variable;
     /// Starts a shell in a job that has one GPU.
     std::vector<std::string> request;
+    /// A variable says that it was given some. Not every scheduler has one.
+    bool has_gpus = false;
 
     [[nodiscard]] Fix ask_for_a_gpu() const;
 };

@@ -96,7 +96,8 @@ std::vector<CudaVersion> cuda_versions(const Situation& situation) {
         const bool is_chosen =
             toolkit.on_path || toolkit.is_home || toolkit.path == situation.facts.python.value_or().prefix;
         const bool is_apart = toolkit.origin == Toolkit::Origin::conda || toolkit.origin == Toolkit::Origin::module;
-        if (toolkit.version && (!is_apart || (is_chosen && toolkit.has_nvcc) || !toolkit.library_path_entries.empty()))
+        if (toolkit.version &&
+            (!is_apart || (is_chosen && toolkit.has_nvcc.is(true)) || !toolkit.library_path_entries.empty()))
             rows.push_back(
                 {CudaVersion::Of::toolkit, *toolkit.version, toolkit.cudnn.value(), toolkit.path, toolkit.on_path});
     }

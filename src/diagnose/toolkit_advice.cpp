@@ -52,7 +52,7 @@ Fix toolkit_at_home(const Facts& facts, const Version& cuda) {
 
 const Toolkit* toolkit_of_release(const Facts& facts, const Version& cuda) {
     const auto merit = [](const Toolkit& toolkit) {
-        return std::tuple(toolkit.has_nvcc, *toolkit.version, !toolkit.shares_folders);
+        return std::tuple(toolkit.has_nvcc.is(true), *toolkit.version, !toolkit.shares_folders);
     };
     const Toolkit* best = nullptr;
     for (const auto& toolkit : facts.toolkits) {
@@ -77,11 +77,11 @@ Fix select_toolkit(const Facts& facts, const Toolkit& toolkit) {
         return fix;
     }
     // A folder that also has a Python must not move ahead of the user's own.
-    const bool may_lead = toolkit.has_nvcc && !toolkit.shares_folders;
+    const bool may_lead = toolkit.has_nvcc.is(true) && !toolkit.shares_folders;
     const auto programs = may_lead ? std::vector{path::join(toolkit.path, "bin")} : std::vector<std::string>{};
     for (const auto& [variable, first] : {std::pair{"PATH", programs}, {"LD_LIBRARY_PATH", toolkit.library_folders}}) {
         auto value = list_with(first, variable, facts);
-        if (variable == std::string("PATH") && toolkit.has_nvcc && !may_lead && toolkit.path_entries.empty())
+        if (variable == std::string("PATH") && toolkit.has_nvcc.is(true) && !may_lead && toolkit.path_entries.empty())
             value += (value.empty() ? "" : ":") + path::join(toolkit.path, "bin");
         if (!value.empty()) fix.commands.push_back({Command::Kind::set, {variable, value}});
         if (value.empty() && facts.variable(variable) != nullptr)
@@ -95,7 +95,8 @@ Fix select_toolkit(const Facts& facts, const Toolkit& toolkit) {
 Fix get_toolkit(const Situation& situation, const std::optional<Version>& cuda) {
     const Facts& facts = situation.facts;
     const Toolkit* there = cuda ? toolkit_of_release(facts, *cuda) : nullptr;
-    if (there != nullptr && there->has_nvcc && there != facts.compiling_toolkit()) return select_toolkit(facts, *there);
+    if (there != nullptr && there->has_nvcc.is(true) && there != facts.compiling_toolkit())
+        return select_toolkit(facts, *there);
     if (cuda && facts.variable("HOME") != nullptr && !facts.system.os.is(Os::windows))
         return toolkit_at_home(facts, cuda->up_to(2));
     const std::vector<Argument> names{{"cuda", cuda.value_or(Version{}).text()}};

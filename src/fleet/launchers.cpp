@@ -3,7 +3,7 @@
 #include <array>
 
 #include "base/text.h"
-#include "fleet/json_text.h"
+#include "model/json_scan.h"
 
 namespace cuwhy::fleet {
 namespace {

@@ -5,6 +5,7 @@
 #include "base/bytes.h"
 #include "base/error.h"
 #include "base/text.h"
+#include "fleet/likeness.h"
 #include "model/snapshot.h"
 #include "text/decoder.h"
 

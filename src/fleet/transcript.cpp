@@ -93,7 +93,7 @@ void Transcript::hear_other(Speaker& from, std::string_view text) {
 
 void Transcript::add_piece(Speaker& from, std::string_view piece) {
     if (from.length == 0) from.first_line = line_;
-    const size_t end = from.end.find_in(piece);
+    const size_t end = from.extent.find_end_in(piece);
     piece = piece.substr(0, end);
     from.length += piece.size();
     if (end != std::string_view::npos || from.length >= kLongestSnapshot) {
@@ -114,7 +114,7 @@ void Transcript::hand_on(Speaker& from, std::string_view last_piece) {
     }
     reply.snapshot += last_piece;
     from.length = 0;
-    from.end = {};
+    from.extent = {};
     if (!has_snapshot(reply.snapshot)) return;
     from.has_replied = true;
     has_task_numbers_ = has_task_numbers_ || to_int(from.label);

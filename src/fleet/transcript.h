@@ -4,8 +4,8 @@
 #include <map>
 #include <vector>
 
-#include "fleet/json_text.h"
 #include "fleet/launchers.h"
+#include "model/json_scan.h"
 
 namespace cuwhy::fleet {
 
@@ -50,7 +50,7 @@ private:
         std::vector<Pieces::iterator> pieces;
         size_t length = 0;
         size_t first_line = 0;
-        ObjectEnd end;
+        JsonExtent extent;
     };
 
     Speaker& speaker(std::string_view label);

@@ -3,6 +3,7 @@
 #include <optional>
 #include <stdexcept>
 #include <string>
+#include <type_traits>
 
 #include "base/message.h"
 
@@ -36,7 +37,12 @@ public:
         return value ? Fact(std::move(*value), std::move(source)) : Fact();
     }
 
-    explicit operator bool() const { return value_.has_value(); }
+    /// Whether it is known. For a Fact<bool> that would read as "is true", so ask one with `is`.
+    explicit operator bool() const
+        requires(!std::is_same_v<T, bool>)
+    {
+        return value_.has_value();
+    }
     [[nodiscard]] bool is_absent() const { return absent_; }
     [[nodiscard]] bool is_unknown() const { return !absent_ && !value_; }
     [[nodiscard]] bool is(const T& value) const { return value_ == value; }
@@ -59,7 +65,7 @@ public:
 
     /// Takes `other` where this says less: a value beats none, and a finding of any kind beats not having looked.
     void fill_from(Fact other) {
-        if (!value_ && (other || (!absent_ && why_.empty()))) *this = std::move(other);
+        if (!value_ && (other.value_ || (!absent_ && why_.empty()))) *this = std::move(other);
     }
 
 private:

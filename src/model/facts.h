@@ -22,7 +22,7 @@ struct Conflict {
 };
 
 /// One situation, as it was observed. Whatever follows from it is worked out elsewhere, so that a fix can be tried
-/// on a copy.
+/// on a copy. Each member, here and in the structs within, has a line in facts_fields.h.
 struct Facts {
     System system;
     /// Absent when there is no NVIDIA GPU.
@@ -68,7 +68,7 @@ struct Facts {
 std::vector<Unknown> unknowns(const Facts& facts);
 
 /// One situation from two sources. Where both speak, `stronger` wins.
-Facts merge(Facts stronger, const Facts& weaker);
+Facts merge(const Facts& stronger, const Facts& weaker);
 
 /// Takes out of `text` what `machine` says as well or better, and records where they disagree. What is left wins a
 /// merge.

@@ -86,6 +86,9 @@ struct Gpu {
     GpuUse use;
     /// The kernel of `cuwhy probe`.
     DriverCall probe;
+
+    /// Its name, or else `sm_86`.
+    [[nodiscard]] std::string label() const { return name.empty() ? capability.value_or().sm() : name; }
 };
 
 /// One libcuda.so.1 that the loader can reach.
@@ -126,9 +129,9 @@ struct KernelState {
     /// /dev/nvidia*. Absent where /dev was read, and has none.
     Fact<std::vector<DeviceNode>> nodes;
     /// nvidia-modprobe, which loads nvidia_uvm and makes its nodes for a user who is not root.
-    bool has_modprobe_helper = false;
+    Fact<bool> has_modprobe_helper;
     bool has_nvswitch = false;
-    bool has_fabric_manager = false;
+    Fact<bool> has_fabric_manager;
     /// The driver's last lines in the log of this start.
     Fact<std::vector<std::string>> log;
     /// The failures in those lines. The value `address` has the start of their GPU's, where they name one.
@@ -184,8 +187,8 @@ struct Toolkit {
     Origin origin = Origin::standalone;
     /// For `module load`.
     std::string module;
-    bool has_nvcc = false;
-    bool has_libdevice = false;
+    Fact<bool> has_nvcc;
+    Fact<bool> has_libdevice;
     /// CUPTI's included.
     std::vector<std::string> library_folders;
     /// The entries of PATH and of LD_LIBRARY_PATH that lead into it, as they are spelled there.

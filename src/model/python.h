@@ -86,7 +86,7 @@ struct Package {
     bool extends_torch = false;
     Fact<VersionRange> needs_torch;
     std::vector<UnresolvedFile> unresolved;
-    /// Asked of an installer, this brings its CUDA libraries as nvidia-* wheels: `jax[cuda12]==0.6.2`.
+    /// Asked of an installer, this brings its CUDA libraries as nvidia-* wheels: `NAME[cuda12]==0.6.2`.
     std::string with_libraries;
     /// Of a wheel: the libraries that its record lists, and that are gone or are not of its size.
     std::vector<std::string> spoiled_files;

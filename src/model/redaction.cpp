@@ -8,16 +8,18 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "model/framework.h"
 
 namespace cuwhy {
 namespace {
 
 /// They tell nothing of a person, and the rules read some of them.
-constexpr std::array kCommonNames{"root",   "user",   "host",    "ubuntu", "debian",    "admin", "public", "default",
-                                  "nvidia", "cuda",   "torch",   "python", "conda",     "gpu",   "linux",  "windows",
-                                  "jax",    "lib",    "usr",     "local",  "bin",       "opt",   "pip",    "uv",
-                                  "venv",   "jetson", "pytorch", "fedora", "localhost", "arch",  "home",   "tensorflow",
-                                  "none",   "true",   "false",   "secret"};
+bool is_common_name(const std::string& name) {
+    constexpr std::string_view kNames =
+        "root user host localhost home admin public default ubuntu debian fedora arch linux windows nvidia cuda gpu "
+        "jetson pytorch python conda pip uv venv lib usr local bin opt none true false secret";
+    return includes(words(kNames), name) || includes(kFrameworkNames, name);
+}
 
 /// A row of data/private.tsv. What it is about is the first group of its pattern that has matched.
 struct PrivateRow {
@@ -133,7 +135,7 @@ Redaction::Redaction(const std::string& home, const std::vector<std::string>& us
 void Redaction::add(std::string_view name, std::string_view stand_in) {
     constexpr size_t kMostNames = 1000;
     const bool has_letters = std::ranges::any_of(name, [](char c) { return is_word_character(c) && !is_digit(c); });
-    if (!has_letters || name.size() < 2 || includes(kCommonNames, lower(name)) || names_.size() == kMostNames ||
+    if (!has_letters || name.size() < 2 || is_common_name(lower(name)) || names_.size() == kMostNames ||
         std::ranges::count(names_, name, &Name::text) > 0)
         return;
     // The longest first, so that one inside another leaves no rest.

@@ -27,6 +27,10 @@ public:
     void spare(const std::string& version) { spared_.insert(version); }
 
     [[nodiscard]] std::string operator()(std::string_view text) const;
+    /// A host may be called A100, so in JSON names are looked for only where they can stand: in paths and in free text.
+    [[nodiscard]] std::string of_field(const std::string& text, bool is_free_text) const {
+        return (is_free_text && !text.empty()) || text.find_first_of("/\\") != std::string::npos ? (*this)(text) : text;
+    }
     /// Only its arguments: a user's name can be a word of the sentence too.
     [[nodiscard]] Message operator()(Message message) const;
     /// A word can be a secret by the words before it.

@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 #include <utility>
 
+#include "base/text.h"
 #include "model/snapshot.h"
 #include "report/report.h"
 
@@ -14,6 +15,17 @@ constexpr int kSchema = 1;
 /// ASCII only, so that no name can steer a terminal; and a path need not be valid UTF-8.
 std::string dumped(const Json& json, int indent) {
     return json.dump(indent, ' ', true, Json::error_handler_t::replace);
+}
+
+/// For all but the facts, whose own description says which of them are free text.
+void redact_texts(Json& json, const Redaction& redaction, bool is_free_text = false) {
+    constexpr std::array kFreeTexts{"why", "text", "file", "read"};
+    if (auto* text = json.get_ptr<std::string*>()) {
+        *text = redaction.of_field(*text, is_free_text);
+    } else if (json.is_structured()) {
+        for (const auto& item : json.items())
+            redact_texts(item.value(), redaction, is_free_text || includes(kFreeTexts, item.key()));
+    }
 }
 
 Json sentences(const std::vector<Message>& messages) {
@@ -200,22 +212,25 @@ void add(Json& object, const ScanAnswer& answer, const Style& /*style*/) {
     for (const auto& file : answer.files) object["files"].push_back(file_json(file));
 }
 
+Json difference_json(const Difference& difference) {
+    return {{"key", difference.key},
+            {"label", render(difference.label)},
+            {"values", Json::array({difference.one, difference.other})},
+            {"weight", difference.matters ? "matters" : "harmless"}};
+}
+
 void add(Json& object, const DiffAnswer& answer, const Style& style) {
     object["sides"] = answer.names;
     object["alike"] = answer.are_alike();
-    object["differences"] = Json::array();
-    const auto add_one = [&](const Difference& difference, const char* weight) -> Json& {
-        return object["differences"].emplace_back(Json{{"key", difference.key},
-                                                       {"label", render(difference.label)},
-                                                       {"values", Json::array({difference.one, difference.other})},
-                                                       {"weight", weight}});
-    };
+    Json listed = Json::array();
     for (size_t index = 0; index < answer.explained.size(); ++index) {
         const auto& [side, finding, differences] = answer.explained[index];
         if (index < object["findings"].size()) object["findings"][index]["side"] = side;
-        for (const auto& difference : differences) add_one(difference, "explains")["cause"] = finding.cause;
+        for (const auto& difference : differences)
+            listed.emplace_back(difference_json(difference)).update({{"weight", "explains"}, {"cause", finding.cause}});
     }
-    for (const auto& difference : answer.differences) add_one(difference, difference.matters ? "matters" : "harmless");
+    for (const auto& difference : answer.differences) listed.push_back(difference_json(difference));
+    object["differences"] = std::move(listed);
     if (!answer.fix) return;
     object["fix"] = fix_json(*answer.fix, style.shell);
     object["fix"]["side"] = answer.changed_side;
@@ -229,12 +244,7 @@ Json group_json(const NodeGroup& group, Shell shell) {
     for (const auto* key : {"overview", "differences", "findings"}) object[key] = Json::array();
     for (const auto& line : group.overview)
         object["overview"].push_back({{"label", render(line.label)}, {"text", render(line.text)}});
-    for (const auto& difference : group.differences) {
-        object["differences"].push_back({{"key", difference.key},
-                                         {"label", render(difference.label)},
-                                         {"values", Json::array({difference.one, difference.other})},
-                                         {"weight", difference.matters ? "matters" : "harmless"}});
-    }
+    for (const auto& difference : group.differences) object["differences"].push_back(difference_json(difference));
     for (const auto& finding : group.findings) object["findings"].push_back(finding_json(finding, shell));
     return object;
 }
@@ -266,11 +276,9 @@ std::string as_json(const Report& report, const Style& style) {
             finding_json(style.redaction ? (*style.redaction)(finding) : finding, style.shell));
     std::visit([&](const auto& answer) { add(object, answer, style); }, report.answer);
     if (style.json_has_text) object["text"] = as_text(report, style);
-    if (report.facts) {
-        object["unknown"] = unknowns_json(unknowns(*report.facts));
-        object["facts"] = facts_json(*report.facts);
-    }
+    if (report.facts) object["unknown"] = unknowns_json(unknowns(*report.facts));
     if (style.redaction) redact_texts(object, *style.redaction);
+    if (report.facts) object["facts"] = facts_json(*report.facts, style.redaction);
     if (!report.facts || style.redaction || !std::holds_alternative<CheckAnswer>(report.answer))
         return dumped(object, 2) + "\n";
     // With this, the output of `check` can stand for a snapshot. It is not for people to read, and stays on one line.

@@ -8,7 +8,7 @@ Message contents_of(const Toolkit& toolkit) {
     std::vector<std::string> notes{toolkit.origin == Toolkit::Origin::module ? "module " + toolkit.module
                                                                              : name_of(toolkit.origin)};
     if (toolkit.origin == Toolkit::Origin::standalone) notes.clear();
-    if (!toolkit.has_nvcc) notes.push_back(render(msg("no nvcc")));
+    if (toolkit.has_nvcc.is(false)) notes.push_back(render(msg("no nvcc")));
     if (toolkit.cudnn) notes.push_back("cuDNN " + toolkit.cudnn->text());
     return verbatim(toolkit.path + (notes.empty() ? "" : " (" + join(notes, ", ") + ")"));
 }

@@ -168,7 +168,7 @@ std::pair<const Symptom*, const Gpu*> Situation::kernel_told(std::string_view id
 
 Fact<bool> Situation::has_open_module() const {
     const KernelState& kernel = facts.driver.kernel;
-    if (kernel.is_open_module) return kernel.is_open_module;
+    if (!kernel.is_open_module.is_unknown()) return kernel.is_open_module;
     for (const auto& [id, is_open] : {std::pair{"needs-proprietary-module", true}, {"needs-open-module", false}}) {
         if (const Symptom* told = kernel_told(id).first) return {is_open, told->source};
     }

@@ -226,6 +226,41 @@ def test_what_may_not_be_read_is_not_taken_for_absent(machine, locked):
     assert "permission denied" in done.stdout
 
 
+@pytest.mark.parametrize("locked", [".", "bin"])
+def test_a_toolkit_that_may_not_be_read_is_not_missing(machine, locked):
+    root = machine.home / "cuda-12.6"
+    write(root / "version.txt", "CUDA Version 12.6.1")
+    (root / "bin").mkdir()
+    machine.env["CUDA_HOME"] = str(root)
+    assert "toolkit-missing" in machine.json("--build").problems
+    write(root / "bin/nvcc")
+    (root / locked).chmod(0)
+    try:
+        report = json.loads(as_a_user(machine, "--build", "--json").stdout)
+        snapshot = as_a_user(machine, "snapshot", "--no-redact").stdout
+    finally:
+        (root / locked).chmod(0o755)
+    for seen in (report, machine.json("--build", "--from", "-", input=snapshot)):
+        assert "toolkit-missing" not in [finding["cause"] for finding in seen["findings"]]
+        assert {"fact": "toolkits.nvcc", "why": f"{root}/bin/nvcc: permission denied"} in seen["unknown"]
+
+
+def test_a_fabric_manager_that_cannot_be_looked_for_is_not_missing(shell):
+    tree = shell.home / "tree"
+    write(tree / "proc/driver/nvidia/gpus/0000:01:00.0/information", "Model: NVIDIA H100 80GB HBM3\n")
+    write(tree / "proc/driver/nvidia/version", "NVRM version: NVIDIA UNIX x86_64 Kernel Module  580.65.06\n")
+    write(tree / "proc/driver/nvidia-nvswitch/devices/0000:05:00.0/information")
+    (tree / "usr/bin").mkdir(parents=True)
+    assert "fabric-manager-down" in shell.json("--root", tree).problems
+    (tree / "usr/bin").chmod(0)
+    try:
+        report = json.loads(as_a_user(shell, "--root", tree, "--json").stdout)
+    finally:
+        (tree / "usr/bin").chmod(0o755)
+    assert "fabric-manager-down" not in [finding["cause"] for finding in report["findings"]]
+    assert "driver.kernel.fabric_manager" in [unknown["fact"] for unknown in report["unknown"]]
+
+
 def test_a_named_file_that_may_not_be_read(machine):
     for name in ("error.txt", "requirements.txt", "snapshot.json", "driver/libcuda.so.1"):
         (machine.home / name).chmod(0)

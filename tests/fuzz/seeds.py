@@ -142,7 +142,7 @@ def machines(folder):
     return [json.dumps(json.loads(line), separators=(",", ":")) for line in lines]
 
 
-@target("model/snapshot_fields.h", "model/json_names.h", "model/snapshot_reader.cpp")
+@target("model/facts_fields.h", "model/json_names.h", "model/snapshot.cpp")
 def snapshot(folder):
     return machines(folder)
 

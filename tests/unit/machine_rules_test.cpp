@@ -92,10 +92,12 @@ TEST(MachineRules, AnotherJobsGpuIsNotALostOne) {
 TEST(MachineRules, FabricManager) {
     auto machine = refusing(802, "H100");
     machine.driver.kernel.has_nvswitch = true;
+    machine.driver.kernel.has_fabric_manager = {false, ""};
     EXPECT_EQ(machine.problems(), Strings{"error fabric-manager-down"});
     EXPECT_TRUE(contains(render(machine.fix().summary), "580.65.06"));
     machine = working("H100");
     machine.driver.kernel.has_nvswitch = true;
+    machine.driver.kernel.has_fabric_manager = {false, ""};
     EXPECT_EQ(machine.problems(), kQuiet);
 }
 

@@ -23,7 +23,7 @@ Findings detect(const Situation& situation) {
                    .commands = {as_root({"nvidia-modprobe", "--unified-memory", "--create-nvidia-device-file=0"})}}};
     if (facts.system.container) {
         finding.fix->remarks = {msg("Do this on the host, and then start the container again.")};
-    } else if (!kernel.has_modprobe_helper) {
+    } else if (kernel.has_modprobe_helper.is(false)) {
         finding.fix->remarks = {msg("First install the package nvidia-modprobe. With it, this happens by itself.")};
     }
     return {finding};

@@ -6,7 +6,7 @@ namespace {
 
 Findings detect(const Situation& situation) {
     const KernelState& kernel = situation.facts.driver.kernel;
-    if (!kernel.has_nvswitch || kernel.has_fabric_manager || situation.facts.system.container ||
+    if (!kernel.has_nvswitch || !kernel.has_fabric_manager.is(false) || situation.facts.system.container ||
         situation.driver_works())
         return {};
     // Where the driver was asked, it says so itself.

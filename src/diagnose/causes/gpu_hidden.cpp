@@ -14,10 +14,8 @@ Evidence variable_evidence(const std::string& name, const Facts& facts) {
 
 /// A scheduler can also hide the devices themselves from a job.
 bool is_job_without_gpu(const Situation& situation) {
-    const auto is_set = [&](const char* name) { return situation.facts.variable(name) != nullptr; };
-    return job_of(situation.facts) &&
-           std::ranges::none_of(std::array{"SLURM_JOB_GPUS", "SLURM_STEP_GPUS", "SLURM_GPUS_ON_NODE"}, is_set) &&
-           situation.facts.driver.kernel_module && was_refused_every_gpu(situation);
+    const auto job = job_of(situation.facts);
+    return job && !job->has_gpus && situation.facts.driver.kernel_module && was_refused_every_gpu(situation);
 }
 
 /// What else the variables may get wrong, while the list still names a GPU.

@@ -24,7 +24,7 @@ Findings detect(const Situation& situation) {
     }
     // One of the same major release that is here already will do.
     const Toolkit* near = toolkit_of_release(situation.facts, ours->first(1));
-    if (toolkit_of_release(situation.facts, *ours) == nullptr && near != nullptr && near->has_nvcc)
+    if (toolkit_of_release(situation.facts, *ours) == nullptr && near != nullptr && near->has_nvcc.is(true))
         finding.fix = select_toolkit(situation.facts, *near);
     return {finding};
 }

@@ -15,7 +15,8 @@ bool lacks_xla_tools(const Situation& situation) {
     const auto* flags = situation.facts.variable("XLA_FLAGS");
     return needs_them && situation.plan != nullptr && situation.failed_loads.empty() &&
            !situation.framework->has_xla_tools && (flags == nullptr || !contains(*flags, "cuda_data_dir")) &&
-           std::ranges::none_of(situation.facts.toolkits, &Toolkit::has_libdevice);
+           std::ranges::all_of(situation.facts.toolkits,
+                               [](const Toolkit& one) { return one.has_libdevice.is(false); });
 }
 
 Findings for_xla(const Situation& situation) {
@@ -40,7 +41,8 @@ Findings detect(const Situation& situation) {
     if (!facts.build_tools)
         return situation.framework != nullptr && lacks_xla_tools(situation) ? for_xla(situation) : Findings{};
     const Toolkit* toolkit = facts.compiling_toolkit();
-    if ((toolkit != nullptr && toolkit->has_nvcc) || (situation.torch == nullptr && facts.package("torch") != nullptr))
+    if ((toolkit != nullptr && !toolkit->has_nvcc.is(false)) ||
+        (situation.torch == nullptr && facts.package("torch") != nullptr))
         return {};
     Finding finding{
         .summary = msg("there is no nvcc to compile with"),
@@ -54,7 +56,7 @@ Findings detect(const Situation& situation) {
     }
     if (finding.evidence.empty())
         finding.evidence = {{msg("Toolkit"), msg("none is in CUDA_HOME, on PATH or in /usr/local/cuda"), ""}};
-    const auto other = std::ranges::find_if(facts.toolkits, &Toolkit::has_nvcc);
+    const auto other = std::ranges::find_if(facts.toolkits, [](const Toolkit& one) { return one.has_nvcc.is(true); });
     finding.fix =
         get_toolkit(situation, situation.build.cuda || other == facts.toolkits.end() ? situation.build.cuda
                                                                                      : other->version.value());

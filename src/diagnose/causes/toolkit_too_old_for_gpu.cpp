@@ -23,7 +23,7 @@ Findings detect(const Situation& situation) {
         finding.evidence.push_back(toolkit_evidence(*toolkit));
         const Toolkit* newer = toolkit_of_release(situation.facts, situation.build.cuda.value_or(first).first(1));
         if (is_visible(situation, target)) {
-            finding.fix = newer != nullptr && newer->has_nvcc && *newer->version >= first
+            finding.fix = newer != nullptr && newer->has_nvcc.is(true) && *newer->version >= first
                               ? select_toolkit(situation.facts, *newer)
                               : get_toolkit(situation, std::max(first, situation.build.cuda.value_or(first)));
         }

@@ -36,7 +36,7 @@ bool is_executable(const Host& host, const std::string& path, const Facts& facts
         return {elf.is_program(), path};
     });
     if (answer.is_absent()) throw InputError(msg("--program: there is no file {path}", {{"path", path}}));
-    if (!answer) throw InputError(answer.why());
+    if (answer.is_unknown()) throw InputError(answer.why());
     return *answer;
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "gather/machine/presence.h"
 
 namespace cuwhy::gather {
 namespace {
@@ -116,9 +117,9 @@ std::string file_that_bars_module(const Host& host) {
 KernelState read_kernel_state(const Host& host, const Fact<Version>& loaded_module) {
     KernelState state{.release = std::string(trim(host.text_of("/proc/sys/kernel/osrelease"))),
                       .nodes = read_nodes(host),
-                      .has_modprobe_helper = host.exists("/usr/bin/nvidia-modprobe"),
+                      .has_modprobe_helper = presence_of(host, {"/usr/bin/nvidia-modprobe"}),
                       .has_nvswitch = !host.entries("/proc/driver/nvidia-nvswitch/devices").empty(),
-                      .has_fabric_manager = host.exists("/usr/bin/nv-fabricmanager"),
+                      .has_fabric_manager = presence_of(host, {"/usr/bin/nv-fabricmanager"}),
                       .log = read_log(host),
                       .secure_boot = read_secure_boot(host),
                       .has_own_uninstaller = host.exists("/usr/bin/nvidia-uninstall")};

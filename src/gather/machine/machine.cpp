@@ -7,36 +7,9 @@
 #include "gather/machine/system.h"
 #include "gather/machine/toolkits.h"
 #include "gather/python/environment.h"
+#include "model/variables.h"
 
 namespace cuwhy::gather {
-namespace {
-
-constexpr std::array kVariables{"CUDA_VISIBLE_DEVICES",
-                                "CUDA_DEVICE_ORDER",
-                                "CUDA_MPS_PIPE_DIRECTORY",
-                                "NVIDIA_VISIBLE_DEVICES",
-                                "NVIDIA_DRIVER_CAPABILITIES",
-                                "SLURM_JOB_ID",
-                                "SLURM_JOB_GPUS",
-                                "SLURM_STEP_GPUS",
-                                "SLURM_GPUS_ON_NODE",
-                                "PBS_JOBID",
-                                "LSB_JOBID",
-                                "SGE_TASK_ID",
-                                "PYTHONPATH",
-                                "USER",
-                                "HOME",
-                                "PATH",
-                                "LD_LIBRARY_PATH",
-                                "LD_PRELOAD",
-                                "CUDA_HOME",
-                                "CUDA_PATH",
-                                "TORCH_CUDA_ARCH_LIST",
-                                "XLA_FLAGS",
-                                "NVCC_PREPEND_FLAGS",
-                                "NVCC_APPEND_FLAGS"};
-
-}  // namespace
 
 Facts read_machine(const Host& host, const catalog::Catalog& catalog, const MachineRequest& request) {
     std::optional<DriverQuery> query;
@@ -44,8 +17,8 @@ Facts read_machine(const Host& host, const catalog::Catalog& catalog, const Mach
 
     Facts facts;
     facts.system = read_system(host);
-    for (const auto* name : kVariables) {
-        if (auto value = host.variable(name)) facts.variables.emplace(name, std::move(*value));
+    for (const auto name : kept_variables()) {
+        if (auto value = host.variable(std::string(name))) facts.variables.emplace(name, std::move(*value));
     }
     // The service that shares a GPU between processes is used without the variable too.
     if (!host.is_windows() && host.exists("/tmp/nvidia-mps/control"))

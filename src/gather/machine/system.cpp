@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "binary/elf.h"
 #include "files/strings.h"
+#include "model/variables.h"
 
 namespace cuwhy::gather {
 namespace {
@@ -85,7 +86,7 @@ System read_system(const Host& host) {
     system.jetson = host.exists("/etc/nv_tegra_release") ||
                     lower(host.text_of("/sys/devices/soc0/family")).starts_with("tegra") ||
                     contains(host.read("/proc/device-tree/compatible").value_or(), "nvidia,tegra");
-    system.slurm = host.variable("SLURM_JOB_ID") || !host.programs("sbatch").empty();
+    system.slurm = host.variable(std::string(kSlurm.job_variable)) || !host.programs("sbatch").empty();
     return system;
 }
 

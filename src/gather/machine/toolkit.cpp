@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "files/strings.h"
+#include "gather/machine/presence.h"
 
 namespace cuwhy::gather {
 namespace {
@@ -64,6 +65,7 @@ Fact<Version> toolkit_version(const Host& host, const std::string& root) {
     }
     if (auto version = files::version_after(host, nvcc_of(root), ", release ")) return version;
     if (auto version = conda_libraries(host, root)) return version;
+    if (const auto nvcc = host.kind(nvcc_of(root)); nvcc.is_unknown()) return Fact<Version>::unknown(nvcc.why());
     return Fact<Version>::unknown(trouble_with(root, msg("this toolkit does not state its version")));
 }
 
@@ -118,7 +120,10 @@ bool is_toolkit(const Host& host, const std::string& root) {
     // Other programs have files of those names too.
     const bool states_version = contains(host.start_of(path::join(root, "version.txt"), 64), "CUDA") ||
                                 contains(host.start_of(path::join(root, "version.json"), 256), "\"cuda\"");
-    return host.exists(nvcc_of(root)) || states_version || conda_libraries(host, root);
+    // Installed under a strict umask, it shows other users nothing but its name.
+    const auto nvcc = host.kind(nvcc_of(root));
+    const bool is_closed = nvcc.is_unknown() && path::filename(root).starts_with("cuda") && host.is_folder(root);
+    return nvcc || is_closed || states_version || conda_libraries(host, root);
 }
 
 Toolkit read_toolkit(const Host& host, const std::string& root) {
@@ -126,10 +131,10 @@ Toolkit read_toolkit(const Host& host, const std::string& root) {
                     .version = toolkit_version(host, root),
                     .cudnn = cudnn_version(host, root),
                     .origin = origin_of(host, root),
-                    .has_nvcc = host.exists(nvcc_of(root))};
+                    .has_nvcc = presence_of(host, {nvcc_of(root)})};
     if (toolkit.version) *toolkit.version = toolkit.version->series();
-    toolkit.has_libdevice = host.is_folder(part_of(host, root, "nvvm/libdevice")) ||
-                            host.is_folder(path::join(root, "lib/cuda/nvvm/libdevice"));
+    toolkit.has_libdevice =
+        presence_of(host, {part_of(host, root, "nvvm/libdevice"), path::join(root, "lib/cuda/nvvm/libdevice")});
     toolkit.library_folders = library_folders(host, toolkit);
     toolkit.shares_folders = root == "/usr" || root == "/usr/local" || host.exists(path::join(root, "bin/python")) ||
                              path::filename(root) == "Library";

@@ -1,10 +1,13 @@
+#include "model/snapshot.h"
+
 #include <nlohmann/json.hpp>
 
 #include "base/error.h"
 #include "base/text.h"
-#include "model/json_limits.h"
+#include "model/facts_fields.h"
+#include "model/json.h"
 #include "model/json_names.h"
-#include "model/snapshot_fields.h"
+#include "model/json_scan.h"
 
 namespace cuwhy {
 namespace {
@@ -14,6 +17,10 @@ constexpr size_t kLongestFileName = 255;
 constexpr size_t kLongestList = 10'000;
 /// Of GPUs, packages and targets, which the rules compare with each other.
 constexpr size_t kLongestJudgedList = 1000;
+
+[[noreturn]] void refuse_key(std::string_view key) {
+    throw InputError(msg("the snapshot is damaged at \"{key}\"", {{"key", key}}));
+}
 
 /// The texts of one snapshot. Each of the loader's record may be used any number of times, so the uses are counted.
 class Texts {
@@ -29,46 +36,65 @@ public:
         return text;
     }
 
-private:
-    size_t total_ = 0;
-};
-
-[[noreturn]] void refuse_key(std::string_view key) {
-    throw InputError(msg("the snapshot is damaged at \"{key}\"", {{"key", key}}));
-}
-
-/// Passes over keys that it does not know, and refuses a value that it cannot read.
-class Reader {
-public:
-    /// Within the loader's record, a text is its number among `texts`.
-    Reader(const Json& object, Texts& texts) : object_(&object), texts_(&texts) {}
-
-    template <class T>
-    void operator()(const char* key, T& value, bool /*usual*/ = false) {
-        if (const Json* json = find(*object_, key)) decode(*json, value);
-    }
-
-    template <class T>
-    void operator()(const char* key, std::optional<T>& value) {
-        if (const Json* json = find(*object_, key)) decode(*json, value.emplace());
-    }
-
-    template <class T>
-    void operator()(const char* key, Fact<T>& fact) {
-        if (const Json* json = find(*object_, key)) {
-            fact = {T{}, source_of(key)};
-            decode(*json, *fact);
-        } else if (is_absent(key)) {
-            fact = Fact<T>::absent();
-        } else if (const auto why = remark("why", key); !why.empty()) {
-            fact = Fact<T>::unknown(verbatim(why));
+    /// Each is the length of the start that it shares with the one before, and the rest.
+    void unpack(const std::vector<std::string>& packed) {
+        std::string_view last;
+        for (const auto& text : packed) {
+            const auto shared = static_cast<size_t>(to_int(before(text, " ")).value_or(-1));
+            if (shared > std::min(last.size(), kLongestPackedText)) refuse_key("texts");
+            last = use(numbered.emplace_back(std::string(last.substr(0, shared)).append(after(text, " "))));
         }
     }
 
 private:
-    const Json* find(const Json& object, const char* key) {
-        const auto found = object.find(key);
-        if (found == object.end() || found->is_null()) return nullptr;
+    size_t total_ = 0;
+};
+
+/// Passes over keys that it does not know, and refuses a value that it cannot read.
+class Reader {
+public:
+    Reader(const Json& object, Texts& texts) : object_(&object), texts_(&texts) {}
+
+    template <class T>
+    void read(const FieldRules& field, T& value) {
+        if (field.group().empty()) {
+            take(field, value);
+            return;
+        }
+        static const Json empty = Json::object();
+        const Json* group = find(field.group());
+        insist(group == nullptr || group->is_object());
+        Reader(group == nullptr ? empty : *group, *texts_).take(field, value);
+    }
+
+private:
+    template <class T>
+    void take(const FieldRules& field, T& value) {
+        if (const Json* json = field.key.empty() ? object_ : find(field.name())) decode(*json, value);
+    }
+
+    template <class T>
+    void take(const FieldRules& field, std::optional<T>& value) {
+        if (const Json* json = find(field.name())) decode(*json, value.emplace());
+    }
+
+    template <class T>
+    void take(const FieldRules& field, Fact<T>& fact) {
+        if (const Json* json = find(field.name())) {
+            fact = {T{}, source_of(field.name())};
+            decode(*json, *fact);
+        } else if (is_absent(field.name())) {
+            fact = Fact<T>::absent();
+        } else if (const auto why = remark("why", field.name()); !why.empty()) {
+            fact = Fact<T>::unknown(verbatim(why));
+        } else if (field.omits_false) {
+            fact = {T{}, ""};
+        }
+    }
+
+    const Json* find(std::string_view key) {
+        const auto found = object_->find(key);
+        if (found == object_->end() || found->is_null()) return nullptr;
         key_ = key;
         return &*found;
     }
@@ -89,17 +115,17 @@ private:
         return std::string(texts_->use(texts_->numbered[json.get<size_t>()]));
     }
 
-    std::string remark(const char* kind, const char* key) const {
+    std::string remark(const char* kind, std::string_view key) const {
         const auto remarks = object_->find(kind);
         return remarks != object_->end() && remarks->contains(key) ? text_of((*remarks)[key]) : "";
     }
 
-    std::string source_of(const char* key) const {
+    std::string source_of(std::string_view key) const {
         const auto own = remark("sources", key);
         return own.empty() && object_->contains("source") ? text_of((*object_)["source"]) : own;
     }
 
-    bool is_absent(const char* key) const {
+    bool is_absent(std::string_view key) const {
         const auto keys = object_->find("absent");
         return keys != object_->end() &&
                std::ranges::any_of(*keys, [&](const Json& one) { return text_of(one) == key; });
@@ -130,6 +156,11 @@ private:
         number = json.get<int>();
     }
 
+    void decode(const Json& json, size_t& number) {
+        insist(json.is_number_unsigned());
+        number = json.get<size_t>();
+    }
+
     void decode(const Json& json, CodeSet& targets) {
         const auto names = text_of(json);
         for (const auto name : words(names)) {
@@ -146,22 +177,20 @@ private:
     }
 
     void decode(const Json& json, Package& package) {
-        insist(json.is_object());
-        Reader at(json, *texts_);
-        fields(at, package);
+        Reader at = read_fields(json, package);
         // It is a file's name, and sets the width of a column.
         if (package.name.size() > kLongestFileName) refuse_key("name");
         std::string local;
-        at("variant", local);
-        at("local", local);
+        at.read({"variant"}, local);
+        at.read({"local"}, local);
         if (package.version && !json.contains("recorded")) package.recorded_version = package.version->text();
         if (package.version && !local.empty())
             *package.version = parsed(Version::parse(package.version->text() + "+" + local));
         if (package.cuda && !package.backend) package.backend.fill_from({Backend::cuda, package.cuda.source()});
 
         std::vector<std::string> names;
-        at("cubins", names);
-        at("ptx", names);
+        at.read({"cubins"}, names);
+        at.read({"ptx"}, names);
         if (!package.targets && !names.empty())
             package.targets = {parsed(parse_targets(join(names, " "))), at.source_of("targets")};
     }
@@ -181,6 +210,23 @@ private:
         map.insert(std::make_move_iterator(entries.begin()), std::make_move_iterator(entries.end()));
     }
 
+    template <class First, class Second>
+    void decode(const Json& json, std::pair<First, Second>& pair) {
+        insist(json.is_object());
+        Reader at(json, *texts_);
+        at.read({"k"}, pair.first);
+        at.read({"v"}, pair.second);
+    }
+
+    /// Within the loader's record, a text is its number in a list.
+    void decode(const Json& json, Linking& linking) {
+        std::vector<std::string> packed;
+        Reader(json, *texts_).read({"texts"}, packed);
+        texts_->unpack(packed);
+        read_fields(json, linking);
+        texts_->numbered.clear();
+    }
+
     template <class T>
     void decode(const Json& json, T& value) {
         if constexpr (std::is_enum_v<T>) {
@@ -189,27 +235,24 @@ private:
             insist(found != names.end());
             value = static_cast<T>(found - names.begin());
         } else {
-            insist(json.is_object());
-            Reader reader(json, *texts_);
-            fields(reader, value);
+            read_fields(json, value);
         }
+    }
+
+    template <Described Owner>
+    Reader read_fields(const Json& json, Owner& owner) {
+        insist(json.is_object());
+        Reader at(json, *texts_);
+        for_each_field<Owner>([&](const auto& field) {
+            if (field.is_stored) at.read(field, owner.*field.member);
+        });
+        return at;
     }
 
     const Json* object_;
     Texts* texts_;
-    const char* key_ = "";
+    std::string_view key_;
 };
-
-void unpack_texts(const Json& linking, Texts& texts) {
-    std::vector<std::string> packed;
-    Reader(linking, texts)("texts", packed);
-    std::string_view last;
-    for (const auto& text : packed) {
-        const auto shared = static_cast<size_t>(to_int(before(text, " ")).value_or(-1));
-        if (shared > std::min(last.size(), kLongestPackedText)) refuse_key("texts");
-        last = texts.use(texts.numbered.emplace_back(std::string(last.substr(0, shared)).append(after(text, " "))));
-    }
-}
 
 size_t start_of_snapshot(std::string_view text) {
     for (auto at = text.find('{'); at != std::string_view::npos; at = text.find('{', at + 1)) {
@@ -250,7 +293,7 @@ Snapshot parse_snapshot(std::string_view text) {
     Reader at(json, texts);
     int format = 1;
     for (const auto* key : {"schema", "snapshot"}) {
-        at(key, format);
+        at.read({key}, format);
         if (format > kSnapshotFormat)
             throw InputError(msg("the snapshot is of a newer format ({format}). Update cuwhy", {{"format", format}}));
     }
@@ -259,14 +302,9 @@ Snapshot parse_snapshot(std::string_view text) {
         (!json.contains("snapshot") &&
          (json.contains("picks") || json.contains("trials") || json["facts"].contains("symptoms"))))
         throw not_one();
-    at("name", snapshot.name);
+    at.read({"name"}, snapshot.name);
     Facts& facts = snapshot.facts;
-    const char* key = json.contains("replay") ? "replay" : "facts";
-    at(key, facts);
-    if (const auto linking = json[key].find("linking"); linking != json[key].end()) {
-        unpack_texts(*linking, texts);
-        Reader(json[key], texts)("linking", facts.linking);
-    }
+    at.read({json.contains("replay") ? "replay" : "facts"}, facts);
     absent_if_empty(facts.gpus);
     absent_if_empty(facts.driver.libraries);
     absent_if_empty(facts.driver.kernel.module_files);

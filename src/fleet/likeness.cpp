@@ -1,26 +1,10 @@
-#include "fleet/json_text.h"
-
-#include <utility>
+#include "fleet/likeness.h"
 
 #include "base/text.h"
-#include "base/unicode.h"
+#include "model/json_scan.h"
 
 namespace cuwhy::fleet {
 namespace {
-
-char32_t take_code_unit(std::string_view& text) {
-    const auto digits = text.substr(0, 4);
-    text.remove_prefix(digits.size());
-    return static_cast<char32_t>(to_int(digits, 16).value_or('?'));
-}
-
-/// What follows `\u`. A character beyond 16 bits is written as two.
-char32_t take_code_point(std::string_view& text) {
-    const char32_t first = take_code_unit(text);
-    if (first < 0xD800 || first > 0xDBFF || !text.starts_with("\\u")) return first;
-    text.remove_prefix(2);
-    return 0x10000 + ((first & 0x3FFU) << 10U) + (take_code_unit(text) & 0x3FFU);
-}
 
 /// Replaces the run of `characters` after each `marker`.
 template <class StandIn>
@@ -37,47 +21,6 @@ std::string masked(std::string_view text, std::string_view marker, std::string_v
 }
 
 }  // namespace
-
-std::string take_json_string(std::string_view& text) {
-    const auto take = [&] {
-        const char c = text.front();
-        text.remove_prefix(1);
-        return c;
-    };
-    std::string content;
-    while (!text.empty()) {
-        const char c = take();
-        if (c == '"') break;
-        if (c != '\\' || text.empty()) {
-            content += c;
-        } else if (const char code = take(); code == 'u') {
-            append_character(content, take_code_point(text));
-        } else {
-            const size_t known = std::string_view("nrtbf").find(code);
-            content += known == std::string_view::npos ? code : std::string_view("\n\r\t\b\f")[known];
-        }
-    }
-    return content;
-}
-
-size_t ObjectEnd::find_in(std::string_view piece) {
-    size_t length = 0;
-    for (const char c : piece) {
-        ++length;
-        if (escaped_) {
-            escaped_ = false;
-        } else if (c == '"') {
-            in_string_ = !in_string_;
-        } else if (in_string_) {
-            escaped_ = c == '\\';
-        } else if (c == '{') {
-            ++depth_;
-        } else if (c == '}' && --depth_ == 0) {
-            return length;
-        }
-    }
-    return std::string_view::npos;
-}
 
 Likeness likeness_of(std::string_view snapshot) {
     constexpr std::string_view kName = R"(,"name":")";

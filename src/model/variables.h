@@ -1,0 +1,41 @@
+#pragma once
+
+#include <array>
+#include <string_view>
+#include <vector>
+
+/// The environment variables that `Facts` keep. No other is ever stored or shown.
+namespace cuwhy {
+
+struct Scheduler {
+    std::string_view name;
+    /// It is set in every job.
+    std::string_view job_variable;
+    /// With spaces between them. One is set in a job that was given GPUs.
+    std::string_view gpu_variables;
+    /// Starts a shell in a job that has one GPU. Each site of Grid Engine has its own name for a GPU.
+    std::string_view request;
+};
+
+inline constexpr Scheduler kSlurm{"Slurm", "SLURM_JOB_ID", "SLURM_JOB_GPUS SLURM_STEP_GPUS SLURM_GPUS_ON_NODE",
+                                  "srun --gres=gpu:1 --pty bash"};
+inline constexpr std::array kSchedulers{
+    kSlurm,
+    Scheduler{"PBS", "PBS_JOBID", "", "qsub -I -l select=1:ngpus=1"},
+    Scheduler{"LSF", "LSB_JOBID", "", "bsub -Is -gpu num=1 bash"},
+    Scheduler{"Grid Engine", "SGE_TASK_ID", "", ""},
+};
+
+/// Those that `diff` shows, in its order.
+inline constexpr std::array kComparedVariables{
+    "CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER",    "CUDA_HOME", "CUDA_PATH", "LD_LIBRARY_PATH", "LD_PRELOAD",
+    "PYTHONPATH",           "TORCH_CUDA_ARCH_LIST", "XLA_FLAGS"};
+
+std::vector<std::string_view> kept_variables();
+
+bool is_scheduler_variable(std::string_view name);
+
+/// It says which GPUs a program is given, and so means nothing beside another machine's.
+bool goes_with_the_gpus(std::string_view name);
+
+}  // namespace cuwhy
