@@ -81,7 +81,7 @@ TEST(Prefixes, StopAtTheirLimit) {
 TEST(Cleaner, ReadsALineAlikeWhereverItsOdditiesStand) {
     const std::vector<std::pair<std::string, std::string>> oddities{
         {"  ", " "}, {" ██▌  █ ", " "}, {"\t", " "}, {"\x1b[31m", ""}, {"[0m", ""},
-        {"**", ""},  {"&amp;", "&"},    {"é", "é"},  {"[0]", "[0]"},   {"\x83\x5c", "\uFFFD"},
+        {"**", ""},  {"&amp;", "&"},    {"é", "é"},  {"[0]", "[0]"},   {"\xe6", "\uFFFD"},
     };
     for (const auto& [written, read] : oddities) {
         for (size_t place = 1; place < 40; ++place) {
