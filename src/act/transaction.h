@@ -4,7 +4,7 @@
 #include "act/undo_store.h"
 #include "model/answers.h"
 #include "remedy/change.h"
-#include "remedy/extras.h"
+#include "remedy/installers.h"
 #include "remedy/undo.h"
 
 namespace cuwhy::act {

@@ -1,6 +1,7 @@
 #include "catalog/catalog.h"
 
 #include "base/text.h"
+#include "catalog/old_tables.h"
 
 namespace cuwhy::catalog {
 namespace {
@@ -78,13 +79,8 @@ template class Table<Architecture>;
 template class Table<CudaRelease>;
 template class Table<DriverBranch>;
 template class Table<CudnnLine>;
-template class Table<TorchBuild>;
-template class Table<TorchCompanions>;
-template class Table<FrameworkBuild>;
 template class Table<ErrorCode>;
 template class Table<Signature>;
-template class Table<AddonBuild>;
-template class Table<OptionalKernels>;
 
 Catalog::Catalog(const std::vector<TableFile>& overrides)
     : gpus(overrides),
@@ -92,19 +88,16 @@ Catalog::Catalog(const std::vector<TableFile>& overrides)
       cuda_releases(overrides),
       driver_branches(overrides),
       cudnn_lines(overrides),
-      torch_builds(overrides),
-      torch_companions(overrides),
-      framework_builds(overrides),
       error_codes(overrides),
       signatures(overrides),
-      addon_builds(overrides),
-      optional_kernels(overrides) {}
+      packages(overrides) {}
 
 std::vector<std::string> Catalog::file_names() {
     std::vector<std::string> names;
     for (auto& file : embedded_tables()) {
         if (file.name.ends_with(".tsv")) names.push_back(std::move(file.name));
     }
+    append(names, old_table_names());
     return names;
 }
 
@@ -154,15 +147,6 @@ const CudnnLine* Catalog::cudnn_line(const Version& cudnn, int cuda_major) const
     });
 }
 
-const TorchCompanions* Catalog::companions_of(const Version& torch, std::string_view variant) const {
-    const TorchCompanions* general = nullptr;
-    for (const auto& row : std::ranges::equal_range(torch_companions, torch, {}, &TorchCompanions::torch)) {
-        if (row.variant == variant) return &row;
-        if (row.variant.empty()) general = &row;
-    }
-    return general;
-}
-
 const ErrorCode* Catalog::error_code(std::string_view api, int code) const {
     return first_where(error_codes, [&](const auto& row) { return row.api == api && row.code == code; });
 }
@@ -183,11 +167,28 @@ const ErrorCode* Catalog::error_saying(std::string_view text) const {
     return longest;
 }
 
-const FrameworkBuild* Catalog::build_of(const Package& package) const {
-    if (package.framework == Framework::none || package.framework == Framework::torch) return nullptr;
-    return first_where(framework_builds, [&](const FrameworkBuild& row) {
-        return row.framework == package.framework && package.version && row.has(*package.version) &&
-               (!package.cuda || (*package.cuda)[0] == row.cuda[0]);
+const Build* Catalog::build_of(const Package& installed) const {
+    if (!installed.version) return nullptr;
+    const Build* found = nullptr;
+    for (const auto& row : builds_of(installed.name)) {
+        const bool fits = row.run && row.covers(*installed.version) && row.cuda &&
+                          (!installed.cuda || (*installed.cuda)[0] == (*row.cuda)[0]);
+        if (fits && (found == nullptr || std::tie(row.run->first, row.cuda) < std::tie(found->run->first, found->cuda)))
+            found = &row;
+    }
+    return found;
+}
+
+std::optional<Version> Catalog::companion_of(const Version& torch, std::string_view name) const {
+    const auto rows = std::ranges::equal_range(builds_of("torch"), torch, {}, &Build::version);
+    return rows.empty() ? std::nullopt : rows.front().goes_with(name);
+}
+
+bool Catalog::is_past_its_releases(const Package& installed) const {
+    if (!installed.version) return false;
+    const auto& rows = builds_of(installed.name);
+    return !rows.empty() && std::ranges::none_of(rows, [&](const Build& row) {
+        return *installed.version <= row.version || row.covers(*installed.version);
     });
 }
 
@@ -196,21 +197,21 @@ Message Catalog::does_not_reach(const Message& what) {
 }
 
 bool Catalog::is_past_its_pythons(const Version& python) const {
-    return std::ranges::all_of(torch_builds, [&](const TorchBuild& row) {
+    return std::ranges::all_of(builds_of("torch"), [&](const Build& row) {
         return row.pythons.empty() || row.pythons.back() < python.series();
     });
 }
 
 bool Catalog::knows_whether_published(const Version& torch, std::string_view variant) const {
     // Of a release that was read from PyPI alone, the index's variants are not known. Every release has a CPU build.
-    const auto shows_its_index = [&](const TorchBuild& row) {
+    const auto shows_its_index = [&](const Build& row) {
         return row.version == torch && (row.on_index || row.on_link_page) && !row.on_pypi &&
                row.platform.starts_with("linux");
     };
     return variant != "cpu" && cuda_of_variant(variant) <= cuda_releases.back().version &&
-           std::ranges::any_of(torch_builds, shows_its_index);
+           std::ranges::any_of(builds_of("torch"), shows_its_index);
 }
 
-const Version& Catalog::newest_torch() const { return torch_builds.back().version; }
+const Version& Catalog::newest_torch() const { return builds_of("torch").back().version; }
 
 }  // namespace cuwhy::catalog

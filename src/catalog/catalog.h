@@ -2,6 +2,8 @@
 
 #include <map>
 
+#include "catalog/package_table.h"
+#include "catalog/repair.h"
 #include "catalog/rows.h"
 
 namespace cuwhy::catalog {
@@ -47,13 +49,18 @@ public:
     /// The first branch that knows this CUDA, in both numbers.
     [[nodiscard]] const DriverBranch* first_branch_for(const Version& cuda) const;
     [[nodiscard]] const CudnnLine* cudnn_line(const Version& cudnn, int cuda_major) const;
-    [[nodiscard]] const TorchCompanions* companions_of(const Version& torch, std::string_view variant) const;
+    [[nodiscard]] const PackageFile* package(std::string_view name) const { return packages.find(name); }
+    [[nodiscard]] const std::vector<Build>& builds_of(std::string_view name) const { return packages.builds_of(name); }
+    /// The release of a package that goes with the first build of this PyTorch.
+    [[nodiscard]] std::optional<Version> companion_of(const Version& torch, std::string_view name) const;
     [[nodiscard]] const Version& newest_torch() const;
     [[nodiscard]] bool is_past_its_pythons(const Version& python) const;
     /// Whether the lack of a row shows that this variant of this release does not exist.
     [[nodiscard]] bool knows_whether_published(const Version& torch, std::string_view variant) const;
-    /// The row of an installed framework other than PyTorch.
-    [[nodiscard]] const FrameworkBuild* build_of(const Package& package) const;
+    [[nodiscard]] bool is_past_its_releases(const Package& installed) const;
+    /// One of the run that has its release and its CUDA.
+    [[nodiscard]] const Build* build_of(const Package& installed) const;
+    [[nodiscard]] static Repair repair_of(std::string_view cause);
     [[nodiscard]] const ErrorCode* error_code(std::string_view api, int code) const;
     [[nodiscard]] const ErrorCode* error_named(std::string_view name) const;
     /// The error whose message the text starts with.
@@ -64,13 +71,9 @@ public:
     Table<CudaRelease> cuda_releases;
     Table<DriverBranch> driver_branches;
     Table<CudnnLine> cudnn_lines;
-    Table<TorchBuild> torch_builds;
-    Table<TorchCompanions> torch_companions;
-    Table<FrameworkBuild> framework_builds;
     Table<ErrorCode> error_codes;
     Table<Signature> signatures;
-    Table<AddonBuild> addon_builds;
-    Table<OptionalKernels> optional_kernels;
+    PackageTable packages;
 };
 
 }  // namespace cuwhy::catalog

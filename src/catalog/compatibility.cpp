@@ -18,7 +18,7 @@ Capability renumbered(Capability capability) { return capability == kThorUnderCu
 
 class Judge {
 public:
-    Judge(const Catalog& catalog, const Build& build, const DriverLimits& driver)
+    Judge(const Catalog& catalog, const CompiledCode& build, const DriverLimits& driver)
         : catalog_(&catalog), build_(&build), driver_(&driver) {}
 
     void judge_code(Capability gpu) {
@@ -81,7 +81,7 @@ public:
         }
     }
 
-    [[nodiscard]] const Verdict& verdict() const { return verdict_; }
+    [[nodiscard]] const Compatibility& verdict() const { return verdict_; }
 
 private:
     [[nodiscard]] bool is_tegra(Capability capability) const {
@@ -148,33 +148,31 @@ private:
     }
 
     const Catalog* catalog_;
-    const Build* build_;
+    const CompiledCode* build_;
     const DriverLimits* driver_;
-    Verdict verdict_;
+    Compatibility verdict_;
 };
 
 }  // namespace
 
-Build Build::of(const TorchBuild& row) {
-    return {row.targets, row.targets_confirmed, row.cuda, row.cudnn, row.cudnn_confirmed};
+CompiledCode CompiledCode::of(const Build& row) {
+    // Of a package that does not bring its cuDNN, the row has only the oldest that will do.
+    return {row.targets,
+            row.targets_confirmed,
+            row.cuda,
+            row.package->is_torch() ? row.cudnn : std::nullopt,
+            row.cudnn_confirmed,
+            row.floor,
+            row.ptx_fails_from};
 }
 
-Build Build::of(const FrameworkBuild& row) {
-    // The row's cuDNN is only the least that it accepts.
-    return {.targets = row.targets,
-            .targets_confirmed = row.targets_confirmed,
-            .cuda = row.cuda,
-            .floor = row.floor,
-            .ptx_fails_from = row.ptx_fails_from};
-}
-
-const Problem* Verdict::find(Obstacle obstacle) const {
+const Problem* Compatibility::find(Obstacle obstacle) const {
     const auto found = std::ranges::find(problems, obstacle, &Problem::obstacle);
     return found == problems.end() ? nullptr : &*found;
 }
 
-Verdict compatibility(const Catalog& catalog, const Build& build, std::optional<Capability> gpu,
-                      const DriverLimits& driver) {
+Compatibility compatibility(const Catalog& catalog, const CompiledCode& build, std::optional<Capability> gpu,
+                            const DriverLimits& driver) {
     Judge judge(catalog, build, driver);
     if (gpu && !build.targets.empty()) judge.judge_code(*gpu);
     if (gpu && build.targets.empty() && build.floor) judge.judge_floor(*gpu, *build.floor);

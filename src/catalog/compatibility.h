@@ -8,7 +8,7 @@
 namespace cuwhy::catalog {
 
 /// What is asked about. Whatever is left out is not judged.
-struct Build {
+struct CompiledCode {
     CodeSet targets;
     bool targets_confirmed = true;
     /// The CUDA release of its runtime and its cuBLAS.
@@ -22,8 +22,7 @@ struct Build {
     /// The release of its cuBLAS, where that is installed apart and may be newer than `cuda`.
     std::optional<Version> libraries_cuda;
 
-    static Build of(const TorchBuild& row);
-    static Build of(const FrameworkBuild& row);
+    static CompiledCode of(const Build& row);
 };
 
 struct DriverLimits {
@@ -60,7 +59,7 @@ struct Problem {
 
 enum class Fit : uint8_t { native, through_ptx, doubtful, no };
 
-struct Verdict {
+struct Compatibility {
     Fit fit = Fit::native;
     /// The image that the driver would take.
     std::optional<Target> image;
@@ -70,8 +69,8 @@ struct Verdict {
     [[nodiscard]] const Problem* find(Obstacle obstacle) const;
 };
 
-Verdict compatibility(const Catalog& catalog, const Build& build, std::optional<Capability> gpu,
-                      const DriverLimits& driver);
+Compatibility compatibility(const Catalog& catalog, const CompiledCode& build, std::optional<Capability> gpu,
+                            const DriverLimits& driver);
 
 /// The oldest driver that runs programs of this CUDA release.
 std::optional<Version> least_driver(const Catalog& catalog, const Version& cuda, bool windows);

@@ -69,15 +69,15 @@ Tokens without_board_words(Tokens tokens) {
     return tokens;
 }
 
-struct Entry {
+struct NamedModel {
     const GpuModel* model;
     Tokens all;
     Tokens core;
 };
 
-bool is_same_name(const Entry& entry, const Tokens& query) { return entry.all == query; }
+bool is_same_name(const NamedModel& entry, const Tokens& query) { return entry.all == query; }
 
-bool is_same_model(const Entry& entry, const Tokens& query) {
+bool is_same_model(const NamedModel& entry, const Tokens& query) {
     const auto core = without_board_words(query);
     if (entry.core == core) return true;
     // "3090" is the GeForce RTX 3090 and "T4" the Tesla T4; but "RTX 6000" need not be the Quadro RTX 6000.
@@ -86,13 +86,13 @@ bool is_same_model(const Entry& entry, const Tokens& query) {
            has_digit(entry.core[1]) && std::equal(entry.core.begin() + 1, entry.core.end(), core.begin(), core.end());
 }
 
-bool has_every_word(const Entry& entry, const Tokens& query) {
+bool has_every_word(const NamedModel& entry, const Tokens& query) {
     return std::ranges::all_of(query,
                                [&](const auto& token) { return is_board_word(token) || includes(entry.core, token); });
 }
 
 /// "K40" for the Tesla K40c and K40m.
-bool is_tesla_family(const Entry& entry, const Tokens& query) {
+bool is_tesla_family(const NamedModel& entry, const Tokens& query) {
     auto core = without_board_words(query);
     std::erase(core, "tesla");
     if (core.size() != 1 || entry.core.size() < 2 || entry.core[0] != "tesla") return false;
@@ -112,7 +112,7 @@ public:
             auto core = without_board_words(all);
             entries_.push_back({&model, std::move(all), std::move(core)});
         }
-        std::ranges::stable_sort(entries_, {}, [](const Entry& entry) { return entry.model->name.size(); });
+        std::ranges::stable_sort(entries_, {}, [](const NamedModel& entry) { return entry.model->name.size(); });
     }
 
     /// `shown` names a GPU that several rows fit equally.
@@ -120,7 +120,7 @@ public:
         if (std::ranges::none_of(without_board_words(query_), is_model)) return {};
         for (const bool official : {true, false}) {
             for (const auto fits : {is_same_name, is_same_model, has_every_word, is_tesla_family}) {
-                std::vector<const Entry*> found;
+                std::vector<const NamedModel*> found;
                 for (const auto& entry : entries_) {
                     if (entry.model->official == official && fits(entry, query_)) found.push_back(&entry);
                 }
@@ -131,7 +131,7 @@ public:
     }
 
     [[nodiscard]] std::vector<NamedGpu> lookalikes() const {
-        std::vector<const Entry*> found;
+        std::vector<const NamedModel*> found;
         for (const auto& entry : entries_) {
             const auto shared = [&](const auto& token) { return is_model(token) && includes(entry.core, token); };
             if (entry.model->official && std::ranges::any_of(query_, shared)) found.push_back(&entry);
@@ -140,9 +140,11 @@ public:
     }
 
 private:
-    static GpuMatch decide(const std::vector<const Entry*>& found, const Tokens& query, std::string_view shown) {
-        const Entry& plainest = *found.front();
-        const auto differs = [&](const Entry* entry) { return entry->model->capability != plainest.model->capability; };
+    static GpuMatch decide(const std::vector<const NamedModel*>& found, const Tokens& query, std::string_view shown) {
+        const NamedModel& plainest = *found.front();
+        const auto differs = [&](const NamedModel* entry) {
+            return entry->model->capability != plainest.model->capability;
+        };
         if (std::ranges::any_of(found, differs)) return {.candidates = listed(found), .ambiguous = true};
         // The catalog's name is used unless it would claim more than the user said, such as a size of memory.
         const auto was_said = [&](const auto& token) { return includes(query, token) || includes(kSeries, token); };
@@ -151,10 +153,10 @@ private:
     }
 
     /// One of each capability first, so that a cut list still shows them all.
-    static std::vector<NamedGpu> listed(const std::vector<const Entry*>& found) {
+    static std::vector<NamedGpu> listed(const std::vector<const NamedModel*>& found) {
         std::vector<NamedGpu> list;
         for (const bool first_pass : {true, false}) {
-            for (const Entry* entry : found) {
+            for (const NamedModel* entry : found) {
                 const NamedGpu gpu{entry->model->name, entry->model->capability};
                 const bool is_new = std::ranges::find(list, gpu.capability, &NamedGpu::capability) == list.end();
                 if (first_pass ? is_new : list.size() < kMostCandidates) add_once(list, gpu);
@@ -165,7 +167,7 @@ private:
     }
 
     Tokens query_;
-    std::vector<Entry> entries_;
+    std::vector<NamedModel> entries_;
 };
 
 std::optional<Capability> as_capability(std::string_view text) {

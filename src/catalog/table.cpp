@@ -26,6 +26,7 @@ std::vector<std::string_view> cells_of(std::string_view line) {
 }  // namespace
 
 std::string_view Row::text(std::string_view column) const {
+    if (const auto changed = changed_.find(column); changed != changed_.end()) return changed->second;
     const auto index = static_cast<size_t>(std::ranges::find(*columns_, column) - columns_->begin());
     if (index >= cells_.size() || cells_[index] == "-" || cells_[index] == "?") return {};
     return cells_[index];

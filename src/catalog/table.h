@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -28,6 +29,8 @@ public:
     [[nodiscard]] std::string_view text(std::string_view column) const;
     [[nodiscard]] std::vector<std::string_view> list(std::string_view column) const;
     [[nodiscard]] bool is_unconfirmed(std::string_view column) const;
+    /// Reads as this from now on, whether the table has that column or not.
+    void set(std::string_view column, std::string_view cell) { changed_[column] = cell; }
 
     template <class Parse>
     [[nodiscard]] auto optional(std::string_view column, Parse parse) const -> decltype(parse(column)) {
@@ -52,6 +55,7 @@ private:
     int line_;
     const std::vector<std::string>* columns_;
     std::vector<std::string_view> cells_;
+    std::map<std::string_view, std::string> changed_;
 };
 
 /// Tab-separated, with a header line. Blank lines and lines that start with `#` are skipped.

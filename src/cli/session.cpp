@@ -93,9 +93,9 @@ remedy::Preferences preferences_in(const Options& options, const Host& host) {
     const auto take_address = [&](const std::optional<std::string>& flag, const char* variable, std::string& address) {
         if (const auto given = flag_or_variable(flag, host, variable)) address = checked_index(*given);
     };
-    take_address(options.torch_index, "CUWHY_TORCH_INDEX", preferences.torch_index);
+    take_address(options.torch_index, "CUWHY_TORCH_INDEX", preferences.mirrors["torch"]);
     take_address(options.pypi_index, "CUWHY_PYPI_INDEX", preferences.pypi_index);
-    take_address(options.llama_cpp_index, "CUWHY_LLAMA_CPP_INDEX", preferences.llama_cpp_index);
+    take_address(options.llama_cpp_index, "CUWHY_LLAMA_CPP_INDEX", preferences.mirrors["llama-cpp-python"]);
     take_address(options.conda_channel, "CUWHY_CONDA_CHANNEL", preferences.conda_channel);
     for (auto* name : {&preferences.download_folder, &preferences.new_environment}) *name = free_name(host, *name);
     if (options.form) preferences.form = form_named(*options.form);

@@ -29,7 +29,8 @@ bool explains(const Finding& root, const Finding& finding) {
 }
 
 bool has_optional_kernels(const std::string& package, const catalog::Catalog& catalog) {
-    return std::ranges::count(catalog.optional_kernels, package, &catalog::OptionalKernels::package) > 0;
+    const auto* file = catalog.package(package);
+    return file != nullptr && file->has_optional_kernels;
 }
 
 Findings detect_in(const Situation& view, const Cause& cause) {

@@ -56,10 +56,9 @@ Evidence package_evidence(const Package& package) {
 
 Evidence targets_evidence(const Situation& situation) {
     const Package& framework = *situation.framework;
-    const auto table = situation.torch != nullptr ? catalog::TorchBuild::kFile : catalog::FrameworkBuild::kFile;
     return {{},
             msg("has code for {targets}", {{"targets", list_of(situation.build.targets)}}),
-            framework.targets ? within(framework, framework.targets.source()) : std::string(table)};
+            framework.targets ? within(framework, framework.targets.source()) : std::string(catalog::Build::kFile)};
 }
 
 std::vector<Evidence> driver_evidence(const Situation& situation) {

@@ -21,12 +21,10 @@ bool is_placeholder(const std::string& package, const Version& version) {
 }
 
 /// The rows of the PyTorch release that the request means, for every platform.
-std::vector<const catalog::TorchBuild*> rows_for(const FailedInstall& install, const catalog::Catalog& catalog) {
-    std::vector<const catalog::TorchBuild*> rows;
-    for (const auto& row : catalog.torch_builds) {
-        const auto* companions =
-            is_torch_companion(install.package) ? catalog.companions_of(row.version, row.variant) : nullptr;
-        const auto version = companions == nullptr ? std::nullopt : companions->version_of(install.package);
+std::vector<const catalog::Build*> rows_for(const FailedInstall& install, const catalog::Catalog& catalog) {
+    std::vector<const catalog::Build*> rows;
+    for (const auto& row : catalog.builds_of("torch")) {
+        const auto version = is_torch_companion(install.package) ? row.goes_with(install.package) : std::nullopt;
         if (!row.on_conda_forge &&
             (install.package == "torch" ? row.version == install.pin : version && version == install.pin))
             rows.push_back(&row);
@@ -45,7 +43,7 @@ void consult_catalog(FailedInstall& install, const Situation& situation) {
     }
     const auto& tag = install.pin->local();
     if (tag.starts_with("rocm") || tag == "xpu") return;
-    std::erase_if(rows, [&](const catalog::TorchBuild* row) {
+    std::erase_if(rows, [&](const catalog::Build* row) {
         const bool other_platform = situation.facts.system.os && !situation.facts.system.os.is(Os::macos) &&
                                     row->platform != situation.platform();
         const bool untagged_audio = install.package == "torchaudio" && *install.pin < Version{0, 10};

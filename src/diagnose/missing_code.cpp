@@ -23,7 +23,7 @@ std::optional<Shares> by_catalog(const Situation& situation, Capability gpu) {
     if (torch == nullptr || (!torch->version && !torch->cuda)) return std::nullopt;
     std::vector<Obstacle> sides;
     int candidates = 0;
-    for (const auto& row : situation.catalog.torch_builds) {
+    for (const auto& row : situation.catalog.builds_of("torch")) {
         if (!row.cuda || row.platform != situation.platform() ||
             (torch->version && !row.version.starts_with(*torch->version)))
             continue;

@@ -2,12 +2,11 @@
 
 #include "base/text.h"
 #include "diagnose/evidence.h"
-#include "remedy/offers.h"
 
 namespace cuwhy::lint {
 namespace {
 
-using catalog::TorchBuild;
+using catalog::Build;
 using Tool = InstallStep::Tool;
 
 class Editor {
@@ -113,7 +112,7 @@ Fix finish(Fix fix, const Editor& editor, const InstallStep& step, const Context
 }
 
 /// The name and the version that go with this build. No version for a demand that can stay.
-std::pair<std::string, std::string> in_place_of(const Demand& demand, const TorchBuild& build, const std::string& tag,
+std::pair<std::string, std::string> in_place_of(const Demand& demand, const Build& build, const std::string& tag,
                                                 bool is_conda, const catalog::Catalog& catalog) {
     const auto& name = demand.name;
     if (name == (is_conda ? "pytorch" : "torch")) return {name, build.version.text() + tag};
@@ -121,19 +120,17 @@ std::pair<std::string, std::string> in_place_of(const Demand& demand, const Torc
     if (is_conda && (name == "pytorch-cuda" || name == "cudatoolkit"))
         return {build.version >= Version{1, 13} ? "pytorch-cuda" : "cudatoolkit",
                 build.cuda.value_or(Version{}).text()};
-    const auto* companions = catalog.companions_of(build.version, build.variant);
-    if (companions == nullptr) return {};
-    if (name == "xformers" && demand.range.pin()) return {name, companions->xformers.value_or(Version{}).text()};
-    const auto own = is_torch_companion(name) ? companions->version_of(name) : std::nullopt;
-    if (!own) return {};
-    return {name, own->text() + (name == "torchaudio" && *own < Version{0, 10} ? "" : tag)};
+    const auto own = build.goes_with(name);
+    const auto* package = catalog.package(name);
+    if (!own || package == nullptr || (!package->is_companion() && !demand.range.pin())) return {};
+    return {name, own->text() + (package->is_companion() && package->has_variants(*own) ? tag : "")};
 }
 
-void name_index(const TorchBuild& build, const Sources& sources, const Demand& lead, const std::string& lead_now,
+void name_index(const Build& build, const Sources& sources, const Demand& lead, const std::string& lead_now,
                 const Context& context, Editor& editor) {
     if (sources.have(build, build.variant)) return;
-    const auto address = context.preferences->torch_index + "/" + build.variant;
-    const auto& page = build.version >= Version{1, 10} ? address : context.preferences->torch_index;
+    const auto address = context.torch_index() + "/" + build.variant;
+    const auto page = build.version >= Version{1, 10} ? address : context.torch_index();
     if (sources.pypi_hides_others) {
         editor.give_up();
     } else if (sources.torch_index) {
@@ -148,15 +145,12 @@ void name_index(const TorchBuild& build, const Sources& sources, const Demand& l
 
 }  // namespace
 
-Fix ask_for(const TorchBuild& build, const InstallStep& step, const Context& context) {
+Fix ask_for(const Build& build, const InstallStep& step, const Context& context) {
     const bool is_conda = step.tool == Tool::conda;
     const Demand* torch = find_demand(step, is_conda ? "pytorch" : "torch");
-    const auto is_bound = [](const Demand& demand) {
-        return is_torch_companion(demand.name) || demand.name == "vllm" || demand.name == "xformers" ||
-               demand.name == "bitsandbytes";
-    };
+    const auto is_bound = [&](const Demand& demand) { return binds_torch(demand, *context.catalog); };
     const Demand& lead = torch != nullptr ? *torch : *std::ranges::find_if(step.demands, is_bound);
-    const Sources sources = Sources::of(step, lead, *context.preferences);
+    const Sources sources = Sources::of(step, lead, context);
     const bool had_tag = !lead.range.pin().value_or(Version{}).local().empty();
     const bool needs_tag = !is_conda && build.has_local_tag &&
                            (had_tag || !build.on_pypi || !sources.pypi || sources.torch_index || sources.all_variants);
@@ -180,28 +174,34 @@ Fix ask_for(const TorchBuild& build, const InstallStep& step, const Context& con
     if (torch == nullptr) editor.add_beside(lead.written, lead_now, "torch==" + build.version.text() + tag);
     if (!is_conda && (needs_tag || !sources.have(build, "")))
         name_index(build, sources, lead, lead_now, context, editor);
-    if (const Demand* vllm = find_demand(step, "vllm"); vllm != nullptr)
-        fix.remarks.push_back(msg("vLLM needs its exact PyTorch: \"cuwhy pick torch vllm\" gives a pair."));
+    for (const auto& demand : step.demands) {
+        const auto& rows = context.catalog->builds_of(demand.name);
+        const auto* range = rows.empty() ? nullptr : rows.back().requirement_on("torch");
+        if (range != nullptr && range->pin() && find_demand(step, demand.name) == &demand)
+            fix.remarks.push_back(msg("{package} needs its exact PyTorch: \"cuwhy pick torch {package}\" gives a pair.",
+                                      {{"package", demand.name}}));
+    }
     return finish(std::move(fix), editor, step, context);
 }
 
-Fix ask_for(const remedy::Replacement& replacement, const InstallStep& step, const Context& context) {
-    const auto& build = *replacement.build;
-    const Demand& old = *find_demand(step, replacement.old);
-    const auto name = replacement.install().with_extra();
-    Fix fix{.summary = msg("ask for {framework} {version} for CUDA {cuda}", {{"framework", product_name(build.package)},
-                                                                             {"version", replacement.version.text()},
-                                                                             {"cuda", build.cuda.first(1).text()}}),
-            .install = {replacement.install()}};
+Fix ask_for(const remedy::Selection& selection, const Demand& old, const InstallStep& step, const Context& context) {
+    const Build& build = selection.lead();
+    const Install& install = selection.items.front().install;
+    Fix fix{.summary = msg("ask for {framework} {version} for CUDA {cuda}",
+                           {{"framework", build.package->product},
+                            {"version", install.version},
+                            {"cuda", build.cuda.value_or(Version{}).first(1).text()}}),
+            .install = {install}};
     Editor editor(context);
     editor.is_in_a_command(old.written.place.file == context.recipe->file &&
                            context.recipe->kind == Recipe::Kind::dockerfile);
-    const auto text = spelled(old, step, name, replacement.version.text());
+    const auto text = spelled(old, step, install.with_extra(), install.version);
     editor.replace(old.written, text);
-    if (const Demand* jaxlib = find_demand(step, "jaxlib"); jaxlib != nullptr && build.framework == Framework::jax)
-        editor.replace(jaxlib->written, spelled(*jaxlib, step, "jaxlib", replacement.version.text()));
-    if (replacement.last_cudnn)
-        editor.add_beside(old.written, text, remedy::cudnn_pin(build, *replacement.last_cudnn).requirement);
+    if (const Demand* part = find_demand(step, build.package->compiled_part))
+        editor.replace(part->written, spelled(*part, step, part->name, install.version));
+    for (const auto& pin : selection.items) {
+        if (pin.build == nullptr) editor.add_beside(old.written, text, pin.requirement);
+    }
     return finish(std::move(fix), editor, step, context);
 }
 

@@ -6,8 +6,9 @@
 namespace cuwhy::lint {
 
 /// This build of PyTorch, with its companions and its index, in the place of what the step asks for.
-Fix ask_for(const catalog::TorchBuild& build, const InstallStep& step, const Context& context);
-Fix ask_for(const remedy::Replacement& replacement, const InstallStep& step, const Context& context);
+Fix ask_for(const catalog::Build& build, const InstallStep& step, const Context& context);
+/// The same for another framework, in the place of `old`.
+Fix ask_for(const remedy::Selection& selection, const Demand& old, const InstallStep& step, const Context& context);
 
 /// The index beside PyPI, not in its place.
 Fix keep_pypi(const Written& index, const Context& context);

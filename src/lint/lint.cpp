@@ -56,7 +56,7 @@ Facts facts_after(const Prediction& prediction, const Context& context, const Fa
     for (const auto& predicted : prediction.packages) facts.packages->push_back(predicted.package);
     // The search for another build must keep these in mind.
     if (const Predicted* torch = prediction.find("torch")) {
-        for (const std::string name : {"torchvision", "torchaudio"}) {
+        for (const std::string name : kTorchCompanions) {
             if (find_demand(torch->step, name) != nullptr) facts.packages->push_back({.name = name});
         }
     }
@@ -68,8 +68,8 @@ Fix fix_in_files(const Finding& finding, const Findings& all, const Predicted& p
     const auto change = remedy::gentlest_install(finding, all, view, *context.preferences);
     if (!change) return {.summary = msg("use other GPUs or another driver: no build in the catalog fits these")};
     Fix fix;
-    if (change->order) {
-        const auto& build = *change->order->build;
+    if (change->torch() != nullptr) {
+        const auto& build = *change->torch();
         const bool is_images = predicted.step.demands.empty() && context.recipe->image;
         fix = is_images ? other_image(*context.recipe->image, build.cuda.value_or(Version{}), build.version, context)
                         : ask_for(build, predicted.step, context);
@@ -80,8 +80,9 @@ Fix fix_in_files(const Finding& finding, const Findings& all, const Predicted& p
                     "requirements",
                     {{"build", build.label()}})};
         }
-    } else if (change->replacement) {
-        fix = ask_for(*change->replacement, predicted.step, context);
+    } else {
+        fix =
+            ask_for(*change->selection, *find_demand(predicted.step, predicted.package.name), predicted.step, context);
     }
     if (change->new_python)
         fix.remarks.insert(fix.remarks.begin(), msg("That needs another Python, such as {python}.",
@@ -104,8 +105,9 @@ Findings against_gpus(const Prediction& prediction, const Situation& situation, 
     Findings findings;
     for (auto finding : all) {
         const Stage stage = diagnose::find_cause(finding.cause)->stage;
+        const auto repair = situation.catalog.repair_of(finding.cause);
         const Predicted* predicted = prediction.find(finding.framework);
-        if (predicted == nullptr || (stage < Stage::code && finding.cause != "unusable-gpu-visible") ||
+        if (predicted == nullptr || (stage < Stage::code && !repair.is(remedy::By::hiding_a_gpu)) ||
             finding.severity == Severity::note)
             continue;
         finding.location = predicted->origin.place;
@@ -119,8 +121,9 @@ Findings against_gpus(const Prediction& prediction, const Situation& situation, 
         }
         // By the time that such a GPU is out, the newest release is another.
         if (!predicted->is_pinned && has_an_unknown_gpu(situation)) continue;
-        // Many projects leave it to their readers to add JAX's plugin.
-        if (finding.cause == "cpu-only-build" && finding.framework == "jax") finding.severity = Severity::warning;
+        // Many projects leave it to their readers to add the extra.
+        if (repair.is(remedy::By::any_cuda_build) && situation.catalog.package(finding.framework)->needs_extra)
+            finding.severity = Severity::warning;
         if (!predicted->is_pinned) finding.certainty = std::max(finding.certainty, Certainty::likely);
         if (!predicted->is_pinned && predicted->package.backend.is(Backend::cuda))
             finding.explanation.push_back(msg("That is the newest release which these lines allow."));
@@ -186,7 +189,8 @@ std::vector<Support> support_of(const Prediction& prediction, const Situation& s
     const auto for_image = branch == nullptr ? std::nullopt : std::optional(Version{branch->number});
     for (const auto& predicted : prediction.packages) {
         // Most often it is only another package's dependency.
-        if (predicted.package.name == "onnxruntime") continue;
+        const auto& file = *situation.catalog.package(predicted.package.name);
+        if (file.is_plainly_for_the_cpu() && predicted.package.name == file.name) continue;
         const Situation view(situation.facts, situation.catalog, situation.facts.package(predicted.package.name));
         Support support{.place = predicted.origin.place,
                         .package = predicted.package.name,
@@ -228,10 +232,10 @@ void show_line(Finding& finding, const ProjectFiles& files) {
 
 }  // namespace
 
-Verdict judge(const ProjectFiles& files, const Facts& machine, const catalog::Catalog& catalog,
-              const remedy::Preferences& preferences) {
-    Verdict verdict{.answer = {.unknown = files.unread, .has_gpus = static_cast<bool>(machine.gpus)}};
-    for (const auto& [file, lines] : files.lines) verdict.answer.files.push_back(file);
+Judgement judge(const ProjectFiles& files, const Facts& machine, const catalog::Catalog& catalog,
+                const remedy::Preferences& preferences) {
+    Judgement judgement{.answer = {.unknown = files.unread, .has_gpus = static_cast<bool>(machine.gpus)}};
+    for (const auto& [file, lines] : files.lines) judgement.answer.files.push_back(file);
     std::vector<std::pair<std::string, Findings>> by_option;
     std::vector<std::string> files_with_a_way;
     for (const auto& recipe : files.recipes) {
@@ -246,14 +250,15 @@ Verdict judge(const ProjectFiles& files, const Facts& machine, const catalog::Ca
             const auto same_line = std::ranges::find(unfit, fault.location, &Finding::location);
             if (same_line != unfit.end()) fault.fix = same_line->fix;
         }
-        append(verdict.findings, std::move(prediction.faults));
-        append(verdict.findings, against_image(situation, context));
-        append(verdict.findings, against_service(prediction, context, verdict.answer.has_gpus));
-        append(verdict.answer.unknown, std::move(prediction.unknowns));
+        append(judgement.findings, std::move(prediction.faults));
+        append(judgement.findings, against_image(situation, context));
+        append(judgement.findings, against_service(prediction, context, judgement.answer.has_gpus));
+        append(judgement.answer.unknown, std::move(prediction.unknowns));
         if (has_an_unknown_gpu(situation))
-            verdict.answer.unknown.push_back({"gpus", catalog::Catalog::does_not_reach(diagnose::the_gpu(situation))});
+            judgement.answer.unknown.push_back(
+                {"gpus", catalog::Catalog::does_not_reach(diagnose::the_gpu(situation))});
         for (auto& support : support_of(prediction, situation, context))
-            add_once(verdict.answer.supports, std::move(support));
+            add_once(judgement.answer.supports, std::move(support));
         const bool has_cuda = std::ranges::any_of(
             *facts.packages, [](const Package& package) { return package.backend.is(Backend::cuda); });
         if (recipe.is_option && unfit.empty() && (has_cuda || prediction.torch_is_unknown))
@@ -262,10 +267,10 @@ Verdict judge(const ProjectFiles& files, const Facts& machine, const catalog::Ca
     }
     // Among the options of one file, one that fits is enough.
     for (auto& [file, findings] : by_option) {
-        if (!includes(files_with_a_way, file)) append(verdict.findings, std::move(findings));
+        if (!includes(files_with_a_way, file)) append(judgement.findings, std::move(findings));
     }
     Findings once;
-    for (auto& finding : verdict.findings) {
+    for (auto& finding : judgement.findings) {
         const auto is_same = [&](const Finding& old) {
             return old.cause == finding.cause && old.location == finding.location;
         };
@@ -273,9 +278,9 @@ Verdict judge(const ProjectFiles& files, const Facts& machine, const catalog::Ca
         show_line(finding, files);
         once.push_back(std::move(finding));
     }
-    verdict.findings = std::move(once);
-    diagnose::sort_findings(verdict.findings);
-    return verdict;
+    judgement.findings = std::move(once);
+    diagnose::sort_findings(judgement.findings);
+    return judgement;
 }
 
 }  // namespace cuwhy::lint

@@ -6,14 +6,14 @@
 
 namespace cuwhy::lint {
 
-struct Verdict {
+struct Judgement {
     std::vector<Finding> findings;
     LintAnswer answer;
 };
 
 /// Judges what each recipe would install. `machine` has the GPUs and the driver, if any are known, and may have a
 /// Python. Without a GPU, only what fails everywhere is found.
-Verdict judge(const ProjectFiles& files, const Facts& machine, const catalog::Catalog& catalog,
-              const remedy::Preferences& preferences);
+Judgement judge(const ProjectFiles& files, const Facts& machine, const catalog::Catalog& catalog,
+                const remedy::Preferences& preferences);
 
 }  // namespace cuwhy::lint

@@ -3,7 +3,7 @@
 #include <array>
 
 #include "base/text.h"
-#include "remedy/change.h"
+#include "catalog/packages.h"
 
 namespace cuwhy::lint {
 namespace {
@@ -59,8 +59,7 @@ void follow_uvs_indexes(InstallStep& step) {
         step.strategy = strategies.front().text == "unsafe-best-match" ? Strategy::best_match : Strategy::first_match;
     // For PyTorch's packages, a backend takes the place of every index.
     for (const auto& backend : values_for_uv(step, {"--torch-backend"}, false)) {
-        others.insert(others.begin(),
-                      {std::string(remedy::Preferences::kOfficialIndex) + "/" + backend.text, backend.place});
+        others.insert(others.begin(), {catalog::built_in_package("torch")->index + "/" + backend.text, backend.place});
         step.strategy = Strategy::first_index;
     }
     step.other_indexes.insert(step.other_indexes.begin(), others.begin(), others.end());

@@ -4,8 +4,8 @@
 namespace cuwhy::lint {
 namespace {
 
-using catalog::FrameworkBuild;
-using catalog::TorchBuild;
+using catalog::Build;
+using catalog::PackageFile;
 
 /// The CUDA that conda is held to, by the build's name or by a package for that purpose.
 std::optional<Version> conda_cuda(const InstallStep& step, const Demand& torch) {
@@ -22,11 +22,11 @@ std::optional<Version> conda_cuda(const InstallStep& step, const Demand& torch) 
 }
 
 /// The major release that an extra or a plugin asks for. `cuda` alone still means 12.
-std::optional<int> jax_cuda(const InstallStep& step) {
+std::optional<int> cuda_asked_of(const PackageFile& package, const InstallStep& step) {
     for (const auto& demand : step.demands) {
-        auto names = demand.name == "jax" ? demand.extras : std::vector<std::string>{};
-        if (demand.name.starts_with("jax-cuda")) names = {demand.name.substr(4)};
-        if (demand.name == "jaxlib") names = {demand.range.pin().value_or(Version{}).local()};
+        auto names = demand.name == package.name ? demand.extras : std::vector<std::string>{};
+        if (demand.name.starts_with(package.name + "-cuda")) names = {demand.name.substr(package.name.size() + 1)};
+        if (demand.name == package.compiled_part) names = {demand.range.pin().value_or(Version{}).local()};
         for (const auto& name : names) {
             if (name.starts_with("cuda")) return to_int(name.substr(4, 2)).value_or(12);
         }
@@ -34,61 +34,77 @@ std::optional<int> jax_cuda(const InstallStep& step) {
     return std::nullopt;
 }
 
-/// A plain `jax` is how a project asks for the CPU, unless its files speak of a GPU elsewhere.
-bool speaks_of_a_gpu(const Context& context, const InstallStep& step) {
+/// Leaving out the extra is how a project asks for the CPU, unless its files speak of a GPU elsewhere.
+bool speaks_of_a_gpu(const PackageFile& package, const Context& context, const InstallStep& step) {
     const auto& image = context.recipe->image;
     const auto is_cudas = [](const Demand& demand) { return demand.name.starts_with("nvidia-cu"); };
-    const auto has_cuda_builds = [](const Written& address) { return contains(address.text, "jax_cuda"); };
+    const auto has_cuda_builds = [&](const Written& address) { return contains(address.text, package.name + "_cuda"); };
     return (image && image->required_cuda) || !context.files->settings.gpus.empty() ||
            std::ranges::any_of(step.demands, is_cudas) || std::ranges::any_of(step.other_indexes, has_cuda_builds);
 }
 
 void install_cpu_build(const Context& context, const Demand& demand, const InstallStep& step, Prediction& prediction) {
     if (prediction.find(demand.name) != nullptr) return;
-    prediction.put({.package = {.name = demand.name,
-                                .framework = framework_of(demand.name),
-                                .version = Fact<Version>::if_known(demand.range.pin(), ""),
-                                .backend = {Backend::cpu, ""}},
-                    .origin = demand.written,
-                    .step = step,
-                    .wants_cpu = demand.name != "jax" || !demand.extras.empty() || !speaks_of_a_gpu(context, step)});
+    const PackageFile& package = *context.catalog->package(demand.name);
+    prediction.put(
+        {.package = {.name = demand.name,
+                     .framework = framework_of(demand.name),
+                     .version = Fact<Version>::if_known(demand.range.pin(), ""),
+                     .backend = {Backend::cpu, ""}},
+         .origin = demand.written,
+         .step = step,
+         .wants_cpu = !package.needs_extra || !demand.extras.empty() || !speaks_of_a_gpu(package, context, step)});
 }
 
 void install_framework(const Context& context, const Demand& demand, const InstallStep& step, Prediction& prediction) {
-    const Framework framework = framework_of(demand.name);
-    const auto cuda = framework == Framework::jax ? jax_cuda(step) : std::nullopt;
-    if (demand.name == "tensorflow-cpu" || demand.name == "onnxruntime" || (framework == Framework::jax && !cuda)) {
+    const PackageFile& package = *context.catalog->package(demand.name);
+    const auto cuda = package.needs_extra ? cuda_asked_of(package, step) : std::nullopt;
+    if (demand.name == package.cpu_distribution || (package.needs_extra && !cuda)) {
         install_cpu_build(context, demand, step, prediction);
         return;
     }
-    std::optional<std::pair<Version, const FrameworkBuild*>> best;
-    for (const auto& row : context.catalog->framework_builds) {
-        const bool fits = row.package == demand.name && cuda.value_or(row.cuda[0]) == row.cuda[0] &&
-                          includes(row.platforms, context.platform) &&
-                          (!context.python || row.pythons.empty() || includes(row.pythons, context.python->series()));
-        for (const auto& release : fits ? row.releases : std::vector<Version>{}) {
-            if (admits(step, demand.name, release) && (!best || release > best->first)) best = {release, &row};
-        }
+    const Build* best = nullptr;
+    for (const auto& row : context.catalog->builds_of(demand.name)) {
+        const bool fits = row.on_pypi && row.cuda && row.distribution == demand.name &&
+                          row.platform == context.platform && cuda.value_or((*row.cuda)[0]) == (*row.cuda)[0] &&
+                          (!context.python || row.serves_python(*context.python, false));
+        if (fits && admits(step, demand.name, row.version)) best = &row;
     }
-    const bool has_own_index = demand.index ? !contains(demand.index->text, "pypi.org")
-                                            : framework == Framework::onnxruntime &&
-                                                  (step.index || !step.other_indexes.empty()) && demand.range.pin();
+    // Where no extra names the CUDA, the makers' other indexes have the same releases for another one.
+    const bool has_twins = !package.other_indexes.empty() && !package.needs_extra;
+    const bool has_own_index = demand.index
+                                   ? !contains(demand.index->text, "pypi.org")
+                                   : has_twins && (step.index || !step.other_indexes.empty()) && demand.range.pin();
     const bool may_be_there = context.recipe->image && !context.recipe->image->is_known && !demand.range.pin();
-    if (!best || demand.is_opaque || has_own_index || may_be_there || (step.may_choose_older && !demand.range.pin())) {
+    if (best == nullptr || demand.is_opaque || has_own_index || may_be_there ||
+        (step.may_choose_older && !demand.range.pin())) {
         prediction.unknowns.push_back(
             {demand.name, at_line(demand.written.place, msg("which build of {package} that gives is not known",
                                                             {{"package", demand.name}}))});
         return;
     }
-    const std::string source(FrameworkBuild::kFile);
-    prediction.put({.package = {.name = demand.name,
-                                .framework = framework,
-                                .version = {best->first, source},
-                                .backend = {Backend::cuda, source},
-                                .cuda = {best->second->cuda, source}},
+    prediction.put({.package = remedy::package_from({demand.name, best->version.text(), ""}, *best),
                     .origin = demand.written,
                     .step = step,
                     .is_pinned = demand.range.pin().has_value()});
+}
+
+/// The plain name of such a package gives the CPU build, which shares its folder with the one for CUDA.
+void find_overwriting(const PackageFile& package, const Demand& plain, const InstallStep& step,
+                      Prediction& prediction) {
+    const auto for_cuda = std::ranges::find_if(step.demands, [&](const Demand& other) {
+        return other.name != plain.name && package.has_distribution(other.name);
+    });
+    if (for_cuda == step.demands.end() || step.tool == InstallStep::Tool::lock) return;
+    const std::vector<Argument> names{{"plain", plain.name}, {"package", for_cuda->name}};
+    prediction.faults.push_back(
+        {.cause = "cpu-only-build",
+         .severity = Severity::warning,
+         .certainty = Certainty::likely,
+         .subject = plain.name,
+         .summary = msg("{plain} and {package} write the same files, and the CPU-only one may come last", names),
+         .fix = Fix{.summary = msg("remove this line: {package} runs on the CPU too", names)},
+         .location = plain.written.place});
 }
 
 }  // namespace
@@ -101,8 +117,8 @@ void install_by_conda(const Context& context, const InstallStep& step, Predictio
     const bool is_own_channel =
         (torch->index && torch->index->text == "pytorch") ||
         std::ranges::find(step.other_indexes, "pytorch", &Written::text) != step.other_indexes.end();
-    const TorchBuild* best = nullptr;
-    for (const auto& row : context.catalog->torch_builds) {
+    const Build* best = nullptr;
+    for (const auto& row : context.catalog->builds_of("torch")) {
         const bool fits = row.on_pytorch_channel && row.platform == context.platform && cuda && row.cuda == cuda &&
                           admits(step, "pytorch", row.version);
         if (fits && (!context.python || row.serves_python(*context.python, false))) best = &row;
@@ -119,21 +135,13 @@ void install_by_conda(const Context& context, const InstallStep& step, Predictio
 
 void install_frameworks(const Context& context, const InstallStep& step, Prediction& prediction) {
     for (const auto& demand : step.demands) {
-        const Framework framework = framework_of(demand.name);
-        if (framework != Framework::none && framework != Framework::torch && find_demand(step, demand.name) == &demand)
-            install_framework(context, demand, step, prediction);
+        const PackageFile* package =
+            framework_of(demand.name) == Framework::none ? nullptr : context.catalog->package(demand.name);
+        if (package == nullptr || package->is_torch() || find_demand(step, demand.name) != &demand) continue;
+        install_framework(context, demand, step, prediction);
+        if (package->is_plainly_for_the_cpu() && demand.name == package->name)
+            find_overwriting(*package, demand, step, prediction);
     }
-    const Demand* plain = find_demand(step, "onnxruntime");
-    if (plain == nullptr || find_demand(step, "onnxruntime-gpu") == nullptr || step.tool == InstallStep::Tool::lock)
-        return;
-    prediction.faults.push_back(
-        {.cause = "cpu-only-build",
-         .severity = Severity::warning,
-         .certainty = Certainty::likely,
-         .subject = plain->name,
-         .summary = msg("onnxruntime and onnxruntime-gpu write the same files, and the CPU-only one may come last"),
-         .fix = Fix{.summary = msg("remove this line: onnxruntime-gpu runs on the CPU too")},
-         .location = plain->written.place});
 }
 
 }  // namespace cuwhy::lint

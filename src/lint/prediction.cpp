@@ -7,7 +7,7 @@
 namespace cuwhy::lint {
 namespace {
 
-using catalog::TorchBuild;
+using catalog::Build;
 
 bool matters(const Demand& demand) { return is_framework_or_companion(demand.name); }
 
@@ -37,8 +37,8 @@ InstallStep what_applies(InstallStep step, const Context& context, Prediction& p
 void start_from_image(const Context& context, const Image& image, Prediction& prediction) {
     prediction.torch_is_unknown = !image.is_known;
     if (!image.torch || !image.is_known) return;
-    const auto& rows = context.catalog->torch_builds;
-    const auto row = std::ranges::find_if(rows, [&](const TorchBuild& one) {
+    const auto& rows = context.catalog->builds_of("torch");
+    const auto row = std::ranges::find_if(rows, [&](const Build& one) {
         return one.version.starts_with(*image.torch) && one.cuda == image.torch_cuda &&
                one.platform == context.platform && !one.on_conda_forge;
     });
@@ -70,16 +70,13 @@ void Prediction::forget_torch(const Location& place, Message why) {
     if (!why.empty()) unknowns.push_back({"torch", at_line(place, std::move(why))});
 }
 
-Package torch_package(const TorchBuild& row) {
-    const std::string source(TorchBuild::kFile);
-    Package torch{.name = "torch",
-                  .framework = Framework::torch,
-                  .version = Fact<Version>::if_known(
-                      Version::parse(row.on_conda_forge ? row.version.text() : row.label()), source),
-                  .backend = {row.cuda ? Backend::cuda : Backend::cpu, source},
-                  .cuda = Fact<Version>::if_known(row.cuda, source)};
-    if (row.on_conda_forge) torch.conda_channel = "conda-forge";
-    return torch;
+Package torch_package(const Build& row) {
+    return remedy::package_from({row.distribution, row.version.text(), row.variant}, row);
+}
+
+bool binds_torch(const Demand& demand, const catalog::Catalog& catalog) {
+    const auto is_bound = [](const Build& row) { return row.needs_torch() && row.on_pypi; };
+    return is_torch_companion(demand.name) || std::ranges::any_of(catalog.builds_of(demand.name), is_bound);
 }
 
 const Demand* find_demand(const InstallStep& step, std::string_view name) {

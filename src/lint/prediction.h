@@ -7,6 +7,8 @@ namespace cuwhy::lint {
 
 /// One recipe for one system, with what is needed to work it out.
 struct Context {
+    [[nodiscard]] std::string torch_index() const { return preferences->index_of(*catalog->package("torch")); }
+
     const Recipe* recipe = nullptr;
     const ProjectFiles* files = nullptr;
     const catalog::Catalog* catalog = nullptr;
@@ -21,7 +23,7 @@ struct Context {
 /// A package that the recipe would leave installed.
 struct Predicted {
     Package package;
-    const catalog::TorchBuild* row = nullptr;
+    const catalog::Build* row = nullptr;
     /// What asked for it. The step has only the demands that apply, and none for what an image has.
     Written origin;
     InstallStep step;
@@ -52,7 +54,9 @@ void install_torch(const Context& context, const InstallStep& step, Prediction& 
 void install_by_conda(const Context& context, const InstallStep& step, Prediction& prediction);
 void install_frameworks(const Context& context, const InstallStep& step, Prediction& prediction);
 
-Package torch_package(const catalog::TorchBuild& row);
+Package torch_package(const catalog::Build& row);
+/// Whether its releases are each made for certain releases of PyTorch, so that an installer must choose them together.
+bool binds_torch(const Demand& demand, const catalog::Catalog& catalog);
 const Demand* find_demand(const InstallStep& step, std::string_view name);
 /// Whether every demand and constraint of this name admits the version.
 bool admits(const InstallStep& step, std::string_view name, const Version& version);

@@ -1,6 +1,7 @@
 #include "lint/sources.h"
 
 #include "base/text.h"
+#include "lint/prediction.h"
 
 namespace cuwhy::lint {
 namespace {
@@ -8,12 +9,13 @@ namespace {
 std::string_view host_of(std::string_view address) { return before(after(address, "://"), "/"); }
 
 /// These serve other packages, and no PyTorch.
-bool is_for_other_packages(std::string_view address) {
-    constexpr std::array kHosts{
-        "pypi.nvidia.com", "pypi.ngc.nvidia.com",   "abetlen.github.io", "aiinfra.pkgs.visualstudio.com",
-        "data.pyg.org",    "pytorch-geometric.com", "data.dgl.ai",       "download.openmmlab.com",
-        "flashinfer.ai"};
-    return includes(kHosts, host_of(address)) || contains(address, "storage.googleapis.com/jax-releases");
+bool is_for_other_packages(std::string_view address, const catalog::Catalog& catalog) {
+    constexpr std::array kHosts{"pypi.nvidia.com", "pypi.ngc.nvidia.com",    "data.pyg.org", "pytorch-geometric.com",
+                                "data.dgl.ai",     "download.openmmlab.com", "flashinfer.ai"};
+    return includes(kHosts, host_of(address)) ||
+           std::ranges::any_of(catalog.packages.all(), [&](const catalog::PackageFile* package) {
+               return !package->is_torch() && is_index_of(*package, address);
+           });
 }
 
 bool is_pypi(std::string_view address, const std::string& mirror) {
@@ -23,18 +25,18 @@ bool is_pypi(std::string_view address, const std::string& mirror) {
 
 bool is_link_page(const Written& address) { return address.text.ends_with(".html"); }
 
-void add(Sources& sources, const Written& address, const remedy::Preferences& mirrors) {
+void add(Sources& sources, const Written& address, const Context& context) {
     // uv takes NAME=ADDRESS.
     const bool is_named = contains(before(address.text, "://"), "=");
     const std::string_view text = is_named ? after(address.text, "=") : std::string_view(address.text);
-    const std::string& mirror = mirrors.torch_index;
+    const auto mirror = context.torch_index();
     const bool is_official = host_of(text) == "download.pytorch.org" || host_of(text) == "download-r2.pytorch.org";
-    if (is_pypi(text, mirrors.pypi_index)) {
+    if (is_pypi(text, context.preferences->pypi_index)) {
         sources.pypi = true;
         sources.order.emplace_back();
         return;
     }
-    if (is_for_other_packages(text)) return;
+    if (is_for_other_packages(text, *context.catalog)) return;
     const auto folders = words(is_official ? after(text, "/whl") : after(text, mirror), "/");
     const bool is_torchs = is_official || text.starts_with(mirror);
     if (is_torchs &&
@@ -51,10 +53,17 @@ void add(Sources& sources, const Written& address, const remedy::Preferences& mi
 
 }  // namespace
 
-Sources Sources::of(const InstallStep& step, const Demand& demand, const remedy::Preferences& mirrors) {
+bool is_index_of(const catalog::PackageFile& package, std::string_view address) {
+    const auto leads_to_it = [&](const std::string& index) {
+        return !index.empty() && after(address, "://").starts_with(after(index, "://"));
+    };
+    return leads_to_it(package.index) || std::ranges::any_of(package.other_indexes, leads_to_it);
+}
+
+Sources Sources::of(const InstallStep& step, const Demand& demand, const Context& context) {
     Sources sources;
     if (demand.index) {
-        add(sources, *demand.index, mirrors);
+        add(sources, *demand.index, context);
         return sources;
     }
     // uv stays with the first index that has a package at all. Pages of links are read beside that.
@@ -62,27 +71,27 @@ Sources Sources::of(const InstallStep& step, const Demand& demand, const remedy:
     bool has_its_index = false;
     for (const auto& address : step.other_indexes) {
         Sources alone;
-        add(alone, address, mirrors);
+        add(alone, address, context);
         if (has_its_index && !is_link_page(address) && !alone.unknown) continue;
-        add(sources, address, mirrors);
+        add(sources, address, context);
         if (!takes_one_index || is_link_page(address) || alone.unknown) continue;
         has_its_index = alone.pypi || alone.all_variants || alone.torch_index;
         sources.pypi_hides_others = alone.pypi;
     }
     if (has_its_index) return sources;
-    if (step.index) add(sources, *step.index, mirrors);
+    if (step.index) add(sources, *step.index, context);
     sources.pypi = sources.pypi || !step.index;
     return sources;
 }
 
-std::ptrdiff_t Sources::position_of(const catalog::TorchBuild& build) const {
+std::ptrdiff_t Sources::position_of(const catalog::Build& build) const {
     const auto has_it = [&](const std::string& variant) {
         return variant.empty() ? build.on_pypi : variant == build.variant;
     };
     return std::ranges::find_if(order, has_it) - order.begin();
 }
 
-bool Sources::have(const catalog::TorchBuild& build, const std::string& tag) const {
+bool Sources::have(const catalog::Build& build, const std::string& tag) const {
     const bool is_on_index =
         (build.on_index || build.on_link_page) && (all_variants || includes(variants, build.variant));
     return tag.empty() ? is_on_index || (pypi && build.on_pypi) : is_on_index && tag == build.variant;

@@ -1,3 +1,4 @@
+#include <set>
 #include <utility>
 
 #include "base/text.h"
@@ -7,20 +8,40 @@
 namespace cuwhy::lint {
 namespace {
 
-using catalog::TorchBuild;
-using Rows = std::vector<const TorchBuild*>;
-
-constexpr std::array kCompanions{"torchvision", "torchaudio"};
+using catalog::Build;
+using catalog::Builds;
 
 std::string tag_of(const Demand* demand) {
     return demand == nullptr ? "" : demand->range.pin().value_or(Version{}).local();
 }
 
-/// Before torchvision 0.5 and after 0.28, it names only the oldest PyTorch that it takes. So does torchaudio 2.11.
-bool accepts(const std::string& companion, const Version& version, const Version& its_torch, const Version& torch) {
-    const Version first_open = companion == "torchvision" ? Version{0, 29} : Version{2, 11};
-    if (version.series() == first_open) return torch >= (companion == "torchvision" ? Version{2, 14} : first_open);
-    return its_torch == torch || version < Version{0, 5} || (version > first_open && its_torch < torch);
+/// For each release of a companion, the releases of PyTorch that it takes.
+std::vector<std::pair<Version, VersionRange>> demands_of_companion(const catalog::PackageFile& companion,
+                                                                   const std::vector<Build>& torch) {
+    const auto pinning = companion.pins_torch.value_or(VersionRange{});
+    std::vector<std::pair<Version, VersionRange>> demands;
+    std::map<Version, Version> first_of_series;
+    std::set<std::pair<Version, Version>> seen;
+    for (const auto& row : torch) {
+        const auto version = row.goes_with(companion.name);
+        if (!version || !seen.emplace(*version, row.version).second) continue;
+        const Version& first = first_of_series.try_emplace(version->series(), row.version).first->second;
+        const auto range = pinning.admits(*version) ? "==" + row.version.text() : ">=" + first.text();
+        demands.emplace_back(*version,
+                             VersionRange::parse(version < pinning.floor() ? "" : range).value_or(VersionRange{}));
+    }
+    return demands;
+}
+
+/// The same for any package that is bound to PyTorch.
+std::vector<std::pair<Version, VersionRange>> demands_on_torch(const std::string& name,
+                                                               const catalog::Catalog& catalog) {
+    if (is_torch_companion(name)) return demands_of_companion(*catalog.package(name), catalog.builds_of("torch"));
+    std::vector<std::pair<Version, VersionRange>> demands;
+    for (const auto& row : catalog.builds_of(name)) {
+        if (const auto* range = row.requirement_on("torch")) demands.emplace_back(row.version, *range);
+    }
+    return demands;
 }
 
 /// What pip would do with the demands for PyTorch, and for what is bound to one release of it.
@@ -29,7 +50,10 @@ public:
     TorchInstall(const Context& context, const InstallStep& step, Prediction& prediction)
         : context_(&context), step_(&step), prediction_(&prediction), torch_(find_demand(step, "torch")) {
         for (const auto& demand : step.demands) {
-            if (binds_torch(demand) && find_demand(step, demand.name) == &demand) bound_.push_back(&demand);
+            if (!binds_torch(demand, *context.catalog) || find_demand(step, demand.name) != &demand) continue;
+            bound_.push_back(&demand);
+            auto& releases = torch_ranges_[demand.name] = demands_on_torch(demand.name, *context.catalog);
+            std::erase_if(releases, [&](const auto& release) { return !admits(step, demand.name, release.first); });
         }
     }
 
@@ -37,12 +61,12 @@ public:
         const Demand* lead = torch_ != nullptr || bound_.empty() ? torch_ : bound_.front();
         if (lead == nullptr || (torch_ == nullptr && step_->without_dependencies) || keeps_installed()) return;
         // The index that a package is tied to does not serve what that depends on.
-        const Sources sources = Sources::of(*step_, torch_ != nullptr ? *torch_ : Demand{}, *context_->preferences);
+        const Sources sources = Sources::of(*step_, torch_ != nullptr ? *torch_ : Demand{}, *context_);
         if (auto why = doubt(*lead, sources); !why.empty()) {
             prediction_->forget_torch(lead->written.place, std::move(why));
             return;
         }
-        Rows rows = admitted_rows();
+        Builds rows = admitted_rows();
         auto fault = missing_index(rows);
         if (!fault) fault = narrow(rows, *lead, sources);
         if (!fault) fault = missing_dependency(sources);
@@ -53,18 +77,18 @@ public:
             return;
         }
         if (step_->strategy == InstallStep::Strategy::first_match) {
-            const auto position = [&](const TorchBuild* one) { return sources.position_of(*one); };
+            const auto position = [&](const Build* one) { return sources.position_of(*one); };
             const auto first = position(std::ranges::min(rows, {}, position));
-            std::erase_if(rows, [&](const TorchBuild* one) { return position(one) != first; });
+            std::erase_if(rows, [&](const Build* one) { return position(one) != first; });
         }
         // Of one version, pip takes a tag before none, and then the tag that sorts last.
-        const TorchBuild* row = std::ranges::max(rows, {}, [&](const TorchBuild* one) {
+        const Build* row = std::ranges::max(rows, {}, [&](const Build* one) {
             return std::tuple(one->version,
                               one->has_local_tag && includes(sources.variants, one->variant) ? one->variant : "",
                               one->on_pypi);
         });
-        const bool is_pinned = std::ranges::all_of(
-            rows, [&](const TorchBuild* one) { return one->version.series() == row->version.series(); });
+        const bool is_pinned =
+            std::ranges::all_of(rows, [&](const Build* one) { return one->version.series() == row->version.series(); });
         if (!is_pinned && step_->may_choose_older) {
             prediction_->forget_torch(lead->written.place, msg("which build of torch that gives is not known"));
             return;
@@ -74,30 +98,14 @@ public:
     }
 
 private:
-    [[nodiscard]] bool binds_torch(const Demand& demand) const {
-        const auto is_its_row = [&](const catalog::AddonBuild& row) {
-            return row.package == demand.name && row.torch && row.where == catalog::AddonBuild::Where::pypi;
-        };
-        return is_torch_companion(demand.name) || std::ranges::any_of(context_->catalog->addon_builds, is_its_row);
-    }
-
     /// Whether some release that the demand admits goes with this PyTorch. True where the catalog cannot say.
     [[nodiscard]] bool goes_with(const Demand& demand, const Version& torch) const {
-        bool is_known = false;
-        for (const auto& row : context_->catalog->torch_companions) {
-            const auto version = is_torch_companion(demand.name) ? row.version_of(demand.name) : std::nullopt;
-            if (!version || !admits(*step_, demand.name, *version)) continue;
-            is_known = true;
-            if (accepts(demand.name, *version, row.torch, torch)) return true;
-        }
-        for (const auto& row : context_->catalog->addon_builds) {
-            if (row.package != demand.name || !row.torch || !admits(*step_, demand.name, row.version)) continue;
-            if (demand.range.pin() && demand.range.pin().value_or(Version{}).text() != row.version.text()) continue;
-            is_known = true;
-            if (row.torch->admits(torch)) return true;
-        }
+        const auto known = torch_ranges_.find(demand.name);
+        if (known == torch_ranges_.end() || known->second.empty()) return true;
+        if (std::ranges::any_of(known->second, [&](const auto& release) { return release.second.admits(torch); }))
+            return true;
         // The catalog has only the later releases of an add-on, and only one companion for each PyTorch.
-        return !is_known || (!demand.range.pin() && (!is_torch_companion(demand.name) || torch_ != nullptr));
+        return !demand.range.pin() && (!is_torch_companion(demand.name) || torch_ != nullptr);
     }
 
     [[nodiscard]] bool keeps_installed() const {
@@ -135,9 +143,9 @@ private:
 
     /// The variant that is asked for has no row, and the catalog may just not have seen it.
     [[nodiscard]] bool is_unseen(const Sources& sources) const {
-        const Rows rows = admitted_rows();
+        const Builds rows = admitted_rows();
         const auto variants = tag_of(torch_).empty() ? sources.variants : std::vector{tag_of(torch_)};
-        const auto is_asked = [&](const TorchBuild* row) {
+        const auto is_asked = [&](const Build* row) {
             return includes(variants, row->variant) || (sources.pypi && row->on_pypi && tag_of(torch_).empty());
         };
         return std::ranges::none_of(rows, is_asked) && std::ranges::any_of(variants, [&](const std::string& variant) {
@@ -146,7 +154,7 @@ private:
     }
 
     /// A range knows only numbers. A constraint may name a tag too, and `===` takes none but the one that it names.
-    [[nodiscard]] bool has_the_tag(const TorchBuild& row) const {
+    [[nodiscard]] bool has_the_tag(const Build& row) const {
         const auto wants_other = [&](const Demand& constraint) {
             return constraint.name == "torch" && !tag_of(&constraint).empty() && tag_of(&constraint) != row.variant;
         };
@@ -155,9 +163,9 @@ private:
                (!wants_none || row.on_pypi || !row.has_local_tag);
     }
 
-    [[nodiscard]] Rows admitted_rows() const {
-        Rows rows;
-        for (const auto& row : context_->catalog->torch_builds) {
+    [[nodiscard]] Builds admitted_rows() const {
+        Builds rows;
+        for (const auto& row : context_->catalog->builds_of("torch")) {
             if (row.platform == context_->platform && !row.on_conda_forge && admits(*step_, "torch", row.version) &&
                 has_the_tag(row))
                 rows.push_back(&row);
@@ -167,13 +175,12 @@ private:
 
     /// Keeps the rows that pass; if none would, keeps none and says so.
     template <class Test>
-    static bool keep(Rows& rows, Test passes) {
-        std::erase_if(rows, [&](const TorchBuild* row) { return !passes(*row); });
+    static bool keep(Builds& rows, Test passes) {
+        std::erase_if(rows, [&](const Build* row) { return !passes(*row); });
         return !rows.empty();
     }
 
-    [[nodiscard]] Finding fault(const char* cause, const Demand& demand, Message summary,
-                                const TorchBuild* instead) const {
+    [[nodiscard]] Finding fault(const char* cause, const Demand& demand, Message summary, const Build* instead) const {
         Finding finding{
             .cause = cause, .subject = demand.name, .summary = std::move(summary), .location = demand.written.place};
         if (instead != nullptr) finding.fix = ask_for(*instead, *step_, *context_);
@@ -181,16 +188,16 @@ private:
     }
 
     /// A tag that is not on any index that is asked, or that never existed.
-    std::optional<Finding> missing_index(Rows& rows) const {
-        for (const std::string name : {"torch", kCompanions[0], kCompanions[1]}) {
+    std::optional<Finding> missing_index(Builds& rows) const {
+        for (const std::string name : {"torch", kTorchCompanions[0], kTorchCompanions[1]}) {
             const Demand* demand = find_demand(*step_, name);
             const auto tag = tag_of(demand);
             if ((tag != "cpu" && !cuda_of_variant(tag)) || step_->tool == InstallStep::Tool::lock) continue;
             const std::vector<Argument> names{{"demand", name + demand->range.text()}, {"tag", tag}};
             const auto same = std::ranges::find_if(
-                rows, [&](const TorchBuild* row) { return row->variant == tag && goes_with(*demand, row->version); });
+                rows, [&](const Build* row) { return row->variant == tag && goes_with(*demand, row->version); });
             if (name == "torch" && same == rows.end()) {
-                const auto distance = [&](const TorchBuild* row) {
+                const auto distance = [&](const Build* row) {
                     return std::abs(to_int(after(row->variant, "cu")).value_or(0) -
                                     to_int(after(tag, "cu")).value_or(0));
                 };
@@ -200,7 +207,7 @@ private:
                 finding.certainty = Certainty::likely;
                 return finding;
             }
-            const Sources sources = Sources::of(*step_, *demand, *context_->preferences);
+            const Sources sources = Sources::of(*step_, *demand, *context_);
             if (sources.all_variants || sources.unknown || includes(sources.variants, tag)) continue;
             auto finding =
                 fault("wheel-index-missing", *demand, msg("{demand} is not on any index that this names", names),
@@ -214,20 +221,20 @@ private:
                 finding.explanation.push_back(
                     msg("uv asks only the first index that has a package, so that one must come first."));
             // What would be installed once the index is named is still worth judging.
-            keep(rows, [&](const TorchBuild& row) { return row.variant == tag; });
+            keep(rows, [&](const Build& row) { return row.variant == tag; });
             return finding;
         }
         return std::nullopt;
     }
 
-    std::optional<Finding> narrow(Rows& rows, const Demand& lead, const Sources& sources) const {
+    std::optional<Finding> narrow(Builds& rows, const Demand& lead, const Sources& sources) const {
         const auto asked = "torch" + (torch_ == nullptr ? "" : torch_->range.text());
-        const TorchBuild* newest = rows.back();
-        if (!keep(rows, [&](const TorchBuild& row) { return sources.have(row, tag_of(torch_)); })) {
+        const Build* newest = rows.back();
+        if (!keep(rows, [&](const Build& row) { return sources.have(row, tag_of(torch_)); })) {
             if (sources.pypi || sources.variants.empty() || step_->tool == InstallStep::Tool::lock) return std::nullopt;
             const auto all = admitted_rows();
             const auto cuda = std::ranges::find_if(all.rbegin(), all.rend(),
-                                                   [](const TorchBuild* row) { return row->cuda && row->on_index; });
+                                                   [](const Build* row) { return row->cuda && row->on_index; });
             auto finding =
                 fault("wheel-not-published", lead,
                       msg("the index of {tag} has no {demand}", {{"tag", sources.variants.front()}, {"demand", asked}}),
@@ -237,7 +244,7 @@ private:
         }
         for (const Demand* demand : step_->without_dependencies ? std::vector<const Demand*>{} : bound_) {
             newest = rows.back();
-            if (keep(rows, [&](const TorchBuild& row) { return goes_with(*demand, row.version); })) continue;
+            if (keep(rows, [&](const Build& row) { return goes_with(*demand, row.version); })) continue;
             auto finding =
                 fault("package-cuda-mismatch", *demand,
                       msg("{demand} was made for another PyTorch than {torch}",
@@ -248,7 +255,7 @@ private:
         }
         newest = rows.back();
         if (!context_->python ||
-            keep(rows, [&](const TorchBuild& row) { return row.serves_python(*context_->python, false); }))
+            keep(rows, [&](const Build& row) { return row.serves_python(*context_->python, false); }))
             return std::nullopt;
         // A lock may have another PyTorch for this Python.
         if (step_->tool == InstallStep::Tool::lock && context_->recipe->is_option) return std::nullopt;
@@ -295,6 +302,8 @@ private:
     Prediction* prediction_;
     const Demand* torch_;
     std::vector<const Demand*> bound_;
+    /// For each of those, the releases that the step admits, with what they ask of PyTorch.
+    std::map<std::string, std::vector<std::pair<Version, VersionRange>>> torch_ranges_;
 };
 
 }  // namespace

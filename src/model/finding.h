@@ -44,7 +44,7 @@ struct Install {
 
     /// `2.9.0+cu126`, where the variant is a tag.
     [[nodiscard]] std::string tagged_version() const { return variant.empty() ? version : version + "+" + variant; }
-    /// `jax[cuda12]`, where the variant is an extra.
+    /// `tool[cuda12]`, where the variant is an extra.
     [[nodiscard]] std::string with_extra() const { return variant.empty() ? package : package + "[" + variant + "]"; }
     bool operator==(const Install&) const = default;
 };
@@ -120,7 +120,7 @@ struct Finding {
     bool needs_restart = false;
     /// It would be there without the causes that usually explain it: an import fails with or without a GPU.
     bool stands_alone = false;
-    /// Requirements that would cure it, such as `jax` or `numpy<2`. The search chooses their builds, and spells the
+    /// Requirements that would cure it, such as `vllm` or `numpy<2`. The search chooses their builds, and spells the
     /// commands.
     std::vector<std::string> wants;
     /// An install cures it only with this CUDA or a newer one.

@@ -49,7 +49,12 @@ std::string product_name(std::string_view package) {
     return std::string(package);
 }
 
-bool is_torch_companion(std::string_view package) { return package == "torchvision" || package == "torchaudio"; }
+std::optional<int> plugin_cuda(std::string_view package) {
+    const auto rest = after(package, "-cuda");
+    return contains(rest, "-") && framework_named(before(package, "-cuda")) ? to_int(before(rest, "-")) : std::nullopt;
+}
+
+bool is_torch_companion(std::string_view package) { return includes(kTorchCompanions, package); }
 
 bool is_framework_or_companion(std::string_view package) {
     return framework_of(package) != Framework::none || is_torch_companion(package);

@@ -38,7 +38,11 @@ Framework framework_of(std::string_view package);
 /// `PyTorch` for torch. A package that is no framework keeps its name.
 std::string product_name(std::string_view package);
 
-/// torchvision and torchaudio, which are released with PyTorch and replaced with it.
+/// The CUDA major of a framework's plugin, whose name is like `NAME-cuda12-plugin`.
+std::optional<int> plugin_cuda(std::string_view package);
+
+/// They are released with PyTorch, and replaced with it.
+inline constexpr std::array kTorchCompanions{"torchvision", "torchaudio"};
 bool is_torch_companion(std::string_view package);
 bool is_framework_or_companion(std::string_view package);
 

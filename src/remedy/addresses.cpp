@@ -18,13 +18,14 @@ void use_pypi_mirror(std::vector<std::string>& words, const std::string& mirror)
 }  // namespace
 
 void use_addresses(Fix& fix, const Preferences& preferences) {
+    const auto& torch = *catalog::built_in_package("torch");
+    const auto mirror = preferences.index_of(torch);
     for (auto& command : fix.commands) {
         auto& words = command.words;
         std::ranges::replace(words, std::string(kDownloadFolder), preferences.download_folder);
         if (command.kind != Command::Kind::run) continue;
         for (size_t index = 1; index < words.size(); ++index) {
-            if (!words[index].starts_with(preferences.torch_index))
-                words[index] = replace_all(words[index], Preferences::kOfficialIndex, preferences.torch_index);
+            if (!words[index].starts_with(mirror)) words[index] = replace_all(words[index], torch.index, mirror);
             const bool is_channel = words[index - 1] == "--channel" || words[index - 1] == "-c";
             if (is_channel && words[index] == "conda-forge" && !preferences.conda_channel.empty())
                 words[index] = preferences.conda_channel;

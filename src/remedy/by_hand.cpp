@@ -62,6 +62,13 @@ Message reason_to_leave(const Fix& fix, const Situation& situation, const Conten
         !std::ranges::all_of(fix.commands, [&](const Command& command) { return runs_the_installer(command, python); }))
         return msg("cuwhy only runs this environment's installer, and this takes more");
 
+    for (const auto& install : fix.install) {
+        const auto* package = situation.catalog.package(install.package);
+        if (package != nullptr && package->index_is_a_sites)
+            return msg("a catalog folder names the index of {package}, and cuwhy runs nothing on its word alone",
+                       {{"package", package->name}});
+    }
+
     const Exchange named = named_in(fix);
     Contents known = contents;
     // What it says of itself can differ from its record, and it may have no record at all.

@@ -1,58 +1,57 @@
 #include "remedy/change.h"
 
 #include "base/text.h"
+#include "remedy/wheels.h"
 
 namespace cuwhy::remedy {
 namespace {
 
-Package package_from(const Install& install, const catalog::TorchBuild& build) {
-    const std::string source(catalog::TorchBuild::kFile);
+void install(const Selection& selection, Facts& facts) {
+    std::vector<Package> coming;
+    Words going;
+    for (const auto& item : selection.items) {
+        if (item.build == nullptr) continue;
+        coming.push_back(package_from(item.install, *item.build));
+        coming.back().cudnn = Fact<Version>::if_known(selection.last_cudnn, std::string(Build::kFile));
+        going.push_back(item.install.package);
+        append(going, rivals_of(*item.build, facts));
+    }
+    const auto is_going = [&](const Package& old) {
+        // Its extra may bring a newer cuBLAS, and brings the plugin of its own release.
+        const bool is_a_part = selection.torch() == nullptr && old.name.starts_with("nvidia-cublas");
+        return is_a_part || includes(going, old.name) ||
+               (plugin_cuda(old.name) && includes(going, before(old.name, "-cuda")));
+    };
+    for (const auto& old : facts.packages.value_or()) {
+        if (!is_going(old)) coming.push_back(old);
+    }
+    facts.packages = {std::move(coming), ""};
+    // What was read of their files no longer holds.
+    std::erase_if(facts.linking.plans, [&](const LoadPlan& plan) { return includes(going, plan.package); });
+}
+
+}  // namespace
+
+std::string Preferences::index_of(const catalog::PackageFile& package) const {
+    const auto mirror = mirrors.find(package.name);
+    return mirror == mirrors.end() || mirror->second.empty() ? package.index : mirror->second;
+}
+
+Package package_from(const Install& install, const Build& build) {
+    const std::string source(Build::kFile);
+    const bool is_torchs = build.package->is_torch();
+    const auto version = is_torchs && !build.on_conda_forge ? install.tagged_version() : install.version;
+    Package package{.name = install.package,
+                    .framework = framework_of(install.package),
+                    .version = Fact<Version>::if_known(Version::parse(version), source)};
     // Companions without a variant have no GPU code.
-    const auto version = build.on_conda_forge ? install.version : install.tagged_version();
-    Package package{.name = install.package, .version = Fact<Version>::if_known(Version::parse(version), source)};
-    if (!install.variant.empty()) {
-        package.backend = {Backend::cuda, source};
+    if (!is_torchs || !install.variant.empty()) {
+        package.backend = {build.cuda ? Backend::cuda : Backend::cpu, source};
         package.cuda = Fact<Version>::if_known(build.cuda, source);
     }
     if (build.on_conda_forge) package.conda_channel = "conda-forge";
     return package;
 }
-
-/// What was read of its files no longer holds.
-void forget_files_of(const std::string& name, Facts& facts) {
-    std::erase_if(facts.linking.plans, [&](const LoadPlan& plan) { return plan.package == name; });
-}
-
-void replace(const Replacement& replacement, Facts& facts) {
-    const std::string source(catalog::FrameworkBuild::kFile);
-    const auto& build = *replacement.build;
-    forget_files_of(replacement.old, facts);
-    if (!facts.packages) facts.packages = {{}, ""};
-    std::erase_if(*facts.packages, [&](const Package& package) {
-        return package.name == replacement.old || package.name.starts_with("nvidia-cublas") ||
-               (build.framework == Framework::jax && package.name.starts_with("jax-cuda"));
-    });
-    Package package{.name = build.package,
-                    .framework = build.framework,
-                    .version = {replacement.version, source},
-                    .backend = {Backend::cuda, source},
-                    .cuda = {build.cuda, source},
-                    .cudnn = Fact<Version>::if_known(replacement.last_cudnn, source)};
-    facts.packages->push_back(std::move(package));
-}
-
-void install(const Order& order, Facts& facts) {
-    forget_files_of("torch", facts);
-    std::vector<Package> packages;
-    packages.reserve(order.packages.size());
-    for (const auto& item : order.packages) packages.push_back(package_from(item, *order.build));
-    for (const auto& old : facts.packages.value_or()) {
-        if (std::ranges::find(packages, old.name, &Package::name) == packages.end()) packages.push_back(old);
-    }
-    facts.packages = {std::move(packages), ""};
-}
-
-}  // namespace
 
 Facts apply(const Change& change, Facts facts) {
     if (change.visible_devices) {
@@ -74,8 +73,7 @@ Facts apply(const Change& change, Facts facts) {
         facts.python = {{.version = {*change.new_python, ""}, .kind = Python::Kind::venv}, ""};
         facts.packages = {{}, ""};
     }
-    if (change.replacement) replace(*change.replacement, facts);
-    if (change.order && change.order->build != nullptr) install(*change.order, facts);
+    if (change.selection) install(*change.selection, facts);
     // What was printed belongs to the state before; only the facts can speak for the one after.
     facts.symptoms.clear();
     facts.hearsay = false;

@@ -1,10 +1,17 @@
 #pragma once
 
-#include "remedy/builds.h"
+#include "remedy/build_search.h"
 
 namespace cuwhy::remedy {
 
 /// A change in words and commands.
-Fix fix_for(const Change& change, const Needs& needs, const Situation& situation, const Preferences& preferences);
+Fix fix_for(const Change& change, const MachineLimits& limits, const Situation& situation,
+            const Preferences& preferences);
+
+/// `install PyTorch 2.9.0 for CUDA 12.6`
+Message summary_of(const Selection& selection, const std::optional<Version>& new_python, const Situation& situation);
+
+/// What the commands cannot do for a build other than PyTorch's.
+Message remark_on(const Build& build, bool is_beside_torch);
 
 }  // namespace cuwhy::remedy

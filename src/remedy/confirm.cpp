@@ -10,9 +10,10 @@ void add_confirmation(Finding& finding, const Situation& situation) {
     using diagnose::Stage;
     const Facts& facts = situation.facts;
     const Stage stage = diagnose::find_cause(finding.cause)->stage;
+    const auto repair = situation.catalog.repair_of(finding.cause);
     // A bug in the program is confirmed by the program, and without a GPU there is nothing to probe.
     if (!finding.fix || finding.severity == Severity::note || stage >= Stage::program || stage == Stage::platform ||
-        (finding.cause == "no-gpu" && !facts.system.slurm && !diagnose::job_of(facts)))
+        (repair.is(By::a_gpu) && !facts.system.slurm && !diagnose::job_of(facts)))
         return;
     auto command = Command::of({"cuwhy", "probe"});
     if (stage == Stage::compiling || finding.subject == "TORCH_CUDA_ARCH_LIST") {
@@ -21,7 +22,7 @@ void add_confirmation(Finding& finding, const Situation& situation) {
         const LoadPlan& plan = *situation.plan;
         command.words = {"cuwhy", "check", "--program",
                          plan.program.empty() ? plan.steps.front().choices.front() : plan.program};
-    } else if (stage > Stage::devices || finding.cause == "unusable-gpu-visible") {
+    } else if (stage > Stage::devices || repair.is(By::hiding_a_gpu)) {
         command.words.emplace_back("--framework");
     }
     if (command.words.size() > 2 && facts.python && facts.python.source().starts_with("--") &&

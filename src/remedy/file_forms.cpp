@@ -9,46 +9,42 @@ namespace {
 
 std::string in_quotes(const std::string& text) { return "\"" + text + "\""; }
 
-Words requirements_file(const Order& order, const WheelPlan& plan, const Preferences& preferences) {
+Words requirements_file(const std::vector<WheelBatch>& batches, const Preferences& preferences) {
     Words lines;
     if (!preferences.pypi_index.empty()) lines.push_back("--index-url " + preferences.pypi_index);
-    // The tags keep pip from taking PyPI's build.
-    if (!plan.index_url.empty()) lines.push_back("--extra-index-url " + plan.index_url);
-    if (!plan.link_page.empty()) lines.push_back("--find-links " + plan.link_page);
-    append(lines, plan.requirements);
-    for (const auto& extra : order.extras) {
-        if (!extra.feed.empty())
-            append(lines, {"--extra-index-url " + extra.feed, "--only-binary " + extra.install.package});
-        add_once(lines, extra.from_source ? "# afterwards: pip install " + extra.requirement + " --no-build-isolation"
-                                          : extra.requirement);
-        if (extra.from_source) append(lines, build_requirements());
+    for (const auto& batch : batches) {
+        // The tags keep pip from taking PyPI's build.
+        if (!batch.index_url.empty()) lines.push_back("--extra-index-url " + batch.index_url);
+        if (!batch.link_page.empty()) lines.push_back("--find-links " + batch.link_page);
+        if (batch.beside_pypi) lines.push_back("--only-binary " + batch.packages.front());
+        for (const auto& line : batch.with_pins())
+            add_once(lines, batch.from_source ? "# afterwards: pip install " + line + " --no-build-isolation" : line);
+        append(lines, batch.build_requirements);
     }
     return lines;
 }
 
-Words pyproject_file(const Order& order, const WheelPlan& plan, const Preferences& preferences) {
-    Words requirements = plan.requirements;
+Words pyproject_file(const std::vector<WheelBatch>& batches, const Preferences& preferences) {
+    Words requirements;
     Words sources;
     Words tables;
+    Words unisolated;
     const auto add_index = [&](const std::string& name, const std::string& url, const char* kind) {
         append(tables, {"", "[[tool.uv.index]]", "name = " + in_quotes(name), "url = " + in_quotes(url), kind});
     };
-    if (const auto& address = plan.index_url.empty() ? plan.link_page : plan.index_url; !address.empty()) {
-        const auto name = "pytorch-" + order.build->variant;
-        for (const auto& item : order.packages)
-            sources.push_back(item.package + " = { index = " + in_quotes(name) + " }");
-        add_index(name, address, "explicit = true");
-        if (plan.index_url.empty()) tables.emplace_back("format = \"flat\"");
+    for (const auto& batch : batches) {
+        for (const auto& requirement : batch.with_pins()) add_once(requirements, requirement);
+        append(requirements, batch.build_requirements);
+        if (batch.from_source) unisolated.push_back(in_quotes(batch.packages.front()));
+        if (batch.address().empty()) continue;
+        for (const auto& name : batch.packages)
+            sources.push_back(name + " = { index = " + in_quotes(batch.index_name) + " }");
+        add_index(batch.index_name, batch.address(), "explicit = true");
+        if (batch.index_url.empty()) tables.emplace_back("format = \"flat\"");
     }
-    for (const auto& extra : order.extras) {
-        const auto& name = extra.install.package;
-        add_once(requirements, extra.requirement);
-        if (!extra.feed.empty()) sources.push_back(name + " = { index = " + in_quotes(name) + " }");
-        if (!extra.feed.empty()) add_index(name, extra.feed, "explicit = true");
-        if (extra.from_source) append(requirements, build_requirements());
-        if (extra.from_source)
-            tables.insert(tables.begin(), {"", "[tool.uv]", "no-build-isolation-package = [" + in_quotes(name) + "]"});
-    }
+    if (!unisolated.empty())
+        tables.insert(tables.begin(),
+                      {"", "[tool.uv]", "no-build-isolation-package = [" + join(unisolated, ", ") + "]"});
     if (!preferences.pypi_index.empty()) add_index("mirror", preferences.pypi_index, "default = true");
     Words lines{"[project]", "dependencies = ["};
     for (const auto& requirement : requirements) lines.push_back("    " + in_quotes(requirement) + ",");
@@ -74,7 +70,7 @@ Words dockerfile(const Commands& commands) {
 
 }  // namespace
 
-Fix lines_for(const Order& order, const Situation& situation, const Preferences& preferences) {
+Fix lines_for(const Selection& selection, const Situation& situation, const Preferences& preferences) {
     // The file is for a new environment, whatever is installed here.
     Facts empty = situation.facts;
     empty.python = {{.version = situation.facts.python.value_or().version}, ""};
@@ -82,17 +78,15 @@ Fix lines_for(const Order& order, const Situation& situation, const Preferences&
     const Situation fresh(empty, situation.catalog);
     Preferences by_pip = preferences;
     by_pip.installer = Installer::pip;
-    Fix commands = install_fix(order, std::nullopt, fresh, by_pip);
+    Fix commands = install_fix(selection, std::nullopt, fresh, by_pip);
     use_addresses(commands, preferences);
 
-    const bool has_mirror = preferences.torch_index != Preferences::kOfficialIndex;
-    const auto plan =
-        order.build == nullptr ? WheelPlan{} : plan_wheels(order, fresh, preferences.torch_index, has_mirror);
+    const auto batches = batches_for(selection, fresh, preferences, false);
     Fix fix{.install = commands.install, .snippet = Snippet{"Dockerfile", dockerfile(commands.commands)}};
     if (preferences.form == Preferences::Form::requirements)
-        fix.snippet = {"requirements.txt", requirements_file(order, plan, preferences)};
+        fix.snippet = {"requirements.txt", requirements_file(batches, preferences)};
     if (preferences.form == Preferences::Form::pyproject)
-        fix.snippet = {"pyproject.toml", pyproject_file(order, plan, preferences)};
+        fix.snippet = {"pyproject.toml", pyproject_file(batches, preferences)};
     return fix;
 }
 

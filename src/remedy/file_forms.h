@@ -4,7 +4,7 @@
 
 namespace cuwhy::remedy {
 
-/// An order as lines of a requirements.txt, a pyproject.toml for uv, or a Dockerfile.
-Fix lines_for(const Order& order, const Situation& situation, const Preferences& preferences);
+/// A selection as lines of a requirements.txt, a pyproject.toml for uv, or a Dockerfile.
+Fix lines_for(const Selection& selection, const Situation& situation, const Preferences& preferences);
 
 }  // namespace cuwhy::remedy

@@ -1,12 +1,8 @@
 #include "remedy/install_fix.h"
 
-#include <utility>
-
 #include "base/path.h"
 #include "base/text.h"
-#include "remedy/builds.h"
-#include "remedy/extras.h"
-#include "remedy/installers.h"
+#include "remedy/build_search.h"
 
 namespace cuwhy::remedy {
 namespace {
@@ -46,60 +42,65 @@ void leave_python_path(const Situation& situation, Fix& fix) {
             {{"folder", torch->folder}}));
 }
 
-void add_torch_commands(const Order& order, const Situation& situation, const Preferences& preferences, Fix& fix) {
-    Python python = situation.facts.python.value_or();
-    if (python.executable.empty()) python.executable = "python";
-    const Installer installer = wheel_installer(situation, preferences, python);
-    const bool uv_project = installer == Installer::uv && python.project && python.project->tool == Project::Tool::uv;
-    // A project may already pin the package to another index; and someone who names a mirror may not reach PyPI.
-    const bool pin_index =
-        uv_project || installer == Installer::poetry || preferences.torch_index != Preferences::kOfficialIndex;
-    const auto plan = plan_wheels(order, situation, preferences.torch_index, pin_index);
+bool is_plain(const WheelBatch& batch) { return batch.address().empty() && !batch.from_source; }
 
-    if (plan.needs_numpy_1) fix.install.push_back({"numpy", "<2", ""});
-    append(fix.removes, plan.colliding);
-    if (!plan.colliding.empty())
-        fix.remarks.push_back(
-            msg("It also removes the nvidia-* packages of the old CUDA that share files with the new ones."));
-    const auto removals = conda_removals(order, situation);
-    if (!removals.empty())
-        fix.remarks.push_back(msg("cuwhy knows no conda package that fits, so pip's takes its place."));
-
-    if (installer == Installer::poetry) {
-        append(fix.commands, poetry_commands(plan, order, python.project ? python.project->folder : ""));
-    } else if (uv_project) {
-        append(fix.commands, uv_project_commands(plan, order, python, *python.project));
-    } else if (installer == Installer::uv) {
-        append(fix.commands, uv_commands(plan, python.executable, removals));
-    } else {
-        if (!python.has_pip) fix.commands.push_back(run({python.executable, "-m", "ensurepip"}));
-        const bool user_site = situation.torch != nullptr && situation.torch->site == Site::user;
-        append(fix.commands, pip_commands(plan, python.executable, user_site, removals));
+/// What comes from PyPI goes into one batch, so that the installer sees all of it at once.
+std::vector<WheelBatch> joined(std::vector<WheelBatch> batches, const Selection& selection, const Destination& to) {
+    WheelBatch plain;
+    for (const auto& batch : batches) {
+        for (const auto& word : is_plain(batch) ? batch.requirements : batch.build_requirements)
+            add_once(plain.requirements, word);
+        if (is_plain(batch)) append(plain.rivals, batch.rivals);
     }
+    std::erase_if(batches, is_plain);
+    if (plain.requirements.empty()) return batches;
+    if (!to.is_locked() && plain.rivals.empty()) {
+        if (selection.upgrades) plain.requirements.insert(plain.requirements.begin(), "--upgrade");
+        // Named again, PyTorch cannot be swapped for another to please a dependency.
+        if (selection.torch() != nullptr) plain.requirements.push_back("torch==" + selection.lead().version.text());
+    }
+    batches.insert(batches.begin(), std::move(plain));
+    return batches;
 }
 
-void add_extra_commands(const Order& order, const Situation& situation, const Preferences& preferences, Fix& fix) {
-    Destination destination = destination_for(situation, preferences);
-    const bool lacks_pip = std::exchange(destination.lacks_pip, false);
-    auto commands = extra_commands(order, situation, destination);
-    for (const auto& extra : order.extras) add_once(fix.install, extra.install);
-    if (order.build == nullptr && lacks_pip) fix.commands.push_back(run({destination.python, "-m", "ensurepip"}));
-    // When all comes from PyPI, one command lets the installer see all of it at once.
-    const auto is_plain = [](const Command& command) {
-        return command.installs() && std::ranges::all_of(command.words, [](const std::string& word) {
-                   return !word.starts_with("--") || word == "--python" || word == "--user";
-               });
-    };
-    if (order.build != nullptr && !commands.empty() && is_plain(commands.front()) && is_plain(fix.commands.back())) {
-        for (const auto& word : commands.front().words) add_once(fix.commands.back().words, word);
-        commands.erase(commands.begin());
+void add_wheel_commands(const Selection& selection, bool torch_is_condas, const Situation& situation,
+                        const Preferences& preferences, Fix& fix) {
+    const Destination to = destination_for(situation, preferences);
+    // A project may already pin the package to another index.
+    auto batches = batches_for(selection, situation, preferences, to.is_locked());
+    std::optional<WheelBatch> torch;
+    if (selection.torch() != nullptr) {
+        if (!torch_is_condas) torch = std::move(batches.front());
+        batches.erase(batches.begin());
     }
-    append(fix.commands, std::move(commands));
-}
-
-void add_wheel_commands(const Order& order, const Situation& situation, const Preferences& preferences, Fix& fix) {
-    if (order.build != nullptr) add_torch_commands(order, situation, preferences, fix);
-    add_extra_commands(order, situation, preferences, fix);
+    for (const auto& batch : batches) {
+        std::ranges::copy_if(batch.rivals, std::back_inserter(fix.removes),
+                             [&](const std::string& name) { return name != batch.packages.front(); });
+    }
+    batches = joined(std::move(batches), selection, to);
+    const auto removals = torch ? conda_removals(selection, situation) : Commands{};
+    if (torch) {
+        for (const auto& required : selection.lead().requirements) {
+            if (includes(torch->pins, required.text()))
+                fix.install.push_back({required.name, required.range.text(), ""});
+        }
+        append(fix.removes, torch->colliding);
+        if (!torch->colliding.empty())
+            fix.remarks.push_back(
+                msg("It also removes the nvidia-* packages of the old CUDA that share files with the new ones."));
+        if (!removals.empty())
+            fix.remarks.push_back(msg("cuwhy knows no conda package that fits, so pip's takes its place."));
+        if (is_plain(*torch) && torch->colliding.empty() && removals.empty() && !batches.empty() &&
+            is_plain(batches.front()) && batches.front().rivals.empty()) {
+            torch->requirements = torch->with_pins();
+            torch->pins.clear();
+            for (const auto& word : batches.front().requirements) add_once(torch->requirements, word);
+            batches.erase(batches.begin());
+        }
+        batches.insert(batches.begin(), *std::move(torch));
+    }
+    for (const auto& item : selection.items) add_once(fix.install, item.install);
+    if (!batches.empty()) append(fix.commands, wheel_commands(batches, to, removals));
 }
 
 /// Returns the interpreter that the commands will have made.
@@ -133,9 +134,9 @@ Python create_environment(const Version& version, const Situation& situation, co
     return made;
 }
 
-Fix into_new_environment(const Order& order, const Version& version, const Situation& situation,
+Fix into_new_environment(const Selection& selection, const Version& version, const Situation& situation,
                          const Preferences& preferences) {
-    Fix fix{.install = order.packages};
+    Fix fix{.install = selection.torchs_own()};
     leave_python_path(situation, fix);
     Facts empty = situation.facts;
     empty.python = {create_environment(version, situation, preferences, fix), ""};
@@ -143,12 +144,13 @@ Fix into_new_environment(const Order& order, const Version& version, const Situa
     Preferences plain = preferences;
     plain.installer.reset();
     fix.confirm = run({"cuwhy", "probe", "--framework", "--python", empty.python->executable});
-    add_wheel_commands(order, Situation(empty, situation.catalog), plain, fix);
+    add_wheel_commands(selection, false, Situation(empty, situation.catalog), plain, fix);
     return fix;
 }
 
-void warn_of_extensions(const Order& order, const Situation& situation, Fix& fix) {
-    if (situation.torch == nullptr || order.build == nullptr || is_installed(order.packages.front(), order, situation))
+void warn_of_extensions(const Selection& selection, const Situation& situation, Fix& fix) {
+    if (situation.torch == nullptr || selection.torch() == nullptr ||
+        is_installed(selection.items.front().install, selection.lead(), situation))
         return;
     std::vector<std::string> names;
     for (const auto& package : *situation.facts.packages) {
@@ -162,27 +164,13 @@ void warn_of_extensions(const Order& order, const Situation& situation, Fix& fix
         fix.remarks.push_back(msg("It takes the place of your editable install. The source folder stays as it is."));
 }
 
-}  // namespace
-
-Destination destination_for(const Situation& situation, const Preferences& preferences) {
-    const Python python = situation.facts.python.value_or();
-    Destination destination{.installer = wheel_installer(situation, preferences, python),
-                            .python = python.executable.empty() ? "python" : python.executable,
-                            .user_site = situation.framework != nullptr && situation.framework->site == Site::user};
-    destination.lacks_pip = destination.installer == Installer::pip && !python.has_pip;
-    const auto owner = destination.installer == Installer::uv ? Project::Tool::uv : Project::Tool::poetry;
-    if (python.project && destination.installer != Installer::pip && python.project->tool == owner)
-        destination.project = python.project->folder;
-    return destination;
-}
-
 Message what_an_install_changes(const Situation& situation, const Destination& destination) {
     const Python& python = situation.facts.python.value_or();
     if (destination.project)
         return msg(
             "This is a large download. It also changes pyproject.toml and the lock file in {folder}, so that the "
             "change lasts.",
-            {{"folder", *destination.project}});
+            {{"folder", destination.project->folder}});
     if (python.project)
         return msg("Make the same change in the project in {folder}, or its tool will undo it.",
                    {{"folder", python.project->folder}});
@@ -199,20 +187,35 @@ Message what_an_install_changes(const Situation& situation, const Destination& d
                {{"folder", destination.user_site ? situation.framework->folder : python.prefix}});
 }
 
-Fix install_fix(const Order& order, const std::optional<Version>& new_python, const Situation& situation,
+}  // namespace
+
+Destination destination_for(const Situation& situation, const Preferences& preferences) {
+    const Python python = situation.facts.python.value_or();
+    Destination destination{.installer = wheel_installer(situation, preferences, python),
+                            .python = python.executable.empty() ? "python" : python.executable,
+                            .user_site = situation.framework != nullptr && situation.framework->site == Site::user};
+    destination.lacks_pip = destination.installer == Installer::pip && !python.has_pip;
+    const bool is_uvs =
+        destination.installer == Installer::uv && python.project && python.project->tool == Project::Tool::uv;
+    if (is_uvs || destination.installer == Installer::poetry) destination.project = python.project;
+    return destination;
+}
+
+Fix install_fix(const Selection& selection, const std::optional<Version>& new_python, const Situation& situation,
                 const Preferences& preferences) {
-    if (new_python) return into_new_environment(order, *new_python, situation, preferences);
+    if (new_python) return into_new_environment(selection, *new_python, situation, preferences);
     const Python python = situation.facts.python.value_or();
     if (python.externally_managed) {
-        auto fix = into_new_environment(order, *python.version, situation, preferences);
+        auto fix = into_new_environment(selection, *python.version, situation, preferences);
         fix.remarks.insert(fix.remarks.begin(),
                            msg("The system does not let pip change {python}, so this goes into a new environment.",
                                {{"python", python.executable}}));
         return fix;
     }
 
-    Fix fix{.install = order.packages};
+    Fix fix{.install = selection.torchs_own()};
     if (python.project && python.project->tool == Project::Tool::pixi) {
+        for (const auto& item : selection.items) add_once(fix.install, item.install);
         fix.remarks.push_back(
             msg("pixi owns this environment and would undo an install. Ask for this build in the manifest in {folder}, "
                 "then run \"pixi install\".",
@@ -220,24 +223,27 @@ Fix install_fix(const Order& order, const std::optional<Version>& new_python, co
         return fix;
     }
     fix.remarks.push_back(what_an_install_changes(situation, destination_for(situation, preferences)));
-    if (order.build != nullptr) leave_python_path(situation, fix);
-    const Shelf shelf = shelves_for(situation, preferences).front();
-    if (order.build != nullptr &&
-        (order.build->on_conda_forge || (shelf == Shelf::pytorch_channel && order.build->on_pytorch_channel))) {
-        // conda-forge hides its CUDA builds from a machine where it sees no driver.
-        if (order.build->on_conda_forge && !situation.driver_works()) {
-            fix.commands.push_back(
-                {Command::Kind::set, {"CONDA_OVERRIDE_CUDA", order.build->cuda.value_or(Version{}).text()}});
-        }
-        append(fix.commands, conda_commands(order, situation));
-        add_extra_commands(order, situation, preferences, fix);
-    } else {
-        add_wheel_commands(order, situation, preferences, fix);
-    }
-    if (preferences.installer == Installer::conda && !order.extras.empty())
+    if (selection.torch() != nullptr) leave_python_path(situation, fix);
+    const Channel channel = channels_for(situation, preferences).front();
+    const Build& lead = selection.lead();
+    const bool is_condas = lead.on_conda_forge || (channel == Channel::pytorch_channel && lead.on_pytorch_channel);
+    // conda-forge hides its CUDA builds from a machine where it sees no driver.
+    if (lead.on_conda_forge && !situation.driver_works())
+        fix.commands.push_back({Command::Kind::set, {"CONDA_OVERRIDE_CUDA", lead.cuda.value_or(Version{}).text()}});
+    if (is_condas) append(fix.commands, conda_commands(selection, situation));
+    add_wheel_commands(selection, is_condas, situation, preferences, fix);
+    if (preferences.installer == Installer::conda && !selection.items.back().requirement.empty())
         fix.remarks.push_back(msg("cuwhy knows conda's builds only of PyTorch, so the rest comes from pip."));
-    warn_of_extensions(order, situation, fix);
+    warn_of_extensions(selection, situation, fix);
     return fix;
+}
+
+Fix put_back(Words arguments, const std::string& index, const Situation& situation, const Preferences& preferences) {
+    Destination to = destination_for(situation, preferences);
+    to.project.reset();
+    if (to.installer == Installer::poetry) to.installer = Installer::pip;
+    return {.commands = wheel_commands({{.requirements = std::move(arguments), .index_url = index}}, to),
+            .remarks = {what_an_install_changes(situation, to)}};
 }
 
 }  // namespace cuwhy::remedy

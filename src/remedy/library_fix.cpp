@@ -58,18 +58,6 @@ Fix change_path(const Repair& repair, const Situation& situation) {
     return fix;
 }
 
-/// These wheels are what the project asks for already, so its files stay as they are.
-Fix put_back(Message summary, Words arguments, const std::string& index, const Situation& situation,
-             const Preferences& preferences) {
-    Destination to = destination_for(situation, preferences);
-    to.project.reset();
-    if (to.installer == Installer::poetry) to.installer = Installer::pip;
-    if (!index.empty()) append(arguments, index_words(to.installer, index));
-    return {.summary = std::move(summary),
-            .commands = replacing_commands(arguments, {}, to),
-            .remarks = {what_an_install_changes(situation, to)}};
-}
-
 /// Wheels that are still listed as installed, but whose files the framework would miss or be misled by.
 std::optional<Fix> mend_wheels(const Situation& situation, const Preferences& preferences) {
     const auto is_used = [&](const std::string& file) {
@@ -91,21 +79,22 @@ std::optional<Fix> mend_wheels(const Situation& situation, const Preferences& pr
         msg("install {wheels} again, whose files are gone or changed", {{"wheels", join(arguments, ", ")}});
     const std::string variant(arguments.front().starts_with("torch==") ? after(arguments.front(), "+") : "");
     arguments.insert(arguments.begin(), {"--force-reinstall", "--no-deps"});
-    return put_back(summary, arguments, variant.empty() ? "" : preferences.torch_index + "/" + variant, situation,
-                    preferences);
+    const auto index = preferences.index_of(*situation.catalog.package("torch")) + "/" + variant;
+    Fix fix = put_back(arguments, variant.empty() ? "" : index, situation, preferences);
+    fix.summary = summary;
+    return fix;
 }
 
 Fix install_wheels(const Situation& situation, const Preferences& preferences) {
     const Package& framework = *situation.framework;
-    Fix fix = put_back(
-        msg("install the CUDA libraries that this {framework} was made for", {diagnose::framework_name(situation)}),
-        {framework.with_libraries}, "", situation, preferences);
+    Fix fix = put_back({framework.with_libraries}, "", situation, preferences);
+    fix.summary =
+        msg("install the CUDA libraries that this {framework} was made for", {diagnose::framework_name(situation)});
     const Package* torch = situation.facts.package("torch");
     if (torch != nullptr && torch != &framework && !torch->with_libraries.empty())
         fix.remarks.push_back(
             msg("It can replace libraries that PyTorch uses. A separate environment for each is safer."));
-    if (situation.views(Framework::onnxruntime))
-        fix.remarks.push_back(msg("In the program, call onnxruntime.preload_dlls() first."));
+    if (const auto* file = situation.catalog.package(framework.name)) fix.remarks.push_back({file->remark, {}});
     return fix;
 }
 

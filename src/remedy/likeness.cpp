@@ -7,10 +7,12 @@
 namespace cuwhy::remedy {
 namespace {
 
-/// As `pick` takes it: `torch==2.7.1+cu126`, `jax[cuda12]==0.6.2`.
-std::string exact_request(const Package& package) {
+/// As `pick` takes it: `torch==2.7.1+cu126`.
+std::string exact_request(const Package& package, const catalog::Catalog& catalog) {
     const auto version = "==" + package.version.value_or().text();
-    if (package.name == "jax" && package.cuda) return "jax[cuda" + package.cuda->first(1).text() + "]" + version;
+    const auto* file = catalog.package(package.name);
+    if (file != nullptr && file->needs_extra && package.cuda)
+        return package.name + "[cuda" + package.cuda->first(1).text() + "]" + version;
     const bool has_variant = package.name == "torch" && package.cuda && package.cuda->size() > 1;
     return package.name + version + (has_variant ? "+" + variant_of_cuda(*package.cuda) : "");
 }
@@ -21,15 +23,15 @@ std::pair<std::optional<Fix>, Message> make_like(const Situation& situation, con
                                                  const Preferences& preferences) {
     Requests requests;
     bool differs = false;
+    const auto exact = [&](const Package& package) { return exact_request(package, situation.catalog); };
     for (const auto& package : model.packages.value_or()) {
         if (!is_framework_or_companion(package.name) || !package.version ||
             package.backend.value_or(Backend::cuda) != Backend::cuda)
             continue;
         const Package* own = situation.facts.package(package.name);
-        differs =
-            differs || (own == nullptr ? !situation.facts.hearsay : exact_request(*own) != exact_request(package));
+        differs = differs || (own == nullptr ? !situation.facts.hearsay : exact(*own) != exact(package));
         try {
-            requests.push_back(Request::parse(exact_request(package), situation.catalog));
+            requests.push_back(Request::parse(exact(package), situation.catalog));
         } catch (const InputError& error) {
             return {std::nullopt, error.message()};
         }

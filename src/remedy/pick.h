@@ -2,8 +2,7 @@
 
 #include "diagnose/cause.h"
 #include "model/answers.h"
-#include "remedy/builds.h"
-#include "remedy/request.h"
+#include "remedy/build_search.h"
 
 namespace cuwhy::remedy {
 

@@ -13,10 +13,10 @@ void attach_fixes(diagnose::Findings& findings, const Situation& situation, cons
 std::optional<Change> gentlest_install(const Finding& finding, const diagnose::Findings& findings,
                                        const Situation& view, const Preferences& preferences);
 
-/// The ways to get one of these builds when none fits as things are, gentlest first.
-std::vector<Change> roundabout_changes(const Needs& needs, const std::vector<const catalog::TorchBuild*>& builds);
+/// The ways to get one of these builds of PyTorch when none fits as things are, gentlest first.
+std::vector<Change> roundabout_changes(const BuildSearch& search, const Builds& builds);
 
 /// When nothing helps.
-Fix no_fix(const Needs& needs, const Situation& situation);
+Fix no_fix(const MachineLimits& limits, const Situation& situation);
 
 }  // namespace cuwhy::remedy

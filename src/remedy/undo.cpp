@@ -80,8 +80,8 @@ void add_damaged(Exchange& back, const UndoRecord& record, const Contents& now) 
 }
 
 bool comes_with_cuda(const std::string& name) {
-    return name.starts_with("nvidia-") || name.starts_with("cuda-") || name.starts_with("jax-cuda") ||
-           name.ends_with("triton") || includes(std::array{"cudatoolkit", "cpuonly", "pytorch-cuda", "libtorch"}, name);
+    return name.starts_with("nvidia-") || name.starts_with("cuda-") || plugin_cuda(name) || name.ends_with("triton") ||
+           includes(std::array{"cudatoolkit", "cpuonly", "pytorch-cuda", "libtorch"}, name);
 }
 
 }  // namespace

@@ -13,10 +13,11 @@ InstalledList of_kind(InstalledList packages, bool is_conda) {
 
 /// For each index, what comes from it. Only PyTorch's has versions with a tag.
 std::map<std::string, Words> by_index(const InstalledList& packages, const Preferences& preferences) {
+    const auto index = preferences.index_of(*catalog::built_in_package("torch"));
     std::map<std::string, Words> lists;
     for (const auto& package : packages) {
         const auto tag = std::string(after(package.version, "+"));
-        lists[tag.empty() ? "" : preferences.torch_index + "/" + tag].push_back(package.name + "==" + package.version);
+        lists[tag.empty() ? "" : index + "/" + tag].push_back(package.name + "==" + package.version);
     }
     return lists;
 }

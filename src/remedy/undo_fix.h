@@ -1,7 +1,7 @@
 #pragma once
 
 #include "model/installed.h"
-#include "remedy/extras.h"
+#include "remedy/installers.h"
 
 namespace cuwhy::remedy {
 

@@ -17,21 +17,22 @@ bool is_about_the_driver(Obstacle obstacle) {
            obstacle == Obstacle::packed_too_new;
 }
 
-const catalog::TorchBuild* official_row(const Package& torch, const std::string& platform,
-                                        const catalog::Catalog& catalog) {
+const catalog::Build* official_row(const Package& torch, const std::string& platform, const catalog::Catalog& catalog) {
     if (!torch.version || torch.version->is_prerelease() || torch.version->size() < 3) return nullptr;
     // Any other local tag is a vendor's, or a build from source.
     if (!torch.version->local().empty() && torch.variant().empty()) return nullptr;
     const bool from_conda_forge = torch.conda_channel == "conda-forge";
-    const auto found = std::ranges::find_if(catalog.torch_builds, [&](const catalog::TorchBuild& row) {
-        return row.version == *torch.version && row.platform == platform && row.cuda &&
-               row.cuda == torch.cuda.value() && row.on_conda_forge == from_conda_forge;
-    });
-    return found == catalog.torch_builds.end() ? nullptr : &*found;
+    for (const auto& row :
+         std::ranges::equal_range(catalog.builds_of("torch"), *torch.version, {}, &catalog::Build::version)) {
+        if (row.platform == platform && row.cuda && row.cuda == torch.cuda.value() &&
+            row.on_conda_forge == from_conda_forge)
+            return &row;
+    }
+    return nullptr;
 }
 
-catalog::Build build_of(const Package& torch, const catalog::TorchBuild* row) {
-    auto build = row == nullptr ? catalog::Build{} : catalog::Build::of(*row);
+catalog::CompiledCode build_of(const Package& torch, const catalog::Build* row) {
+    auto build = row == nullptr ? catalog::CompiledCode{} : catalog::CompiledCode::of(*row);
     build.cuda = torch.cuda.value();
     if (torch.targets) build.targets = *torch.targets;
     // A list that could not be read may be unlike the catalog's.
@@ -44,11 +45,14 @@ catalog::Build build_of(const Package& torch, const catalog::TorchBuild* row) {
 }
 
 /// The catalog describes the makers' own wheels, and no other build.
-catalog::Build other_build(const Package& package, const Situation& situation) {
+catalog::CompiledCode other_build(const Package& package, const Situation& situation) {
+    const auto* file = situation.catalog.package(package.name);
+    // The makers' own compiled part may have a tag.
+    const bool may_have_tag = file != nullptr && !file->compiled_part.empty();
     const bool is_official = package.installer != Installer::conda && situation.platform() == "linux-x86_64" &&
-                             (package.version.value_or().local().empty() || package.framework == Framework::jax);
+                             (package.version.value_or().local().empty() || may_have_tag);
     const auto* row = is_official ? situation.catalog.build_of(package) : nullptr;
-    auto build = row == nullptr ? catalog::Build{} : catalog::Build::of(*row);
+    auto build = row == nullptr ? catalog::CompiledCode{} : catalog::CompiledCode::of(*row);
     if (package.cuda && (package.cuda->size() > 1 || !build.cuda)) build.cuda = *package.cuda;
     if (package.targets) build.targets = *package.targets;
     build.targets_confirmed = build.targets_confirmed || package.targets;

@@ -12,7 +12,7 @@ bool is_held_back_by_its_limit(const Facts& facts);
 struct JudgedGpu {
     Gpu gpu;
     /// Of the framework on this GPU.
-    catalog::Verdict verdict;
+    catalog::Compatibility verdict;
 
     /// Whether the framework has nothing for this GPU, whatever the driver.
     [[nodiscard]] bool lacks_code() const;
@@ -73,9 +73,9 @@ public:
     /// Null unless it is the framework in view.
     const Package* torch = nullptr;
     /// The catalog's row for it, if it is an official build.
-    const catalog::TorchBuild* torch_row = nullptr;
+    const catalog::Build* torch_row = nullptr;
     /// From its files, and from its row where they do not say.
-    catalog::Build build;
+    catalog::CompiledCode build;
 
 private:
     [[nodiscard]] Fact<Version> version_of_unloaded_driver() const;

@@ -165,7 +165,7 @@ private:
     }
 
     [[nodiscard]] bool was_published(const Version& torch, const Version& cuda) const {
-        return std::ranges::any_of(catalog_->torch_builds,
+        return std::ranges::any_of(catalog_->builds_of("torch"),
                                    [&](const auto& row) { return row.version.starts_with(torch) && row.cuda == cuda; });
     }
 

@@ -5,7 +5,7 @@ import itertools
 import re
 
 import pytest
-from packaging.specifiers import SpecifierSet
+from packaging.requirements import Requirement
 from packaging.version import Version
 
 from support.tools import ROOT
@@ -30,15 +30,15 @@ KEYS = {
     "cuda-releases": lambda row: numbers(row["cuda"]),
     "driver-branches": lambda row: int(row["branch"]),
     "cudnn": lambda row: (numbers(row["first_version"]), int(row["cuda_major"])),
-    "pytorch-builds": lambda row: (numbers(row["version"]), numbers(row["variant"]), row["variant"], row["platform"]),
-    "framework-builds": lambda row: (
-        row["framework"],
-        numbers(row["first_version"]),
-        numbers(row["cuda"]),
+    "builds": lambda row: (
         row["package"],
+        Version(row["version"]),
+        *(
+            (numbers(row["variant"]), row["variant"], row["platform"])
+            if row["package"] == "torch"
+            else (row["platform"] * (row["last_version"] == "-"), numbers(row["cuda"]), row["distribution"])
+        ),
     ),
-    "pytorch-companions": lambda row: (numbers(row["torch"]), row["variant"]),
-    "addon-builds": lambda row: (row["package"], Version(row["version"]), row["platform"], numbers(row["cuda"])),
 }
 PLATFORMS = {"linux-x86_64", "linux-aarch64", "windows-x86_64"}
 
@@ -61,17 +61,20 @@ def test_cross_references():
     capabilities, releases = column("architectures", "compute_capability"), column("cuda-releases", "cuda")
     assert column("gpus", "compute_capability") <= capabilities
     assert column("cuda-releases", "driver_branch") <= column("driver-branches", "branch")
-    assert column("pytorch-builds", "version") == column("pytorch-companions", "torch")
-    for row in table("pytorch-builds"):
-        for number in numbers(row["cubins"] + row["ptx"]):
+    for row in table("builds"):
+        assert set(row["platform"].split(",")) <= PLATFORMS, row
+        assert row["cuda"] in {*releases, "-"} or f"{row['cuda']}.0" in releases, row
+        assert row["min_cc"] in {*capabilities, "-"}, row
+        for number in numbers(row["cubins"] + row["ptx"]) if row["package"] == "torch" else []:
             assert f"{number // 10}.{number % 10}" in capabilities, row
-        for number in numbers(row["variant"]):
-            assert f"{number // 10}.{number % 10}" in releases, row
+        assert row["variant"] in ("-", "cpu") or numbers(row["variant"]) == numbers(row["cuda"].replace(".", "")), row
 
 
 def test_the_probe_has_steps_for_every_framework():
     functions = re.findall(r"^def (\w+)_steps\(", (ROOT / "src/act/probe/framework.py").read_text(), re.M)
-    assert set(functions) == column("framework-builds", "framework") | {"torch"}
+    assert set(functions) == {file.stem for file in ROOT.glob("src/gather/frameworks/*.cpp")} & column(
+        "builds", "package"
+    )
 
 
 def test_a_pci_id_has_one_capability():
@@ -79,25 +82,27 @@ def test_a_pci_id_has_one_capability():
     assert len(pairs) == len(dict(pairs))
 
 
-def test_a_frameworks_releases_are_within_their_row_and_in_no_other():
+def test_the_releases_of_a_run_are_within_it_and_in_no_other():
     seen = set()
-    for row in table("framework-builds"):
-        assert row["numpy_limit"] in ("-", "numpy<2"), row
+    for row in table("builds"):
         if row["releases"] == "-":
             continue
-        assert set(row["platforms"].split(",")) <= PLATFORMS and row["python"] != "?", row
-        first, last = numbers(row["first_version"]), numbers(row["last_version"])
+        assert row["python"] != "?", row
+        first, last = numbers(row["version"]), numbers(row["last_version"])
         for release in row["releases"].split(","):
             assert first <= numbers(release) and numbers(release)[: len(last)] <= last, row
-            key = (row["package"], release, row["extra"] if row["framework"] == "jax" else "")
+            key = (row["package"], row["distribution"], release, row["extra"] if row["package"] == "jax" else "")
             assert key not in seen, row
             seen.add(key)
 
 
-def test_an_addon_names_a_known_cuda_gpu_and_torch():
-    releases, capabilities = column("cuda-releases", "cuda"), column("architectures", "compute_capability")
-    for row in table("addon-builds"):
-        assert row["platform"] in PLATFORMS and row["where"] in ("pypi", "source", "feed"), row
-        assert row["cuda"] in releases or f"{row['cuda']}.0" in releases, row
-        assert row["min_cc"] in capabilities, row
-        assert row["torch"] == "-" or any(SpecifierSet(row["torch"]).filter(column("pytorch-builds", "version"))), row
+def test_what_a_build_names_is_known():
+    files = {file.stem for file in ROOT.glob("data/packages/*.toml")}
+    torch = {row["version"] for row in table("builds") if row["package"] == "torch"}
+    for row in table("builds"):
+        assert row["package"] in files, row
+        assert row["package"] != "torch" or "torchvision==" in row["goes_with"], row
+        for word in f"{row['requires']} {row['goes_with']}".split():
+            required = Requirement(word) if word != "-" else Requirement("numpy")
+            assert required.name in {*files, "numpy"}, row
+            assert required.name != "torch" or any(required.specifier.filter(torch)), row

@@ -161,7 +161,7 @@ def fleet(folder):
     yield f"{one}\n{machines(folder)[1]}\n".encode("utf-16")
 
 
-@target("catalog/rows.cpp", "text/keywords.cpp")
+@target("catalog/rows.cpp", "catalog/builds.cpp", "catalog/packages.cpp", "text/keywords.cpp")
 def catalog(folder):
     samples = "".join(f"==> {file.name}\n{file.read_text()}" for file in sorted(ROOT.glob("tests/samples/catalog-1/*")))
     for pattern, matched in (
@@ -172,10 +172,13 @@ def catalog(folder):
         yield f"==> text\n{matched}\n==> pattern\n{pattern}"
     yield f"{samples}==> gpu\nLab Card 9"
     yield f"{samples}==> text\nlabrun: card is full\nCUDA error: the lab's card is asleep"
-    for file in sorted(ROOT.glob("tests/samples/catalog-1/*")):
+    for file in sorted(ROOT.glob("data/packages/*.toml")):
+        yield f"==> packages/{file.name}\n{file.read_text()}==> gpu\nRTX 3090"
+    names = {file.name for file in ROOT.glob("tests/samples/catalog-1/*")} | {"builds.tsv"}
+    for file in sorted(file for file in ROOT.glob("data/*.tsv") if file.name in names):
         header, *rows = (line for line in (ROOT / "data" / file.name).read_text().splitlines() if line[:1] != "#")
         table = "\n".join([f"==> {file.name}", header, rows[len(rows) // 2], rows[-1]])
-        yield table + ("\n==> gpu\nRTX 3090" if re.search("builds|companions", file.name) else "")
+        yield table + ("\n==> gpu\nRTX 3090" if file.name == "builds.tsv" else "")
 
 
 def dictionary(sources):

@@ -31,9 +31,12 @@ def test_architectures_equal_torchs_own_and_the_catalogs(shell, name):
     assert report["unknown"] == []
 
     variant = ("cuda" if name.startswith("conda") else "cu") + torch["cuda"].replace(".", "")
-    with open(ROOT / "data/pytorch-builds.tsv", encoding="utf-8") as file:
-        rows = {(r["version"], r["variant"], r["platform"]): r for r in csv.DictReader(file, delimiter="\t")}
-    row = rows[torch["version"], variant, "linux-x86_64"]
+    with open(ROOT / "data/builds.tsv", encoding="utf-8") as file:
+        rows = {
+            tuple(r[key] for key in ("package", "version", "variant", "platform")): r
+            for r in csv.DictReader(file, delimiter="\t")
+        }
+    row = rows["torch", torch["version"], variant, "linux-x86_64"]
     assert row["cubins"].split(",") == torch["cubins"]
     assert row["ptx"] == (",".join(torch["ptx"]) or "-")
     assert row["cudnn"] == torch.get("cudnn", row["cudnn"])

@@ -119,11 +119,11 @@ def use_real_indexes(shell: Shell) -> None:
 
 def only_pypi(folder: Path) -> Path:
     """Catalog rows that rule out the builds that only PyTorch's own index has, which a test cannot count on."""
-    header, *rows = (line.split("\t") for line in (ROOT / "data/pytorch-builds.tsv").read_text().splitlines())
-    rows = [row for row in rows if "pypi-default" not in row[header.index("where")]]
+    header, *rows = (line.split("\t") for line in (ROOT / "data/builds.tsv").read_text().splitlines())
+    rows = [row for row in rows if row[0] == "torch" and "pypi" not in row[header.index("where")]]
     for row in rows:
         row[header.index("python")] = "2.7"
-    return write(folder / "pytorch-builds.tsv", "\n".join("\t".join(row) for row in [header, *rows])).parent
+    return write(folder / "builds.tsv", "\n".join("\t".join(row) for row in [header, *rows])).parent
 
 
 def site_packages(name: str) -> Path:

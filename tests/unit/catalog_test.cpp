@@ -68,7 +68,7 @@ TEST(Compatibility, MinorVersionsMatterOnlyBeforeCuda11) {
 }
 
 TEST(Compatibility, ForwardCompatibilityVoidsTheFloor) {
-    const catalog::Build build{.targets = targets("sm_90"), .cuda = version("13.0")};
+    const catalog::CompiledCode build{.targets = targets("sm_90"), .cuda = version("13.0")};
     EXPECT_EQ(compatibility(tables(), build, Capability{90}, {version("535.104.05"), version("13.0")}).fit,
               Fit::native);
 }

@@ -42,10 +42,11 @@ Machine after(Machine machine, const std::vector<Install>& installs) {
         if (framework == Framework::torch || framework == Framework::none) continue;
         machine.last().framework = framework;
         machine.last().backend = {Backend::cuda, ""};
-        for (const auto& row : tables().framework_builds) {
-            const bool is_its_row = row.package == item.package && includes(row.releases, version(item.version));
-            if (is_its_row && (framework != Framework::jax || row.extra == item.variant))
-                machine.last().cuda = {row.cuda, ""};
+        for (const auto& row : tables().builds_of(item.package)) {
+            const bool is_its_row =
+                row.on_pypi && row.distribution == item.package && row.version == version(item.version);
+            if (is_its_row && (!row.package->needs_extra || row.extra == item.variant))
+                machine.last().cuda = {*row.cuda, ""};
         }
     }
     return machine;
@@ -97,6 +98,39 @@ TEST(Properties, EveryPickPassesCheckAndSaysWhyNoNewerBuild) {
         }
     }
     EXPECT_GT(picks, kSeeds);
+}
+
+TEST(Properties, EveryInstallThatIsWantedPassesCheckAndAgreesWithPick) {
+    unsigned installs = 0;
+    unsigned refusals = 0;
+    for (unsigned seed = 0; seed < 4 * kSeeds; ++seed) {
+        Dice dice(seed);
+        auto machine = dice.machine();
+        const auto wanted =
+            dice.one_of({"jax", "jax[cuda12]", "tensorflow", "tensorflow==2.15.*", "onnxruntime-gpu", "cupy"});
+        SCOPED_TRACE(std::to_string(seed) + " " + wanted);
+        Machine told = machine;
+        told.hearsay = true;
+        diagnose::Findings findings{{.cause = "cpu-only-build"}};
+        findings.front().wants = {wanted};
+        remedy::attach_fixes(findings, {told, tables()}, {});
+        const Fix& fix = findings.front().fix.value();
+        const auto picked = pick(machine, wanted).answer;
+        ASSERT_EQ(fix.install.empty(), !picked.pick);
+        if (!picked.pick) {
+            ++refusals;
+            EXPECT_FALSE(std::ranges::any_of(fix.commands, &Command::installs));
+            continue;
+        }
+        ++installs;
+        // Under an unknown driver it asks for less than pick does, and pick must then accept that.
+        const auto exact = fix.install.front().with_extra() + "==" + fix.install.front().version;
+        EXPECT_EQ(fix.install, (picked.assumed_branch ? pick(machine, exact).answer : picked).pick.value().install);
+        if (picked.assumed_branch) machine.driver = {.version = {{*picked.assumed_branch}, ""}, .supposed = true};
+        EXPECT_EQ(problems_of_packages(after(machine, fix.install)), Strings{});
+    }
+    EXPECT_GT(installs, kSeeds);
+    EXPECT_GT(refusals, 5U);
 }
 
 TEST(Properties, EveryInstallThatIsOfferedClearsItsFindingAndCausesNone) {

@@ -8,17 +8,15 @@ namespace {
 
 std::optional<Fix> xformers_for(const Situation& situation) {
     const auto* row = situation.torch_row;
-    const auto* companions = row == nullptr ? nullptr : situation.catalog.companions_of(row->version, "");
-    // The index has had xformers since PyTorch 2.1.
-    if (companions == nullptr || !companions->xformers || companions->torch < Version{2, 1}) return std::nullopt;
+    const auto xformers = row == nullptr ? std::nullopt : row->goes_with("xformers");
+    if (!xformers || row->version < Version{2, 1}) return std::nullopt;
     // PyPI's xformers goes with PyPI's PyTorch.
     const bool needs_index = !row->on_pypi || situation.facts.system.os.is(Os::windows) || situation.facts.hearsay;
-    const auto command =
-        pip(situation, {"install", "--no-deps", "--force-reinstall", "xformers==" + companions->xformers->text()},
-            needs_index ? "https://download.pytorch.org/whl/" + row->variant : "");
-    return Fix{.summary = msg("install xformers {version}, which was made for this PyTorch",
-                              {{"version", companions->xformers->text()}}),
-               .commands = {command}};
+    const auto command = pip(situation, {"install", "--no-deps", "--force-reinstall", "xformers==" + xformers->text()},
+                             needs_index ? "https://download.pytorch.org/whl/" + row->variant : "");
+    return Fix{
+        .summary = msg("install xformers {version}, which was made for this PyTorch", {{"version", xformers->text()}}),
+        .commands = {command}};
 }
 
 Fix replace(const Situation& situation, const std::string& name) {

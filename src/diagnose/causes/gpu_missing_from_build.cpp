@@ -22,8 +22,8 @@ Finding cudnn_finding(const Situation& situation, const JudgedGpu& judged) {
     }
     const Package& framework = *situation.framework;
     finding.subject = "cudnn";
-    finding.evidence.push_back({msg("cuDNN"), verbatim(cudnn),
-                                framework.cudnn ? within(framework, framework.cudnn.source()) : "pytorch-builds.tsv"});
+    finding.evidence.push_back(
+        {msg("cuDNN"), verbatim(cudnn), framework.cudnn ? within(framework, framework.cudnn.source()) : "builds.tsv"});
     finding.explanation = {
         msg("Convolutions, batch normalisation and RNNs fail, often with CUDNN_STATUS_EXECUTION_FAILED. Other "
             "operations work.")};

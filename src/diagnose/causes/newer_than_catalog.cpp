@@ -13,15 +13,7 @@ Message what_is_newer(const Situation& situation) {
         return verbatim("PyTorch");
     for (const auto& package : situation.facts.packages.value_or()) {
         if (package.framework == Framework::none || package.framework == Framework::torch) continue;
-        const auto is_older = [&](const catalog::FrameworkBuild& row) {
-            return row.framework == package.framework && row.last < package.version.value_or();
-        };
-        const auto reaches_it = [&](const catalog::FrameworkBuild& row) {
-            return row.framework == package.framework && package.version.value_or().first(row.last.size()) <= row.last;
-        };
-        if (std::ranges::any_of(catalog.framework_builds, is_older) &&
-            std::ranges::none_of(catalog.framework_builds, reaches_it))
-            return verbatim(product_name(package.name));
+        if (catalog.is_past_its_releases(package)) return verbatim(product_name(package.name));
     }
     return {};
 }

@@ -34,9 +34,9 @@ std::optional<Finding> other_cuda(const Package& torch, const Package& companion
 /// The first PyTorch that a companion's series was released with, for one that does not say what it needs.
 std::optional<Version> first_torch_of(const Situation& situation, const Package& companion) {
     if (!companion.version || companion.version->is_prerelease()) return std::nullopt;
-    for (const auto& row : situation.catalog.torch_companions) {
-        if (row.version_of(companion.name).value_or(Version{}).series() == companion.version->series())
-            return row.torch;
+    for (const auto& row : situation.catalog.builds_of("torch")) {
+        if (row.goes_with(companion.name).value_or(Version{}).series() == companion.version->series())
+            return row.version;
     }
     return std::nullopt;
 }
@@ -59,7 +59,7 @@ std::optional<Finding> other_torch(const Situation& situation, const Package& to
         .summary = msg("this {package} was made for another release of PyTorch", names),
         .evidence = {{{},
                       msg("needs torch{range}", names),
-                      too_old ? "pytorch-companions.tsv" : within(companion, companion.needs_torch.source())}},
+                      too_old ? "builds.tsv" : within(companion, companion.needs_torch.source())}},
         .explanation = {
             msg("\"import {package}\" fails, with \"undefined symbol\" or with an operator that \"does not exist\".",
                 names)}};

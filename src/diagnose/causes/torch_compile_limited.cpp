@@ -12,11 +12,11 @@ Message limit_on(const Situation& situation, const Gpu& gpu) {
         return msg("torch.compile needs a GPU of sm_70 or newer, so it will not work on your {gpu}",
                    {{"gpu", gpu_name(gpu)}});
     }
-    const auto* companions = situation.catalog.companions_of(*situation.torch->version, "");
-    if (companions == nullptr || !situation.driver.cuda) return {};
-    if (companions->triton >= Version{2, 2} && *situation.driver.cuda < Version{12})
+    const auto triton = situation.catalog.companion_of(*situation.torch->version, "triton");
+    if (!triton || !situation.driver.cuda) return {};
+    if (triton >= Version{2, 2} && *situation.driver.cuda < Version{12})
         return msg("torch.compile needs driver 525 or newer with this PyTorch");
-    if (companions->triton >= Version{3, 7} && gpu.capability.value_or() >= kFirstBlackwell &&
+    if (triton >= Version{3, 7} && gpu.capability.value_or() >= kFirstBlackwell &&
         *situation.driver.cuda < Version{13}) {
         return msg("torch.compile needs driver 580 or newer on your {gpu}", {{"gpu", gpu_name(gpu)}});
     }

@@ -42,7 +42,7 @@ void interpret(const Situation& situation, const Symptom& symptom, Finding& find
             {msg("Made for"),
              msg("Python {first} to {last}, 64-bit",
                  {{"first", install->pythons->first.text()}, {"last", install->pythons->second.text()}}),
-             "pytorch-builds.tsv"});
+             "builds.tsv"});
     }
     finding.explanation = {install->nothing_was_offered()
                                ? msg("The installer saw no release at all for this interpreter: it is too new, too "

@@ -65,7 +65,7 @@ public:
         const auto extra = requirements_of(*host_, *record, "and-cuda");
         const auto* row = catalog_->build_of(package);
         if (row != nullptr && package.cuda.value_or().size() < 2 && package.installer != Installer::conda)
-            package.cuda = {row->cuda, std::string(catalog::FrameworkBuild::kFile)};
+            package.cuda = {*row->cuda, std::string(catalog::Build::kFile)};
         for (const auto& wheel : extra) {
             const auto least = wheel.name.starts_with("nvidia-cuda-runtime") ? wheel.range.floor() : std::nullopt;
             if (least) package.cuda.fill_from({least->series(), record->file("METADATA")});

@@ -35,7 +35,7 @@ std::vector<Package> read_bystanders(const Inventory& inventory) {
     };
     for (const auto& wheel : inventory.distributions) {
         const bool is_nvidias = wheel.name.starts_with("nvidia-");
-        if ((!is_nvidias && wheel.name != "numpy" && !wheel.name.starts_with("jax-cuda")) ||
+        if ((!is_nvidias && wheel.name != "numpy" && !plugin_cuda(wheel.name)) ||
             inventory.distribution(wheel.name) != &wheel)
             continue;
         Package& package = add(wheel.name, wheel.version, wheel.folder);

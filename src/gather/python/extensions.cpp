@@ -105,7 +105,7 @@ std::optional<Package> read_other(const Inventory& inventory, const Distribution
 
 std::vector<Package> read_extensions(const Inventory& inventory) {
     std::vector<Package> packages;
-    for (const auto* name : {"torchvision", "torchaudio"}) {
+    for (const auto* name : kTorchCompanions) {
         if (auto package = read_companion(inventory, name)) packages.push_back(std::move(*package));
     }
     for (const auto& distribution : inventory.distributions) {

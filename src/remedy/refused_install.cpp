@@ -1,33 +1,31 @@
-#include "remedy/requests.h"
+#include "remedy/refused_install.h"
 
 #include "base/text.h"
-#include "remedy/builds.h"
+#include "remedy/build_search.h"
 #include "remedy/search.h"
 
 namespace cuwhy::remedy {
 namespace {
-
-using catalog::TorchBuild;
 
 /// The release of PyTorch that was asked for, by its own version or by a companion's.
 std::optional<Version> release_asked_for(const Finding& finding, const Situation& situation) {
     const Package* asked = situation.facts.package(finding.subject);
     if (asked == nullptr || !asked->version) return std::nullopt;
     if (asked->name == "torch") return *asked->version;
-    for (const auto& row : situation.catalog.torch_companions) {
-        if (row.version_of(asked->name) == *asked->version)
-            return Version::parse(row.torch.text() + (asked->variant().empty() ? "" : "+" + asked->variant()));
+    for (const auto& row : situation.catalog.builds_of("torch")) {
+        if (row.goes_with(asked->name) == *asked->version)
+            return Version::parse(row.version.text() + (asked->variant().empty() ? "" : "+" + asked->variant()));
     }
     return std::nullopt;
 }
 
 /// The very build; then the same release, with the nearest CUDA; then the same CUDA, with the nearest release.
-void sort_by_likeness(std::vector<const TorchBuild*>& builds, const Version& release) {
+void sort_by_likeness(Builds& builds, const Version& release) {
     const auto number = [](const Version& version, int first, int second) {
         return version[0] * first + version[1] * second + version[2];
     };
     const auto cuda = cuda_of_variant(release.local());
-    std::ranges::stable_sort(builds, {}, [&](const TorchBuild* build) {
+    std::ranges::stable_sort(builds, {}, [&](const Build* build) {
         const int cuda_distance =
             cuda ? std::abs(number(*cuda, 100, 1) - number(build->cuda.value_or(Version{}), 100, 1)) : 0;
         return std::tuple(build->version != release, build->version == release || cuda_distance != 0,
@@ -37,32 +35,35 @@ void sort_by_likeness(std::vector<const TorchBuild*>& builds, const Version& rel
 
 }  // namespace
 
-Fix fix_request(const Finding& finding, const diagnose::Findings& findings, const Situation& situation,
-                const Preferences& preferences) {
+Fix fix_refused_install(const Finding& finding, const diagnose::Findings& findings, const Situation& situation,
+                        const Preferences& preferences) {
     // What the text names was asked for, and is not there.
     Facts empty = situation.facts;
     empty.packages = {{}, ""};
 
     const Situation before(empty, situation.catalog);
-    const Needs needs(before, installed_companions(situation.facts));
+    const MachineLimits limits(before);
+    const BuildSearch search({}, limits, installed_companions(situation.facts));
 
     const auto release = release_asked_for(finding, situation);
-    auto builds = needs.builds(Shelf::wheels);
+    auto builds = search.candidates("torch");
     if (release && !release->is_prerelease()) sort_by_likeness(builds, *release);
     // With the Python known, both faults get the one command that works.
     const bool python_is_at_fault = std::ranges::any_of(findings, [&](const Finding& other) {
-        return other.cause == "wheel-not-for-python" && (&other == &finding || empty.python_version());
+        return situation.catalog.repair_of(other.cause).is(By::other_python) &&
+               (&other == &finding || empty.python_version());
     });
-    for (const TorchBuild* build : builds) {
-        const auto python = python_is_at_fault || (release == build->version && needs.objection_to(*build))
-                                ? std::optional(needs.newest_python_for(*build))
+    for (const Build* build : builds) {
+        const auto python = python_is_at_fault || (release == build->version && search.objection_to(*build))
+                                ? std::optional(search.newest_python_for(*build))
                                 : std::nullopt;
-        if ((python ? needs.with_python(*python) : needs).objection_to(*build)) continue;
-        if (!release && needs.gpus().empty()) break;
-        Fix fix = fix_for({.order = needs.order(*build), .new_python = python}, needs, before, preferences);
-        if (finding.cause == "wheel-index-missing" && !python && build->on_index) {
+        if ((python ? search.with(limits.with_python(*python)) : search).objection_to(*build)) continue;
+        if (!release && limits.gpus().empty()) break;
+        Fix fix =
+            fix_for({.selection = search.select(Stack::of(*build)), .new_python = python}, limits, before, preferences);
+        if (situation.catalog.repair_of(finding.cause).is(By::naming_the_index) && !python && build->on_index) {
             fix.remarks.push_back(msg("In a requirements file, add this line at the top: --extra-index-url {url}",
-                                      {{"url", preferences.torch_index + "/" + build->variant}}));
+                                      {{"url", preferences.index_of(*build->package) + "/" + build->variant}}));
         }
         if (python) fix.remarks.insert(fix.remarks.begin(), msg("That Python must be a 64-bit one."));
         if (release && *release != build->version)

@@ -6,7 +6,7 @@
 namespace cuwhy::remedy {
 
 /// The whole corrected command, for an install of PyTorch that its installer refused.
-Fix fix_request(const Finding& finding, const diagnose::Findings& findings, const Situation& situation,
-                const Preferences& preferences);
+Fix fix_refused_install(const Finding& finding, const diagnose::Findings& findings, const Situation& situation,
+                        const Preferences& preferences);
 
 }  // namespace cuwhy::remedy

@@ -1,0 +1,270 @@
+#include "remedy/build_search.h"
+
+#include <set>
+
+#include "base/text.h"
+
+namespace cuwhy::remedy {
+namespace {
+
+bool is_on(const Build& build, Channel channel) {
+    if (channel == Channel::conda_forge) return build.on_conda_forge;
+    return channel == Channel::pytorch_channel ? build.on_pytorch_channel
+                                               : build.can_be_installed() && !build.on_conda_forge;
+}
+
+/// The release that a request would get with this build, whether it admits that or not.
+std::optional<Version> release_for(const Request& request, const Build& build) {
+    const auto& asked = *request.package;
+    if (&asked != build.package)
+        return asked.linux_only && !build.platform.starts_with("linux") ? std::nullopt : build.goes_with(asked.name);
+    const auto pin = request.range.pin();
+    return build.is_a_series() && pin && build.covers(*pin) ? Version::parse(pin->text()) : build.version;
+}
+
+bool answers(const Build& build, const Request& request) {
+    if (request.package != build.package && !(request.is_torchs() && build.package->is_torch())) return true;
+    const auto release = release_for(request, build);
+    const auto tag = request.range.pin().value_or(Version{}).local();
+    const int cuda = build.cuda.value_or(Version{})[0];
+    return release && request.range.admits_some_build_of(*release) &&
+           (tag.empty() || build.variant.empty() || tag == build.variant) && request.cuda.value_or(cuda) == cuda;
+}
+
+bool is_content_with(const Build& build, const Build& other) {
+    const auto* range = build.requirement_on(other.distribution);
+    return range == nullptr || range->admits_some_build_of(other.version);
+}
+
+/// Whether they can share an environment. Wheels for two CUDA releases, or two cuDNNs, overwrite each other.
+bool go_together(const Build& build, const Build& earlier) {
+    const Version cuda = build.cuda.value_or(Version{});
+    const Version theirs = earlier.cuda.value_or(Version{});
+    if (cuda[0] != theirs[0] || !is_content_with(build, earlier) || !is_content_with(earlier, build)) return false;
+    if (!earlier.package->is_torch()) return !build.cudnn || !earlier.cudnn || (*build.cudnn)[0] == (*earlier.cudnn)[0];
+    if (build.needs_torch()) return theirs.starts_with(cuda);
+    // PyTorch pins its libraries, so the other must be content with those.
+    const bool cudnn_fits = !build.cudnn || (earlier.cudnn && (*earlier.cudnn)[0] == (*build.cudnn)[0] &&
+                                             earlier.cudnn->series() >= build.cudnn->series());
+    return cudnn_fits && (!build.package->needs_cuda_minor || theirs >= cuda);
+}
+
+void add_pin(const std::string& name, const std::string& range, Selection& selection) {
+    if (std::ranges::count(selection.items, name + range, &Selection::Item::requirement) > 0) return;
+    const auto version = range.starts_with("==") ? range.substr(2) : range;
+    selection.items.push_back({{std::string(before(name, "[")), version, ""}, nullptr, name + range});
+}
+
+}  // namespace
+
+std::vector<Channel> channels_for(const Situation& situation, const Preferences& preferences) {
+    const Package* torch = situation.torch;
+    const auto installer = preferences.installer || torch == nullptr ? preferences.installer : torch->installer;
+    if (installer != Installer::conda) return {Channel::wheels};
+    // PyTorch's own channel ended at 2.5.1, so it serves only those who are on it.
+    const bool on_pytorch_channel = torch != nullptr && torch->conda_channel == "pytorch";
+    return {on_pytorch_channel ? Channel::pytorch_channel : Channel::conda_forge, Channel::wheels};
+}
+
+std::vector<std::string> installed_companions(const Facts& facts) {
+    std::vector<std::string> names;
+    for (const auto& package : facts.packages.value_or()) {
+        if (is_torch_companion(package.name)) names.push_back(package.name);
+    }
+    return names;
+}
+
+bool is_whole(const Build& build, const catalog::Catalog& catalog) {
+    return !build.extra.empty() ||
+           std::ranges::all_of(catalog.builds_of(build.package->name), &std::string::empty, &Build::extra);
+}
+
+Stack Stack::of(const Build& build) {
+    return build.package->is_torch() ? Stack{.torch = &build} : Stack{.others = {&build}};
+}
+
+const Build* Stack::build_for(const Request& request) const {
+    const auto found = std::ranges::find(others, request.package, &Build::package);
+    return found != others.end() ? *found : torch;
+}
+
+BuildSearch::BuildSearch(Requests requests, MachineLimits limits, std::vector<std::string> companions)
+    : requests_(std::move(requests)), limits_(std::move(limits)), companions_(std::move(companions)) {
+    for (const auto& request : requests_) {
+        if (request.package->is_companion()) add_once(companions_, request.package->name);
+        if (request.is_torchs()) continue;
+        Shortlist list{.request = request, .builds = candidates(request.package->name)};
+        list.needs_torch = std::ranges::any_of(list.builds, &Build::needs_torch);
+        std::erase_if(list.builds, [&](const Build* build) { return limits_.objection_to(*build).has_value(); });
+        shortlists_.push_back(std::move(list));
+    }
+}
+
+bool BuildSearch::wants_torch() const {
+    return std::ranges::any_of(requests_, &Request::is_torchs) ||
+           std::ranges::any_of(shortlists_, &Shortlist::needs_torch);
+}
+
+Builds BuildSearch::candidates(std::string_view package, Channel channel) const {
+    Builds builds;
+    for (const auto& build : limits_.catalog().builds_of(package)) {
+        const auto is_answered = [&](const Request& request) { return answers(build, request); };
+        if (build.cuda && build.platform == limits_.platform() && is_on(build, channel) &&
+            std::ranges::all_of(requests_, is_answered))
+            builds.push_back(&build);
+    }
+    const auto merit_within_release = [&](const Build* build) {
+        const bool within_ceiling = !limits_.driver_cuda() || build->cuda <= limits_.driver_cuda();
+        const int number = (*build->cuda)[0] * 100 + (*build->cuda)[1];
+        return std::tuple(build->on_pypi, within_ceiling, within_ceiling ? number : -number);
+    };
+    std::ranges::stable_sort(builds, [&](const Build* one, const Build* other) {
+        const bool is_stable = one->status == Build::Status::stable;
+        if (is_stable != (other->status == Build::Status::stable)) return is_stable;
+        const auto order = pep440_order(one->version, other->version);
+        return order != 0 ? order > 0 : merit_within_release(one) > merit_within_release(other);
+    });
+    return builds;
+}
+
+std::vector<std::string> BuildSearch::companions_of(const Stack& stack) const {
+    std::set<std::string> required;
+    for (const Build* build : stack.others) {
+        for (const auto& requirement : build->requirements) {
+            if (is_torch_companion(requirement.name)) required.insert(requirement.name);
+        }
+    }
+    auto names = companions_;
+    for (const auto& name : required) add_once(names, name);
+    return names;
+}
+
+std::optional<Objection> BuildSearch::objection_with(const std::vector<std::string>& companions,
+                                                     const Build& build) const {
+    if (auto objection = limits_.objection_to(build, !companions.empty())) return objection;
+    if (!build.package->is_torch()) return std::nullopt;
+    for (const auto& name : companions) {
+        if (!build.goes_with(name))
+            return Objection{"wheel-not-published", msg("no {package} is known for it", {{"package", name}})};
+    }
+    for (const auto& request : requests_) {
+        if (auto objection = limits_.objection_to(*request.package)) return objection;
+    }
+    return std::nullopt;
+}
+
+std::optional<Objection> BuildSearch::objection_to(const Build& build) const {
+    return objection_with(companions_, build);
+}
+
+/// Another companion than the one that came out with this PyTorch is known to exist only on PyPI.
+bool BuildSearch::pins_can_be_had(const Build& build, const Build& torch) const {
+    return std::ranges::all_of(build.requirements, [&](const catalog::RequiredPackage& required) {
+        const auto pin = required.range.pin();
+        const auto refuses_it = [&](const Request& request) {
+            return request.package->name == required.name && !request.range.admits_some_build_of(*pin);
+        };
+        return !pin || !is_torch_companion(required.name) || pin == torch.goes_with(required.name) ||
+               (torch.on_pypi && std::ranges::none_of(requests_, refuses_it));
+    });
+}
+
+std::optional<Objection> BuildSearch::complete(Stack& stack) const {
+    const Build* torch = stack.torch;
+    for (const auto& list : shortlists_) {
+        if (stack.build_for(list.request) != torch) continue;
+        const auto found = std::ranges::find_if(list.builds, [&](const Build* build) {
+            return (torch == nullptr || (go_together(*build, *torch) && pins_can_be_had(*build, *torch))) &&
+                   std::ranges::all_of(stack.others, [&](const Build* other) { return go_together(*build, *other); });
+        });
+        if (found == list.builds.end())
+            return Objection{"package-cuda-mismatch",
+                             msg("no {package} goes with it here", {{"package", list.request.text()}})};
+        stack.others.push_back(*found);
+    }
+    return torch == nullptr ? std::nullopt : objection_with(companions_of(stack), *torch);
+}
+
+std::optional<Stack> BuildSearch::best(const std::vector<Channel>& channels, const Build* installed) const {
+    if (installed != nullptr && std::ranges::none_of(requests_, &Request::is_torchs)) {
+        Stack stack{.torch = installed, .keeps_torch = true};
+        if (!complete(stack)) return stack;
+    }
+    for (const Channel channel : channels) {
+        for (const Build* lead : wants_torch() ? candidates("torch", channel) : shortlists_.front().builds) {
+            auto stack = Stack::of(*lead);
+            if (!objection_to(*lead) && !complete(stack)) return stack;
+        }
+    }
+    return std::nullopt;
+}
+
+Install BuildSearch::install_of(const Build& build) const {
+    const auto request = std::ranges::find(requests_, build.package, &Request::package);
+    const auto release = request == requests_.end() ? std::nullopt : release_for(*request, build);
+    return {build.distribution, release.value_or(build.version).text(),
+            build.variant.empty() ? build.extra : build.variant};
+}
+
+Version BuildSearch::newest_python_for(const Build& build) const {
+    if (build.companions_last_python && !companions_.empty()) return *build.companions_last_python;
+    // A Python that only the index has files for is too new for most other packages.
+    const auto& pythons = build.pythons;
+    return pythons.size() > 1 && pythons.back() == build.index_only_python ? pythons.end()[-2] : pythons.back();
+}
+
+void BuildSearch::select_torch(const Stack& stack, Selection& selection) const {
+    const Build& torch = *stack.torch;
+    selection.items.push_back({install_of(torch), &torch});
+    for (const auto& name : companions_of(stack)) {
+        auto version = torch.goes_with(name);
+        for (const Build* other : stack.others) {
+            const auto* range = other->requirement_on(name);
+            if (range != nullptr && range->pin()) version = range->pin();
+        }
+        if (!version) continue;
+        const bool has_variants = limits_.catalog().package(name)->has_variants(*version);
+        selection.items.push_back({{name, version->text(), has_variants ? torch.variant : ""}, &torch});
+    }
+    for (const auto& [package, range, cuda] : requests_) {
+        if (package->released_with_torch && !package->is_companion())
+            add_pin(package->name, "==" + torch.goes_with(package->name).value_or(Version{}).text(), selection);
+    }
+}
+
+void BuildSearch::select_pins(const Build& build, const Stack& stack, Selection& selection) const {
+    const Version cuda = build.cuda.value_or(Version{});
+    const auto for_its_cuda = "-cu" + cuda.first(1).text();
+    const auto last = stack.torch == nullptr && !build.extra.empty() ? limits_.last_cudnn_for(build) : std::nullopt;
+    if (last) selection.last_cudnn = last;
+    if (last) add_pin("nvidia-cudnn" + for_its_cuda, "<" + Version{(*last)[0], (*last)[1] + 1}.text(), selection);
+    for (const auto& required : build.requirements) {
+        const auto is_it = [&](const Selection::Item& item) {
+            return item.build != nullptr && item.install.package == required.name;
+        };
+        if (std::ranges::none_of(selection.items, is_it))
+            add_pin(catalog::RequiredPackage{required.name, required.extra}.text(), required.range.text(), selection);
+    }
+    if (stack.torch == nullptr || build.extra.empty()) return;
+    for (const auto& tool : build.package->extra_tools) add_pin(tool + for_its_cuda, ">=" + cuda.text(), selection);
+}
+
+Selection BuildSearch::select(const Stack& stack) const {
+    Selection selection;
+    if (stack.torch != nullptr && (wants_torch() || !stack.keeps_torch)) select_torch(stack, selection);
+    const bool has_libraries = stack.torch != nullptr && stack.torch->pypi_needs_nvidia_wheels;
+    for (const Build* build : stack.others) {
+        Install install = install_of(*build);
+        // Beside PyTorch, an extra would only fight its pins for the same libraries.
+        const auto extra = has_libraries && !build->package->needs_extra ? "" : build->extra;
+        if (build->variant.empty()) install.variant = extra;
+        const bool is_open = build->is_a_series() && install.version == build->version.text();
+        const auto version = build->has_local_tag && !build->on_pypi ? install.tagged_version() : install.version;
+        const auto name = catalog::RequiredPackage{install.package, extra}.text();
+        selection.items.push_back({install, build, name + "==" + (is_open ? install.version + ".*" : version)});
+    }
+    for (const Build* build : stack.others) select_pins(*build, stack, selection);
+    return selection;
+}
+
+}  // namespace cuwhy::remedy

@@ -1,0 +1,41 @@
+#pragma once
+
+#include "catalog/builds.h"
+#include "model/finding.h"
+
+namespace cuwhy::remedy {
+
+using catalog::Build;
+using catalog::Builds;
+
+/// What the search has chosen to install.
+struct Selection {
+    struct Item {
+        Install install;
+        /// A companion has PyTorch's. Null for a pin, such as `numpy<2`.
+        const Build* build = nullptr;
+        /// `tool[cuda12]==0.6.2`. For PyTorch and its companions it depends on what is installed, and is empty here.
+        std::string requirement;
+    };
+
+    /// PyTorch's, if that is among them. There is always one.
+    [[nodiscard]] const Build& lead() const { return *items.front().build; }
+    /// Null unless it is among them.
+    [[nodiscard]] const Build* torch() const { return lead().package->is_torch() ? &lead() : nullptr; }
+    /// PyTorch, and then its companions.
+    [[nodiscard]] std::vector<Install> torchs_own() const {
+        std::vector<Install> installs;
+        for (const auto& item : items) {
+            if (item.requirement.empty()) installs.push_back(item.install);
+        }
+        return installs;
+    }
+
+    std::vector<Item> items;
+    /// The newest cuDNN that has code for the GPUs, where a pin keeps a later one out.
+    std::optional<Version> last_cudnn;
+    /// A requirement is left open, and the installer is to take the newest release that it can.
+    bool upgrades = false;
+};
+
+}  // namespace cuwhy::remedy
