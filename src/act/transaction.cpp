@@ -73,8 +73,6 @@ std::string Transaction::folder() const {
     return destination_.user_site ? gather::user_site_of(*host_, python_.executable) : python_.prefix;
 }
 
-InstallerRun Transaction::start_installer() const { return {preferences_->download_folder, store_.scratch()}; }
-
 Transaction::Forecast Transaction::foresee(InstallerRun& installer, const Fix& plan, const Contents& before) {
     if (const auto ending = installer.prepare(plan.commands); ending.stopped_short()) return {ending};
     const auto [ending, rehearsed] = installer.rehearse(plan.commands);
@@ -107,7 +105,7 @@ Transaction::Forecast Transaction::foresee(InstallerRun& installer, const Fix& p
 }
 
 Result Transaction::apply(Fix& plan) const {
-    auto installer = start_installer();
+    InstallerRun installer(preferences_->download_folder, store_.scratch());
     if (const auto setting = installer.misleading_setting(plan.commands); !setting.empty()) return misled_by(setting);
     const Contents before = contents();
     auto forecast = foresee(installer, plan, before);
@@ -173,7 +171,7 @@ Fix Transaction::plan_for(const remedy::Reversal& reversal, const Contents& now)
 }
 
 Result Transaction::undo(UndoRecord record, const Fix& plan) const {
-    auto installer = start_installer();
+    InstallerRun installer(preferences_->download_folder, store_.scratch());
     if (const auto setting = installer.misleading_setting(plan.commands); !setting.empty()) return misled_by(setting);
     if (went_wrong(installer.prepare(plan.commands)))
         return record.state == State::unfinished ? failed_half_way() : failed_harmlessly();

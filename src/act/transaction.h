@@ -47,7 +47,6 @@ private:
     [[nodiscard]] Result make(InstallerRun& installer, const Fix& plan, const Forecast& forecast,
                               const Contents& before) const;
     [[nodiscard]] Result roll_back(const UndoRecord& record) const;
-    [[nodiscard]] InstallerRun start_installer() const;
 
     const Host* host_;
     const remedy::Preferences* preferences_;

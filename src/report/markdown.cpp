@@ -10,13 +10,8 @@ namespace {
 /// Markdown has no table without a head, so it gets an empty one.
 std::string markdown_table(const std::vector<Page::Row>& rows) {
     const size_t columns = column_count(rows);
-    std::string head = "|";
-    std::string rule = "|";
-    for (size_t column = 0; column < columns; ++column) {
-        head += " |";
-        rule += "---|";
-    }
-    auto result = head + "\n" + rule;
+    auto result = join(std::vector<std::string>(columns + 1, "|"), " ") + "\n" +
+                  join(std::vector<std::string>(columns + 1, "|"), "---");
     for (const auto& row : rows) {
         // A heading goes over the names, which come last.
         result += "\n" + std::string(row.size() == 1 ? columns : 1, '|');
