@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <string>
 #include <string_view>
 
@@ -16,8 +17,8 @@ public:
     void check_limits() const;
 
 private:
-    ptrdiff_t depth_ = 0;
-    ptrdiff_t deepest_ = 0;
+    std::ptrdiff_t depth_ = 0;
+    std::ptrdiff_t deepest_ = 0;
     size_t keys_ = 0;
     size_t values_ = 0;
     bool in_string_ = false;

@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "base/unicode.h"
+#include "model/json_scan.h"
 #include "text/byte_search.h"
 #include "text/prefixes.h"
 
@@ -133,23 +134,11 @@ std::string without_envelope(std::string_view line) {
 /// The strings of a piece of JSON, each on its own line. A key stays in front of its value.
 std::string json_strings(std::string_view line) {
     std::string text;
-    for (size_t at = 0; at < line.size(); ++at) {
-        const auto rest = line.substr(at);
-        if (rest.starts_with('"')) {
-            if (rest.starts_with("\",")) {
-                text += '\n';
-                ++at;
-            }
-        } else if (!rest.starts_with('\\') || rest.size() < 2) {
-            text += line[at];
-        } else if (const auto unit =
-                       rest[1] == 'u' && rest.size() >= 6 ? to_int(rest.substr(2, 4), 16) : std::nullopt) {
-            append_character(text, static_cast<char32_t>(*unit));
-            at += 5;
-        } else {
-            const char escaped = line[++at];
-            text += escaped == 'n' || escaped == 'r' ? '\n' : (escaped == 't' ? ' ' : escaped);
-        }
+    while (!line.empty()) {
+        text += take_json_string(line);
+        if (!line.starts_with(',')) continue;
+        text += '\n';
+        line.remove_prefix(1);
     }
     return text;
 }
@@ -167,7 +156,7 @@ void Cleaner::clean(std::string_view line, const std::function<void(const CleanL
         return;
     }
     const auto text = json_strings(without_envelope(line));
-    for (const auto inner : words(text, "\n")) clean_plain(inner, visit);
+    for (const auto inner : words(text, "\r\n")) clean_plain(inner, visit);
 }
 
 void Cleaner::clean_plain(std::string_view line, const std::function<void(const CleanLine&)>& visit) {
