@@ -19,11 +19,11 @@ from support.standins import CU126, CU130, Package, fatbin, library
 from support.tools import CUWHY, ROOT
 
 LINUX, ARM, WINDOWS = "manylinux_2_28_x86_64", "manylinux_2_28_aarch64", "win_amd64"
-TABLES = ("addon-builds", "framework-builds", "pytorch-builds", "pytorch-companions")
-TORCH = dict(version="2.9.0", released="2025-10-15", variant="cu126", platform="linux-x86_64", python="3.10-3.13")
-TORCH |= dict(cubins=CU126.replace(" ", ","), min_glibc="2.28", where="pypi-default,index", status="stable")
-ORT = dict(framework="onnxruntime", package="onnxruntime-gpu", first_version="1.20", last_version="1.21", cuda="12.2")
+TORCH = dict(package="torch", version="2.9.0", released="2025-10-15", variant="cu126", cuda="12.6", python="3.10-3.13")
+TORCH |= dict(cubins=CU126.replace(" ", ","), min_glibc="2.28", where="pypi,index", goes_with="torchvision==0.24.0")
+ORT = dict(package="onnxruntime", distribution="onnxruntime-gpu", version="1.20", last_version="1.21", cuda="12.2")
 ORT |= dict(cudnn="9", python="?", cubins="?", ptx="?")
+UNREAD = dict.fromkeys(("cuda", "min_cc", "cubins", "ptx", "requires"), "?") | dict(where="pypi")
 
 
 class LikePyPI(http.server.BaseHTTPRequestHandler):
@@ -71,22 +71,18 @@ class Site:
             (folder / place).mkdir(parents=True)
         for name in ("torchvision", "torchaudio", "triton", "xformers"):
             (folder / "pypi" / name).mkdir()
-        for name in TABLES:
-            self.path(name).write_text((ROOT / f"data/{name}.tsv").read_text().partition("\n")[0] + "\n")
-        self.add("pytorch-builds", **TORCH)
-        self.add("pytorch-companions", torch="2.9.0", torchvision="0.24.0")
+        self.table = folder / "data/builds.tsv"
+        self.table.write_text((ROOT / "data/builds.tsv").read_text().partition("\n")[0] + "\n")
+        self.add(**TORCH)
 
-    def path(self, table):
-        return self.folder / f"data/{table}.tsv"
+    def add(self, **cells):
+        text = self.table.read_text()
+        row = dict.fromkeys(text.partition("\n")[0].split("\t"), "-") | dict(platform="linux-x86_64", source="docs")
+        self.table.write_text(text + "\t".join((row | cells).values()) + "\n")
 
-    def add(self, table, **cells):
-        text = self.path(table).read_text()
-        row = dict.fromkeys(text.partition("\n")[0].split("\t"), "-") | {"source": "docs"} | cells
-        self.path(table).write_text(text + "\t".join(row.values()) + "\n")
-
-    def rows(self, table, columns):
-        rows = csv.DictReader(self.path(table).read_text().splitlines(), delimiter="\t")
-        return [" ".join(row[column] for column in columns.split()) for row in rows]
+    def rows(self, package, columns):
+        rows = csv.DictReader(self.table.read_text().splitlines(), delimiter="\t")
+        return [" ".join(row[column] for column in columns.split()) for row in rows if row["package"] == package]
 
     def publish(self, package, pythons="cp312", platform=LINUX, place="pypi", abi=None, **flags):
         for python in pythons.split():
@@ -150,7 +146,7 @@ def vllm(version, torch, *containers, cuda=12):
 
 
 def test_a_row_is_filled_in_and_cut_where_its_releases_differ(site):
-    site.add("framework-builds", **ORT)
+    site.add(**ORT)
     site.publish(onnxruntime("1.20.0"), "cp39 cp310 cp312 cp313t")
     site.publish(onnxruntime("1.20.1"), "cp39 cp310 cp312")
     site.publish(onnxruntime("1.20.2"), yanked="broken")
@@ -161,72 +157,69 @@ def test_a_row_is_filled_in_and_cut_where_its_releases_differ(site):
     assert "python ? -> 3.9-3.10,3.12" in site.run("--only", "onnxruntime")
     assert site.state() == before
     site.update("onnxruntime")
-    assert site.rows(
-        "framework-builds", "first_version last_version releases python platforms min_glibc cubins ptx"
-    ) == [
+    assert site.rows("onnxruntime", "version last_version releases python platform min_glibc cubins ptx") == [
         "1.20 1.20 1.20.0,1.20.1 3.9-3.10,3.12 linux-x86_64 2.28 sm_70,sm_80 compute_80",
         "1.21 1.21 1.21.0 3.12 linux-x86_64,windows-x86_64 2.28 sm_70,sm_80 compute_80",
     ]
 
 
 def test_a_new_release_gets_what_its_wheel_says_and_doubts_the_rest(site):
-    site.add("framework-builds", **ORT)
+    site.add(**ORT)
     site.publish(onnxruntime("1.21.0"))
     site.publish(onnxruntime("1.22.0", "sm_75 sm_120a", cuda=13))
     site.update("onnxruntime")
-    assert site.rows("framework-builds", "first_version releases cuda cubins ptx unconfirmed_columns") == [
+    assert site.rows("onnxruntime", "version releases cuda cubins ptx unconfirmed_columns") == [
         "1.20 1.21.0 12.2 sm_70,sm_80 compute_80 -",
         "1.22 1.22.0 13 sm_75,sm_120a - cudnn",
     ]
 
 
 def test_a_release_goes_to_the_row_of_its_cuda(site):
-    site.add("framework-builds", **ORT | dict(first_version="1.17", last_version="1.18", cuda="11.8"))
-    site.add("framework-builds", **ORT | dict(first_version="1.17", last_version="1.18"))
+    site.add(**ORT | dict(version="1.17", last_version="1.18", cuda="11.8"))
+    site.add(**ORT | dict(version="1.17", last_version="1.18"))
     site.publish(onnxruntime("1.17.0", cuda=11, requires=("numpy>=1.21",)))
     site.update("onnxruntime")
-    assert site.rows("framework-builds", "cuda releases numpy_limit") == ["11.8 1.17.0 numpy<2", "12.2 - -"]
+    assert site.rows("onnxruntime", "cuda releases requires") == ["11.8 1.17.0 numpy<2", "12.2 - -"]
 
 
 def test_a_confirmed_cell_that_contradicts_a_wheel_is_rejected(site):
-    site.add("framework-builds", **ORT | dict(cubins="sm_60"))
+    site.add(**ORT | dict(cubins="sm_60"))
     wheel = site.publish(onnxruntime("1.20.0"))
+    site.add(package="vllm", version="0.6.0", **UNREAD)
     site.publish(vllm("0.6.0", "2.9.0", "sm_70"))
     before = site.state()
     output = site.run("--write", status=1)
-    assert (
-        f"framework-builds.tsv: onnxruntime-gpu 1.20 12.2: cubins is sm_60, but {wheel.name} has sm_70,sm_80" in output
-    )
+    assert f"onnxruntime-gpu 1.20 12.2: cubins is sm_60, but {wheel.name} has sm_70,sm_80" in output
     assert site.state() == before
     site.update("onnxruntime", "--trust-wheels")
-    assert site.rows("framework-builds", "cubins") == ["sm_70,sm_80"]
+    assert site.rows("onnxruntime", "cubins") == ["sm_70,sm_80"]
 
 
 def test_a_doubtful_cell_is_settled(site):
-    site.add("framework-builds", **ORT | dict(cubins="sm_60", unconfirmed_columns="cubins", source="docs,unconfirmed"))
+    site.add(**ORT | dict(cubins="sm_60", unconfirmed_columns="cubins", source="docs,unconfirmed"))
     site.publish(onnxruntime("1.20.0"))
     site.update("onnxruntime")
-    assert site.rows("framework-builds", "cubins unconfirmed_columns source") == ["sm_70,sm_80 - docs,pypi-wheels"]
+    assert site.rows("onnxruntime", "cubins unconfirmed_columns source") == ["sm_70,sm_80 - docs,pypi-wheels"]
 
 
 def test_tensorflow_has_no_cuda_on_arm_nor_on_windows_after_2_10(site):
     info = "build_info = {'cuda_version': '11.2', 'cuda_compute_capabilities': ['sm_35', 'compute_80']}"
     for minor, numpy in (("2.10", "numpy>=1.20"), ("2.11", "numpy<2,>=1.20")):
-        run = dict(framework="tensorflow", package="tensorflow", first_version=minor, last_version=minor)
-        site.add("framework-builds", **run, cuda="11.2", min_cc="3.5", cubins="?", ptx="?")
+        run = dict(package="tensorflow", version=minor, last_version=minor)
+        site.add(**run, cuda="11.2", min_cc="3.5", cubins="?", ptx="?")
         package = Package("tensorflow", f"{minor}.0", {"tensorflow/python/platform/build_info.py": info}, (numpy,))
         for platform in (LINUX, ARM, WINDOWS):
             site.publish(package, "cp310", platform)
     site.update("tensorflow")
-    assert site.rows("framework-builds", "platforms numpy_limit cubins ptx") == [
+    assert site.rows("tensorflow", "platform requires cubins ptx") == [
         "linux-x86_64,windows-x86_64 numpy<2 sm_35,sm_80 compute_80",
         "linux-x86_64 - sm_35,sm_80 compute_80",
     ]
 
 
 def test_a_jax_release_needs_all_its_packages(site):
-    run = dict(framework="jax", package="jax", first_version="0.5.0", last_version="0.5.3", cuda="12.1")
-    site.add("framework-builds", **run, extra="cuda12")
+    run = dict(package="jax", version="0.5.0", last_version="0.5.3", cuda="12.1")
+    site.add(**run, extra="cuda12")
     for version in ("0.5.0", "0.5.1"):
         site.publish(Package("jax", version), "py3", "any", abi="none")
         site.publish(Package("jaxlib", version), "cp311 cp312")
@@ -234,30 +227,44 @@ def test_a_jax_release_needs_all_its_packages(site):
     site.publish(Package("jax-cuda12-plugin", "0.5.1"), "cp312 cp313")
     site.publish(Package("jax-cuda13-plugin", "0.5.1"))
     assert "jax-cuda13-plugin is on PyPI" in site.update("jax")
-    assert site.rows("framework-builds", "releases python") == ["0.5.1 3.12"]
+    assert site.rows("jax", "releases python") == ["0.5.1 3.12"]
 
 
 def test_addons_are_read_once_for_each_torch(site):
-    site.add("addon-builds", package="flash-attn", version="2.8.3", platform="linux-x86_64", cuda="12", where="source")
+    site.add(package="vllm", version="0.9.0", **UNREAD)
     for package in (vllm("0.4.0", "2.1.0", "sm_70"), vllm("0.9.0", "2.7.0", "sm_70")):
         site.publish(package, "cp38", abi="abi3", requires_python=">=3.9,<3.13")
     site.publish(vllm("0.10.0", "2.7.0", "sm_52 compute_52", *["sm_70 sm_80"] * 5), "cp38", abi="abi3")
     site.publish(vllm("0.20.0", "2.11.0", "sm_75 compute_90", cuda=13), "cp310", abi="abi3")
     site.update("vllm")
-    assert site.rows("addon-builds", "version python torch companions cuda min_cc cubins ptx unconfirmed_columns") == [
-        "2.8.3 - - - 12 - - - -",
-        "0.9.0 3.9-3.12 ==2.7.0 torchvision 12 7.0 ? ? cuda,min_cc",
-        "0.10.0 3.8-3.13 ==2.7.0 torchvision 12 7.0 sm_70,sm_80 - -",
-        "0.20.0 3.10-3.13 ==2.11.0 torchvision 13 7.5 sm_75 compute_90 -",
+    assert site.rows("vllm", "version python requires cuda min_cc cubins ptx unconfirmed_columns") == [
+        "0.9.0 3.9-3.12 torch==2.7.0 torchvision 12 7.0 ? ? cuda,min_cc",
+        "0.10.0 3.8-3.13 torch==2.7.0 torchvision 12 7.0 sm_70,sm_80 - -",
+        "0.20.0 3.10-3.13 torch==2.11.0 torchvision 13 7.5 sm_75 compute_90 -",
     ]
     site.update("vllm", "--every-wheel")
-    assert site.rows("addon-builds", "version cubins unconfirmed_columns")[1] == "0.9.0 sm_70 -"
+    assert site.rows("vllm", "version cubins unconfirmed_columns")[0] == "0.9.0 sm_70 -"
     site.fetched.clear()
     site.run("--only", "vllm", "--every-wheel")
     assert site.fetched == []
 
 
+def test_a_new_package_needs_only_a_first_row(site):
+    site.add(package="fast-ops", version="1.0", **UNREAD)
+    site.add(package="flash-attn", version="2.8.3", cuda="12", where="source")
+    for version, targets in (("0.9", "sm_60"), ("1.0", "sm_70"), ("1.1", "sm_80 compute_90")):
+        files = {"fast_ops/kernels.so": code(targets)}
+        site.publish(Package("fast-ops", version, files, (f"torch>=2.{version[-1]}", "torchaudio>=2")))
+    site.update("fast-ops")
+    assert site.rows("fast-ops", "version python cuda cubins ptx requires") == [
+        "1.0 3.12 12 sm_70 - torch>=2.0 torchaudio",
+        "1.1 3.12 12 sm_80 compute_90 torch>=2.1 torchaudio",
+    ]
+    assert site.run("--only", "flash-attn") == "No difference.\n"
+
+
 def test_bitsandbytes_has_a_row_for_each_library(site):
+    site.add(package="bitsandbytes", version="0.48.0", **UNREAD | dict(cuda="11.8"))
     files = {
         f"bitsandbytes/libbitsandbytes_{name}.so": code(targets)
         for name, targets in (("cuda118", "sm_60"), ("cuda130", "sm_75"), ("rocm64", "sm_50"))
@@ -266,9 +273,9 @@ def test_bitsandbytes_has_a_row_for_each_library(site):
         Package("bitsandbytes", "0.48.0", files, ("torch<3,>=2.3",)), "py3", abi="none", requires_python=">=3.9"
     )
     site.update("bitsandbytes")
-    assert site.rows("addon-builds", "python torch cuda min_cc") == [
-        "3.9-3.13 >=2.3,<3 11.8 6.0",
-        "3.9-3.13 >=2.3,<3 13.0 7.5",
+    assert site.rows("bitsandbytes", "python requires cuda min_cc") == [
+        "3.9-3.13 torch>=2.3,<3 11.8 6.0",
+        "3.9-3.13 torch>=2.3,<3 13.0 7.5",
     ]
 
 
@@ -282,6 +289,7 @@ def publish_torch_2_10(site):
         site.publish(standins.companion("torchvision", version, torch))
     for version in ("3.6.0", "3.7.0"):
         site.publish(Package("triton", version))
+    site.publish(Package("xformers", "0.0.33", requires=("torch>=2.9.0",)))
 
 
 def test_a_new_torch_is_read_from_both_indexes(site):
@@ -291,26 +299,30 @@ def test_a_new_torch_is_read_from_both_indexes(site):
     columns = (
         "version released variant python python_free_threaded index_only_python ptx cudnn cuda_libs min_glibc where"
     )
-    assert site.rows("pytorch-builds", columns)[1:] == [
+    assert site.rows("torch", columns)[1:] == [
         "2.10.0 2026-01-21 cpu 3.12 - - - - - - index",
-        "2.10.0 2026-01-21 cu130 3.11-3.13 3.13t 3.13 compute_120 9.15.1 wheels 2.28 pypi-default,index",
+        "2.10.0 2026-01-21 cu130 3.11-3.13 3.13t 3.13 compute_120 9.15.1 wheels 2.28 pypi,index",
     ]
-    assert site.rows("pytorch-builds", "cubins")[2] == "sm_75,sm_80,sm_86,sm_90,sm_100,sm_120"
-    assert site.rows("pytorch-companions", "torch torchvision triton") == ["2.9.0 0.24.0 -", "2.10.0 0.25.0 3.6.0"]
+    assert site.rows("torch", "cubins")[2] == "sm_75,sm_80,sm_86,sm_90,sm_100,sm_120"
+    assert site.rows("torch", "cuda goes_with") == [
+        "12.6 torchvision==0.24.0 xformers==0.0.33",
+        "- torchvision==0.25.0 triton==3.6.0",
+        "13.0 torchvision==0.25.0 triton==3.6.0",
+    ]
 
 
 def test_an_unreachable_index_is_named_and_its_rows_stay(site, silent):
     publish_torch_2_10(site)
     site.torch_index, reachable = silent, site.torch_index
     assert f"PyTorch's index: rows left as they are; could not read {silent}" in site.update("torch")
-    assert site.rows("pytorch-builds", "variant python unconfirmed_columns") == [
+    assert site.rows("torch", "variant python unconfirmed_columns") == [
         "cu126 3.10-3.13 -",
         "cu130 3.11-3.12 where",
     ]
     site.torch_index = reachable
     site.update("torch")
-    assert site.rows("pytorch-builds", "variant python unconfirmed_columns")[1] == "cu130 3.11-3.13 -"
-    site.add("framework-builds", **ORT | dict(releases="1.20.0"))
+    assert site.rows("torch", "variant python unconfirmed_columns")[1] == "cu130 3.11-3.13 -"
+    site.add(**ORT | dict(releases="1.20.0"))
     before, site.pypi, site.torch_index = site.state(), silent, silent
     assert "onnxruntime-gpu: rows left as they are" in site.run("--write")
     assert site.state() == before
@@ -320,12 +332,12 @@ def test_a_torch_row_and_its_companion_are_held_to_their_wheels(site):
     site.publish(standins.torch("2.9.0+cu128", CU130, from_pypi=True))
     site.publish(standins.companion("torchvision", "0.24.0", "==2.8.0"))
     output = site.run("--only", "torch", status=1)
-    assert "pytorch-builds.tsv: 2.9.0 cu126 linux-x86_64: variant is cu126, but torch-2.9.0-" in output
-    assert "pytorch-companions.tsv: 2.9.0 -: torchvision is 0.24.0, but torchvision-0.24.0-" in output
+    assert "torch 2.9.0 cu126 linux-x86_64: variant is cu126, but torch-2.9.0-" in output
+    assert "torch 2.9.0 cu126 linux-x86_64: goes_with is torchvision==0.24.0, but torchvision-0.24.0-" in output
 
 
 def test_a_damaged_wheel_leaves_its_package_alone(site):
-    site.add("framework-builds", **ORT)
+    site.add(**ORT)
     site.publish(onnxruntime("1.20.0"))
     wheel = site.publish(onnxruntime("1.21.0"))
     wheel.write_bytes(wheel.read_bytes()[:500])
@@ -334,18 +346,27 @@ def test_a_damaged_wheel_leaves_its_package_alone(site):
     assert site.state() == before
 
 
-def test_a_failed_write_changes_no_table(site):
+def test_a_failed_write_leaves_the_table(site):
     publish_torch_2_10(site)
-    before, obstacle = site.state(), site.folder / "data/.pytorch-companions.tsv.new"
+    before, obstacle = site.state(), site.folder / "data/.builds.tsv.new"
     obstacle.mkdir()
     site.run("--only", "torch", "--write", status=2)
     obstacle.rmdir()
     assert site.state() == before
 
 
+def test_the_real_table_is_in_the_order_in_which_it_is_written():
+    check = (
+        "from tools.catalog.table import *; t = Table(Path('data/builds.tsv')); assert t.text() == t.path.read_text()"
+    )
+    subprocess.run([sys.executable, "-c", check], cwd=ROOT, check=True)
+
+
 def test_bad_input(site):
+    assert "has no row of vllm" in site.run("--only", "vllm", status=2)
+    site.add(package="vllm", version="0.6.0", **UNREAD)
     site.publish(vllm("0.6.0", "2.9.0", "sm_70"))
     assert "scan gave no report" in site.run("--only", "vllm", "--cuwhy", site.folder / "absent", status=2)
     assert "not an http or https address" in site.run("--pypi", "simple", status=2)
-    site.path("addon-builds").write_text(site.path("addon-builds").read_text() + "vllm\t1.0\n")
-    assert "addon-builds.tsv:2: not a row" in site.run(status=2)
+    site.table.write_text(site.table.read_text() + "vllm\t1.0\n")
+    assert "builds.tsv:4: not a row" in site.run(status=2)

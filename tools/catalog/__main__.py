@@ -5,15 +5,14 @@ import os
 import sys
 from pathlib import Path
 
-from . import addons, companions, framework_wheels, frameworks, pytorch
+from . import pytorch, releases, runs
 from .context import Context
-from .evidence import Judge
 from .index import Index
-from .table import LAYOUTS, BadTable, Table, write_together
+from .table import BadTable, Table, distribution, is_run, items
 from .wheels import Reader, ScannerFailed
 
 ROOT = Path(__file__).resolve().parents[2]
-NAMES = sorted(["torch", *framework_wheels.READERS, *(addon.package for addon in addons.ADDONS)])
+TORCH_INDEX = "https://download.pytorch.org/whl"
 
 
 def address(text: str) -> str:
@@ -23,70 +22,63 @@ def address(text: str) -> str:
 
 
 def parse_arguments() -> argparse.Namespace:
-    parser = argparse.ArgumentParser("python -m tools.catalog", description="Rebuild the frameworks' tables.")
+    parser = argparse.ArgumentParser("python -m tools.catalog", description="Rebuild data/builds.tsv.")
     add = parser.add_argument
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "cuwhy-catalog")
-    add("--write", action="store_true", help="change the tables; without it, only show the difference")
-    add("--only", action="append", default=[], choices=NAMES, help="just this one; repeatable")
+    add("--write", action="store_true", help="change the table; without it, only show the difference")
+    add("--only", action="append", default=[], metavar="NAME", help="just this package; repeatable")
     add("--every-wheel", action="store_true", help="read the GPU code of every release, not of a sample")
     add("--trust-wheels", action="store_true", help="let a wheel overrule a confirmed cell")
     add("--pypi", metavar="URL", type=address, default="https://pypi.org/simple", help="default: %(default)s")
-    add(
-        "--torch-index",
-        metavar="URL",
-        type=address,
-        default="https://download.pytorch.org/whl",
-        help="default: %(default)s",
-    )
-    add("--data", metavar="DIR", type=Path, default=ROOT / "data", help="the folder of the tables")
+    add("--torch-index", metavar="URL", type=address, default=TORCH_INDEX, help="default: %(default)s")
+    add("--data", metavar="DIR", type=Path, default=ROOT / "data", help="the folder of the table")
     add("--cache", metavar="DIR", type=Path, default=cache, help="where what was read from wheels is kept")
     add("--cuwhy", metavar="FILE", default=os.environ.get("CUWHY", str(ROOT / "build/cuwhy")), help="the scanner")
     return parser.parse_args()
 
 
-def rebuild(options: argparse.Namespace, tables: dict[str, Table]) -> Context:
-    builds = tables["pytorch-builds"]
-    context = Context(
-        pypi=Index(options.pypi),
-        torch_index=Index(options.torch_index),
-        reader=Reader(options.cache, options.cuwhy),
-        judge=Judge(options.trust_wheels),
-        newest_python=pytorch.newest_python(builds),
-        only=options.only,
-        every_wheel=options.every_wheel,
-    )
-    if context.wants("torch"):
-        pytorch.rebuild(context, builds)
-        companions.rebuild(context, tables["pytorch-companions"], builds)
-        context.newest_python = pytorch.newest_python(builds)
-    frameworks.rebuild(context, tables["framework-builds"])
-    addons.rebuild(context, tables["addon-builds"])
-    return context
+def rebuild(context: Context, package: str) -> None:
+    if package == "torch":
+        pytorch.rebuild(context)
+        return
+    rows = [row for row in context.table.of(package) if is_run(row) or items(row["where"]) in ([], ["pypi"])]
+    for name, as_runs in dict.fromkeys((distribution(row), is_run(row)) for row in rows):
+        own = [row for row in rows if (distribution(row), is_run(row)) == (name, as_runs)]
+        with context.attempt(name, own) as draft:
+            (runs if as_runs else releases).rebuild(context, draft)
+    runs.note_next_name(context, package)
 
 
 def run(options: argparse.Namespace) -> int:
-    tables = {name: Table(options.data, name) for name in LAYOUTS}
-    context = rebuild(options, tables)
-    changes = {table: lines for table in tables.values() if (lines := list(table.changes()))}
-    for line in (line for lines in changes.values() for line in lines):
+    table = Table(options.data / "builds.tsv")
+    context = Context(
+        table=table,
+        pypi=Index(options.pypi),
+        torch_index=Index(options.torch_index),
+        reader=Reader(options.cache, options.cuwhy),
+        newest_python=pytorch.newest_python(table),
+        every_wheel=options.every_wheel,
+        trust_wheels=options.trust_wheels,
+    )
+    packages = {row["package"] for row in table.rows}
+    if strangers := sorted({*options.only} - packages):
+        raise BadTable(f"{table.path} has no row of {strangers[0]}. Give it a first one")
+    # PyTorch first: its newest Python ends the others' open ranges.
+    for package in sorted({*options.only} or packages, key=lambda name: (name != "torch", name)):
+        rebuild(context, package)
+    changes = list(table.changes())
+    verdict = "overruled" if options.trust_wheels else "error"
+    contradictions = [f"{verdict}: {each}" for each in dict.fromkeys(context.contradictions)]
+    for line in changes + [f"note: {note}" for note in context.notes] + contradictions:
         print(line)
-    for note in context.notes:
-        print(f"note: {note}")
-    contradictions = dict.fromkeys(context.judge.contradictions)
-    for contradiction in contradictions:
-        print(f"{'overruled' if options.trust_wheels else 'error'}: {contradiction}")
     if contradictions and not options.trust_wheels:
         print("Nothing was written. Correct these cells, or take the wheels' values with --trust-wheels.")
         return 1
-    texts = {table.path: table.text() for table in changes}
-    if options.write:
-        write_together(texts)
-    count = sum(map(len, changes.values()))
-    print(
-        f"Rows that differ: {count}. {'Written' if options.write else 'Add --write to keep them'}."
-        if count
-        else "No difference."
-    )
+    text = table.text()
+    if options.write and changes:
+        table.write(text)
+    outcome = "Written" if options.write else "Add --write to keep them"
+    print(f"Rows that differ: {len(changes)}. {outcome}." if changes else "No difference.")
     return 0
 
 

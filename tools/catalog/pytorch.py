@@ -1,21 +1,22 @@
-"""pytorch-builds.tsv, from PyTorch's own index and from PyPI. No row is ever removed."""
+"""PyTorch, from its own index and from PyPI, and what each release goes with. No row is ever removed."""
 
+import functools
 import re
 from collections.abc import Iterator
 from urllib.parse import urlsplit
 
+from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
 from . import tags
-from .context import Context
-from .evidence import SOURCE, Evidence, arch_cells, doubt, settle
-from .index import PLATFORM_TAGS, WINDOWS, Releases, Wheel
-from .requirements import required
-from .table import NONE, UNKNOWN, BadTable, Row, Table, items, joined, numbers
+from .context import SOURCE, Context, doubt, doubts, settle
+from .index import LINUX, PLATFORM_TAGS, WINDOWS, Releases, Wheel
+from .layouts import layout_of, torch_variant
+from .table import NONE, UNKNOWN, BadTable, Row, Table, find, items, joined, numbers
 
 INDEX_SOURCE = "torch-index"
 VARIANT = r"cpu|cu\d+"
-BINDINGS = r"torch/lib/(libtorch_python\.so|torch_python\.dll)"
+COMPANIONS = ("torchvision", "torchaudio", "triton", "xformers")
 FIRST_TO_REBUILD = Version("2.0")
 """Older releases are closed, and their wheels are tagged and laid out in other ways."""
 LEAST_GLIBC = "2.17"
@@ -23,9 +24,9 @@ LEAST_GLIBC = "2.17"
 
 
 def newest_python(table: Table) -> tags.Python:
-    known = [python for row in table.rows for python in tags.cell_pythons(row["python"])]
+    known = [python for row in table.of("torch") for python in tags.cell_pythons(row["python"])]
     if not known:
-        raise BadTable(f"{table.path}: no row names a Python")
+        raise BadTable(f"{table.path}: no row of torch names a Python")
     return max(known)
 
 
@@ -34,57 +35,38 @@ def builds(releases: Releases) -> Iterator[tuple[Version, list[Wheel]]]:
         yield from ((version, files[each]) for each in PLATFORM_TAGS if each in files and version >= FIRST_TO_REBUILD)
 
 
-def variant_of(context: Context, wheel: Wheel) -> str:
-    text = context.reader.text(wheel, r"torch/version\.py")
-    match = re.search(r"""^cuda\b[^=\n]*= *['"](\d+)\.(\d+)""", text, re.MULTILINE)
-    return f"cu{match[1]}{match[2]}" if match else "cpu"
-
-
-def inside(context: Context, wheel: Wheel) -> dict[str, str]:
-    variant = variant_of(context, wheel)
-    if variant == "cpu":
-        return {"variant": variant, "cubins": NONE, "ptx": NONE}
-    reader = context.reader
-    targets = [target for member in reader.members(wheel, BINDINGS) for target in reader.arch_list(wheel, member)]
-    cells = {"variant": variant} | (arch_cells(targets) if targets else {})
-    for name, specifier in required(reader, wheel).items():
-        if name.startswith("nvidia-cudnn") and (pin := re.fullmatch(r"==(\d+\.\d+\.\d+)[.\d]*", str(specifier))):
-            cells["cudnn"] = pin[1]
-    return cells
-
-
-def new_row(context: Context, table: Table, wheel: Wheel, variant: str, source: str) -> Row:
-    row = table.blank(version=wheel.version.public, variant=variant, platform=wheel.platform, source=source)
-    row |= {"released": UNKNOWN, "local_tag": f"+{variant}", "status": "stable", "where": "index"}
+def new_row(context: Context, rows: list[Row], wheel: Wheel, variant: str, source: str) -> Row:
+    row = context.table.blank(package="torch", version=wheel.version.public, variant=variant, platform=wheel.platform)
+    row |= {"released": UNKNOWN, "local_tag": f"+{variant}", "status": "stable", "where": "index", "source": source}
     row["wheel_tag"] = max(tag.platform for tag in wheel.tags)
+    if siblings := [other for other in rows if other["version"] == row["version"]]:
+        sibling = find(siblings, variant=variant) or siblings[0]
+        row["goes_with"] = sibling["goes_with"]
+        row["requires"] = (find(siblings, platform=wheel.platform) or row)["requires"]
     if variant != "cpu":
-        in_wheels = any(name.startswith("nvidia-") for name in required(context.reader, wheel))
-        row |= dict.fromkeys(("cubins", "ptx", "cudnn"), UNKNOWN) | {"cuda_libs": "wheels" if in_wheels else "bundled"}
+        in_wheels = any(name.startswith("nvidia-") for name in context.reader.required(wheel))
+        row |= {"cuda": f"{variant[2:-1]}.{variant[-1]}", "cuda_libs": "wheels" if in_wheels else "bundled"}
+        row |= dict.fromkeys(("cubins", "ptx", "cudnn"), UNKNOWN)
+    rows.append(row)
     return row
 
 
-def listed(context: Context, wheels: list[Wheel]) -> dict[str, str]:
+def listed(context: Context, wheels: list[Wheel]) -> Row:
+    cells = context.listed(wheels)
     threaded = sorted(tags.pythons(wheels, context.newest_python, free_threaded=True))
-    glibc = NONE if wheels[0].platform == WINDOWS else max(LEAST_GLIBC, tags.glibc_cell(wheels), key=numbers)
-    return {
-        "python": tags.python_cell(tags.pythons(wheels, context.newest_python)),
+    return cells | {
         "python_free_threaded": joined([f"{major}.{minor}t" for major, minor in threaded]),
-        "min_glibc": glibc,
+        "min_glibc": NONE if wheels[0].platform == WINDOWS else max(LEAST_GLIBC, cells["min_glibc"], key=numbers),
     }
 
 
-def find(rows: list[Row], **cells: str) -> Row | None:
-    return next((row for row in rows if cells.items() <= row.items()), None)
-
-
-def check(context: Context, table: Table, row: Row, wheel: Wheel, source: str, *, newest: bool) -> None:
-    doubtful = UNKNOWN in (row["cubins"], row["ptx"]) or {"cubins", "ptx"} & {*items(row["unconfirmed_columns"])}
+def check(context: Context, row: Row, wheel: Wheel, source: str, *, newest: bool) -> None:
+    doubtful = UNKNOWN in (row["cubins"], row["ptx"]) or {"cubins", "ptx"} & {*doubts(row)}
     if newest or doubtful or context.every_wheel:
-        context.judge.weigh(table.label(row), row, Evidence(inside(context, wheel), wheel), source)
+        context.weigh(row, layout_of("torch").read(context.reader, wheel, row), wheel, source)
 
 
-def from_index(context: Context, table: Table, variant: str) -> None:
-    rows = [dict(row) for row in table.rows]
+def from_index(context: Context, rows: list[Row], variant: str) -> None:
     releases = context.torch_index.releases(f"{variant}/torch")
     for version, files in builds(releases):
         wheels = [wheel for wheel in files if wheel.version.local == variant]
@@ -92,13 +74,10 @@ def from_index(context: Context, table: Table, variant: str) -> None:
             continue
         row = find(rows, version=str(version), variant=variant, platform=wheels[0].platform)
         if not row:
-            row = new_row(context, table, wheels[-1], variant, INDEX_SOURCE)
+            row = new_row(context, rows, wheels[-1], variant, INDEX_SOURCE)
             doubt(row, "status")
-            rows.append(row)
-        where = joined([*items(row["where"]), "index"])
-        settle(row, listed(context, wheels) | {"where": where}, INDEX_SOURCE)
-        check(context, table, row, wheels[-1], INDEX_SOURCE, newest=version == max(releases))
-    table.replace(table.rows, rows)
+        settle(row, listed(context, wheels) | {"where": joined([*items(row["where"]), "index"])}, INDEX_SOURCE)
+        check(context, row, wheels[-1], INDEX_SOURCE, newest=version == max(releases))
 
 
 def add_pypi_pythons(context: Context, row: Row, wheels: list[Wheel]) -> None:
@@ -119,41 +98,79 @@ def add_pypi_pythons(context: Context, row: Row, wheels: list[Wheel]) -> None:
     settle(row, {column: value for column, value in widened.items() if value != row[column]})
 
 
-def from_pypi(context: Context, table: Table) -> None:
-    rows = [dict(row) for row in table.rows]
+def from_pypi(context: Context, rows: list[Row]) -> None:
     releases = context.pypi.releases("torch")
     for version, wheels in builds(releases):
         wheel = wheels[-1]
         key = {"version": str(version), "platform": wheel.platform}
-        row = find([row for row in rows if "pypi-default" in items(row["where"])], **key)
+        row = find([row for row in rows if "pypi" in items(row["where"])], **key)
         if not row:
-            variant = variant_of(context, wheel)
+            variant = torch_variant(context.reader, wheel)
             row = find(rows, **key, variant=variant)
             if not row:
-                row = new_row(context, table, wheel, variant, SOURCE)
+                row = new_row(context, rows, wheel, variant, SOURCE)
                 doubt(row, "where")
-                rows.append(row)
-            row["where"] = joined(["pypi-default", *items(row["where"])])
+            row["where"] = joined(["pypi", *items(row["where"])])
             settle(row, {"status": "stable"})
         add_pypi_pythons(context, row, wheels)
-        check(context, table, row, wheel, SOURCE, newest=version == max(releases))
+        check(context, row, wheel, SOURCE, newest=version == max(releases))
         if day := min(each.link.uploaded for each in wheels):
             for sibling in (each for each in rows if each["version"] == str(version)):
                 if sibling["released"] == UNKNOWN and re.fullmatch(VARIANT, sibling["variant"]):
                     settle(sibling, {"released": day})
-    table.replace(table.rows, rows)
 
 
-def variants(context: Context, table: Table) -> list[str]:
+def add_companions(context: Context, rows: list[Row]) -> None:
+    """A companion that a row names must admit it. One that it lacks is the newest that does."""
+    required = functools.cache(context.reader.required)
+
+    @functools.cache
+    def wheels_of(package: str) -> dict[str, Wheel]:
+        releases = reversed(context.pypi.releases(package).items())
+        return {str(version): files[LINUX][-1] for version, files in releases if LINUX in files}
+
+    def tie(torch: str, package: str, wheel: Wheel) -> tuple[SpecifierSet | None, Wheel]:
+        """The range that ties the two, and the wheel that states it: torch names its triton, the others their torch."""
+        owner = wheels_of("torch").get(torch) if package == "triton" else wheel
+        return (required(owner).get("triton" if package == "triton" else "torch"), owner) if owner else (None, wheel)
+
+    def fits(torch: str, package: str, wheel: Wheel) -> bool | None:
+        """None where no wheel says. An xformers that admits later releases was still compiled for only one."""
+        allowed, _ = tie(torch, package, wheel)
+        if not allowed:
+            return None
+        if (wheel.version if package == "triton" else torch) not in allowed:
+            return False
+        is_named = any([*numbers(clause.version), 0][:3] == numbers(torch) for clause in allowed)
+        return package != "xformers" or is_named or None
+
+    for row in (row for row in rows if Version(row["version"]) >= FIRST_TO_REBUILD):
+        torch = row["version"]
+        for package in COMPANIONS:
+            pins = dict(re.findall(r"(\S+)==(\S+)", row["goes_with"]))
+            named = wheels_of(package).get(pins.get(package, ""))
+            if package in pins and (not named or fits(torch, package, named) is not False):
+                continue
+            pins[package] = next((v for v, wheel in wheels_of(package).items() if fits(torch, package, wheel)), "")
+            cells = {"goes_with": " ".join(f"{name}=={pin}" for name, pin in pins.items() if pin) or NONE}
+            if named:
+                context.weigh(row, cells, tie(torch, package, named)[1])
+            elif pins[package]:
+                settle(row, cells)
+
+
+def variants(context: Context) -> list[str]:
     folders = [urlsplit(link.url).path.rstrip("/").rpartition("/")[2] for link in context.torch_index.links("")]
-    known = [row["variant"] for row in table.rows if Version(row["version"]) >= FIRST_TO_REBUILD]
+    known = [row["variant"] for row in context.table.of("torch") if Version(row["version"]) >= FIRST_TO_REBUILD]
     return sorted({name for name in folders + known if re.fullmatch(VARIANT, name)})
 
 
-def rebuild(context: Context, table: Table) -> None:
-    with context.attempt("PyTorch's index"):
-        for variant in variants(context, table):
-            with context.attempt(f"torch {variant}"):
-                from_index(context, table, variant)
-    with context.attempt("torch on PyPI"):
-        from_pypi(context, table)
+def rebuild(context: Context) -> None:
+    with context.attempt("PyTorch's index", []):
+        for variant in variants(context):
+            with context.attempt(f"torch {variant}", context.table.of("torch")) as rows:
+                from_index(context, rows, variant)
+    for subject, step in (("torch on PyPI", from_pypi), ("torch's companions", add_companions)):
+        with context.attempt(subject, context.table.of("torch")) as rows:
+            step(context, rows)
+    context.newest_python = newest_python(context.table)

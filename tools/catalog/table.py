@@ -1,9 +1,8 @@
-"""A table of data/: reading, ordering, comparing and writing it."""
+"""data/builds.tsv: reading, ordering, comparing and writing it."""
 
 import itertools
 import re
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator
 from pathlib import Path
 
 from packaging.version import Version
@@ -13,7 +12,7 @@ NONE, UNKNOWN = "-", "?"
 
 
 class BadTable(Exception):
-    """A table cannot be read, or would not hold together."""
+    """The table cannot be read, or would not hold together."""
 
 
 def numbers(text: str) -> list[int]:
@@ -28,84 +27,80 @@ def joined(values: list[str]) -> str:
     return ",".join(dict.fromkeys(values)) or NONE
 
 
-@dataclass(frozen=True)
-class Layout:
-    key: tuple[str, ...]
-    order: Callable[[Row], tuple[object, ...]]
+def find(rows: list[Row], **cells: str) -> Row | None:
+    return next((row for row in rows if cells.items() <= row.items()), None)
 
 
-LAYOUTS = {
-    "addon-builds": Layout(
-        ("package", "version", "platform", "cuda"),
-        lambda row: (row["package"], Version(row["version"]), row["platform"], numbers(row["cuda"])),
-    ),
-    "framework-builds": Layout(
-        ("package", "first_version", "cuda"),
-        lambda row: (row["framework"], numbers(row["first_version"]), numbers(row["cuda"]), row["package"]),
-    ),
-    "pytorch-builds": Layout(
-        ("version", "variant", "platform"),
-        lambda row: (numbers(row["version"]), numbers(row["variant"]), row["variant"], row["platform"]),
-    ),
-    "pytorch-companions": Layout(("torch", "variant"), lambda row: (numbers(row["torch"]), row["variant"])),
-}
+def distribution(row: Row) -> str:
+    return row["package"] if row["distribution"] == NONE else row["distribution"]
+
+
+def is_run(row: Row) -> bool:
+    return row["last_version"] != NONE
+
+
+def label(row: Row) -> str:
+    build = row["cuda"] if row["variant"] == NONE else row["variant"]
+    return " ".join([distribution(row), row["version"], build] + [row["platform"]] * (not is_run(row)))
+
+
+def order(row: Row) -> tuple[object, ...]:
+    build = numbers(row["cuda"]), row["variant"], row["distribution"]
+    return row["package"], Version(row["version"]), build, "" if is_run(row) else row["platform"]
 
 
 class Table:
-    def __init__(self, folder: Path, name: str) -> None:
-        self.path, self.layout = folder / f"{name}.tsv", LAYOUTS[name]
+    def __init__(self, path: Path) -> None:
+        self.path = path
         try:
-            header, *lines = self.path.read_text(encoding="utf-8-sig").splitlines() or [""]
+            header, *lines = path.read_text(encoding="utf-8-sig").splitlines() or [""]
         except (OSError, UnicodeError) as error:
-            raise BadTable(f"{self.path}: {error}") from error
+            raise BadTable(f"{path}: {error}") from error
         self.columns = header.split("\t")
         self.rows: list[Row] = []
         for number, line in enumerate(lines, start=2):
             try:
                 self.rows.append(dict(zip(self.columns, line.split("\t"), strict=True)))
-                self.layout.order(self.rows[-1])
+                order(self.rows[-1])
             except (ValueError, KeyError) as error:
-                raise BadTable(f"{self.path}:{number}: not a row of this table") from error
-        self.before = {self.label(row): dict(row) for row in self.rows}
+                raise BadTable(f"{path}:{number}: not a row of this table") from error
+        self.rows.sort(key=order)
+        self.before = {label(row): dict(row) for row in self.rows}
 
-    def label(self, row: Row) -> str:
-        return f"{self.path.name}: {' '.join(row[column] for column in self.layout.key)}"
+    def of(self, package: str) -> list[Row]:
+        return [row for row in self.rows if row["package"] == package]
 
     def blank(self, **cells: str) -> Row:
         return dict.fromkeys(self.columns, NONE) | cells
 
     def replace(self, old: list[Row], new: list[Row]) -> None:
-        self.rows = sorted([row for row in self.rows if row not in old] + new, key=self.layout.order)
+        gone = {*map(id, old)}
+        self.rows = sorted([row for row in self.rows if id(row) not in gone] + new, key=order)
 
     def changes(self) -> Iterator[str]:
-        after = {self.label(row): row for row in self.rows}
-        yield from (f"- {label}" for label in self.before if label not in after)
-        for label, row in after.items():
-            old = self.before.get(label)
+        after = {label(row): row for row in self.rows}
+        yield from (f"- {name}" for name in self.before if name not in after)
+        for name, row in after.items():
+            old = self.before.get(name)
             if old is None:
-                rest = (column for column in self.columns if column not in self.layout.key and row[column] != NONE)
-                yield f"+ {label}: " + " ".join(f"{column}={row[column]}" for column in rest)
+                yield f"+ {name}: " + "; ".join(f"{column} {cell}" for column, cell in row.items() if cell != NONE)
             elif old != row:
                 changed = (column for column in self.columns if old[column] != row[column])
-                yield f"~ {label}: " + "; ".join(f"{column} {old[column]} -> {row[column]}" for column in changed)
+                yield f"~ {name}: " + "; ".join(f"{column} {old[column]} -> {row[column]}" for column in changed)
 
     def text(self) -> str:
         for one, other in itertools.pairwise(self.rows):
-            if self.layout.order(one) == self.layout.order(other):
-                raise BadTable(f"{self.label(one)}: two rows have this key")
+            if order(one) == order(other):
+                raise BadTable(f"{label(one)}: two rows have this key")
         lines = [self.columns, *([row[column] for column in self.columns] for row in self.rows)]
         return "".join("\t".join(line) + "\n" for line in lines)
 
-
-def write_together(texts: dict[Path, str]) -> None:
-    """No table is replaced until every one has been written out in full."""
-    drafts = {path: path.with_name(f".{path.name}.new") for path in texts}
-    try:
-        for path, draft in drafts.items():
-            draft.write_text(texts[path], encoding="utf-8", newline="\n")
-        for path, draft in drafts.items():
-            draft.replace(path)
-    finally:
-        for draft in drafts.values():
+    def write(self, text: str) -> None:
+        """The table is not replaced until its successor has been written out in full."""
+        draft = self.path.with_name(f".{self.path.name}.new")
+        try:
+            draft.write_text(text, encoding="utf-8", newline="\n")
+            draft.replace(self.path)
+        finally:
             if draft.is_file():
                 draft.unlink()

@@ -18,9 +18,10 @@ from pathlib import Path
 from typing import TypeVar, cast
 
 from packaging.requirements import InvalidRequirement, Requirement
+from packaging.specifiers import SpecifierSet
 
 from . import web
-from .index import Wheel
+from .index import WINDOWS, Wheel
 
 T = TypeVar("T")
 CHUNK = 1 << 24
@@ -70,6 +71,21 @@ class Reader:
             with contextlib.suppress(InvalidRequirement):
                 found.append(Requirement(line))
         return found
+
+    def required(self, wheel: Wheel) -> dict[str, SpecifierSet]:
+        """What it requires on its own platform, with no extra."""
+        windows = wheel.platform == WINDOWS
+        machine = {
+            "extra": "",
+            "sys_platform": "win32" if windows else "linux",
+            "platform_system": "Windows" if windows else "Linux",
+            "platform_machine": "AMD64" if windows else wheel.platform.partition("-")[2],
+            # A fixed Python, so that the result does not depend on the one that runs this.
+            "python_version": "3.11",
+            "python_full_version": "3.11.0",
+        }
+        applying = (each for each in self.requirements(wheel) if not each.marker or each.marker.evaluate(machine))
+        return {each.name.lower(): each.specifier for each in applying}
 
     def code(self, wheel: Wheel, member: str) -> Code:
         def read() -> list[dict[str, object]]:

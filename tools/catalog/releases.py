@@ -1,0 +1,48 @@
+"""A package with a row for each release and platform, from its first row on."""
+
+import re
+
+from packaging.version import Version
+
+from .context import SOURCE, Context, doubt, settle
+from .index import PLATFORM_TAGS, Wheel
+from .layouts import layout_of
+from .table import NONE, UNKNOWN, Row, distribution, find
+
+READ = ("cuda", "min_cc", "cubins", "ptx")
+
+
+def requires(context: Context, wheel: Wheel) -> list[str]:
+    """Its torch, with the lower bound first, and torch's companions, with a version only where it is pinned."""
+    needs = context.reader.required(wheel)
+    ranges = {name: sorted(map(str, needs[name]), key=lambda clause: (clause[0] != ">", clause)) for name in needs}
+    words = [name + ",".join(ranges[name]) for name in ("torch", "torchvision", "torchaudio") if name in needs]
+    return [re.sub(r"^(torch(?:vision|audio))(?!==[\d.]+$).*", r"\1", word) for word in words]
+
+
+def rebuild(context: Context, rows: list[Row]) -> None:
+    """From the newest release down, so that an unread wheel has a neighbour with the same torch."""
+    old, layout = rows.copy(), layout_of(rows[0]["package"])
+    first = min(Version(row["version"]) for row in old)
+    neighbours: dict[tuple[str, ...], Row] = {}
+    rows.clear()
+    for version, files in reversed(context.pypi.releases(distribution(old[0])).items()):
+        for platform in PLATFORM_TAGS:
+            if platform not in files or version < first or not layout.has_cuda(version, platform):
+                continue
+            wheel = files[platform][-1]
+            needs = requires(context, wheel)
+            for cuda in layout.libraries(context.reader, wheel):
+                key = {"version": str(version), "platform": platform} | ({"cuda": cuda} if cuda else {})
+                fresh = {column: old[0][column] for column in ("package", "distribution", "where")}
+                fresh |= dict.fromkeys((*READ, "requires"), UNKNOWN) | key
+                row = find(old, **key) or context.table.blank(**fresh, source=SOURCE)
+                settle(row, context.listed(files[platform]))
+                neighbour = neighbours.setdefault((platform, cuda, *needs[:1]), row)
+                cells = layout.read(context.reader, wheel, row, cuda) if neighbour is row or context.every_wheel else {}
+                context.weigh(row, {"requires": " ".join(needs) or NONE} | cells, wheel)
+                for column in ("cuda", "min_cc"):
+                    if row[column] == UNKNOWN != neighbour[column]:
+                        row[column] = neighbour[column]
+                        doubt(row, column)
+                rows.append(row)
