@@ -12,6 +12,7 @@ option(CUWHY_SANITIZE "Build with ASan and UBSan" OFF)
 option(CUWHY_FUZZ "With the sanitizers and the tests, build the fuzzers too" OFF)
 option(CUWHY_WERROR "Treat warnings as errors" OFF)
 option(CUWHY_UNITY "Compile each folder as one file, which is several times as fast" ON)
+set(CUWHY_PACKER "" CACHE FILEPATH "For a cross build: cuwhy_pack from a build for this machine")
 
 include(cmake/layer.cmake)
 include(cmake/dependencies.cmake)
@@ -46,11 +47,12 @@ target_link_libraries(cuwhy_host PRIVATE $<$<BOOL:${WIN32}>:setupapi>)
 target_link_libraries(cuwhy_gather PRIVATE ${CMAKE_DL_LIBS} $<$<BOOL:${WIN32}>:setupapi>)
 
 include(cmake/generated.cmake)
+include(cmake/data.cmake)
 include(cmake/preload.cmake)
 target_compile_definitions(cuwhy_cli PRIVATE CUWHY_VERSION="${PROJECT_VERSION}")
 
 add_executable(cuwhy src/cli/main.cpp)
-target_link_libraries(cuwhy PRIVATE cuwhy_cli cuwhy_options)
+target_link_libraries(cuwhy PRIVATE cuwhy_cli cuwhy_data cuwhy_options)
 if(CMAKE_SYSTEM_NAME STREQUAL "Linux" AND NOT CUWHY_SANITIZE)
   # glibc stays dynamic: a fully static program cannot load the driver.
   target_link_options(cuwhy PRIVATE -static-libstdc++ -static-libgcc -Wl,--gc-sections $<$<CONFIG:Release>:-s>)

@@ -1,4 +1,4 @@
-# Sources that follow from the contents of folders, so that a new table or cause needs no entry in a list.
+# Sources that follow from the contents of folders, so that a new file needs no entry in a list.
 set(generated ${PROJECT_BINARY_DIR}/generated)
 
 # Defines `function`, which returns a list with one `entry` for each file. In it, NAME and TEXT stand for the file's.
@@ -6,9 +6,6 @@ function(cuwhy_embed target header function entry)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${ARGN})
   foreach(file ${ARGN})
     get_filename_component(name ${file} NAME)
-    if(file MATCHES "/data/([a-z]+/[^/]+)$")
-      set(name ${CMAKE_MATCH_1})
-    endif()
     string(MAKE_C_IDENTIFIER file_${name} id)
     file(READ ${file} hex HEX)
     string(REGEX REPLACE "(..)" "0x\\1," bytes "${hex}")
@@ -22,11 +19,6 @@ function(cuwhy_embed target header function entry)
        "#include \"@header@\"\nnamespace {\n@arrays@}\n@function@ { return {\n@entries@}; }\n")
   target_sources(${target} PRIVATE ${generated}/${stem}_files.cpp)
 endfunction()
-
-file(GLOB_RECURSE tables CONFIGURE_DEPENDS data/*)
-list(FILTER tables EXCLUDE REGEX "/(sources|private)\\.tsv$")
-cuwhy_embed(cuwhy_catalog catalog/table.h "std::vector<cuwhy::catalog::TableFile> cuwhy::catalog::embedded_tables()"
-            [[{"NAME", "data/NAME", TEXT}]] ${tables})
 
 cuwhy_embed(cuwhy_model model/redaction.h "std::vector<std::string_view> cuwhy::privacy_tables()"
             [[TEXT]] ${PROJECT_SOURCE_DIR}/data/private.tsv)
@@ -53,9 +45,3 @@ execute_process(COMMAND ${CMAKE_COMMAND} -E tar cf ${generated}/new.zip --format
 file(COPY_FILE ${generated}/new.zip ${generated}/translations.zip ONLY_IF_DIFFERENT)
 cuwhy_embed(cuwhy_cli cli/language.h "std::vector<std::string_view> cuwhy::cli::translation_archives()"
             [[TEXT]] ${generated}/translations.zip)
-
-file(GLOB causes CONFIGURE_DEPENDS src/diagnose/causes/*.cpp)
-list(TRANSFORM causes REPLACE "^.*/(.*)\\.cpp$" "CUWHY_CAUSE(\\1)")
-list(JOIN causes "\n" causes)
-file(CONFIGURE OUTPUT ${generated}/cause_list.inc @ONLY CONTENT "@causes@\n")
-target_include_directories(cuwhy_diagnose PRIVATE ${generated})

@@ -1,6 +1,6 @@
 file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)
 add_executable(unit_tests ${unit_sources})
-target_link_libraries(unit_tests PRIVATE cuwhy_cli cuwhy_options cuwhy_gtest)
+target_link_libraries(unit_tests PRIVATE cuwhy_cli cuwhy_data cuwhy_options cuwhy_gtest)
 target_link_options(unit_tests PRIVATE $<$<BOOL:${MINGW}>:-static>)
 # Optimising the tests themselves takes longer than running them.
 target_compile_options(unit_tests PRIVATE $<$<NOT:$<BOOL:${MSVC}>>:-O0>)
@@ -9,7 +9,7 @@ add_test(NAME unit COMMAND unit_tests)
 
 # It links only what a browser has, so a call to the machine from the engine does not link.
 add_executable(engine_tests engine/engine_test.cpp unit/main.cpp)
-target_link_libraries(engine_tests PRIVATE cuwhy_engine cuwhy_report cuwhy_options cuwhy_gtest)
+target_link_libraries(engine_tests PRIVATE cuwhy_engine cuwhy_data cuwhy_report cuwhy_options cuwhy_gtest)
 target_link_options(engine_tests PRIVATE $<$<BOOL:${MINGW}>:-static>)
 add_test(NAME engine COMMAND engine_tests)
 
@@ -28,6 +28,6 @@ if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
 endif()
 if(CUWHY_FUZZ)
   add_executable(fuzzer)
-  target_link_libraries(fuzzer PRIVATE fuzz_targets)
+  target_link_libraries(fuzzer PRIVATE fuzz_targets cuwhy_data)
   target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)
 endif()

@@ -66,7 +66,7 @@ const std::vector<T>& Table<T>::rows_with(const std::string& piece) const {
     if (!rows_.empty() || piece.empty() || parts_.size() >= kMostParts) return rows();
     const auto [part, is_new] = parts_.try_emplace(piece);
     if (!is_new) return part->second;
-    const auto files = embedded_tables();
+    const auto& files = embedded_tables();
     auto file = *std::ranges::find(files, T::kFile, &TableFile::name);
     const auto lines = lines_with(file.text, piece);
     file.text = lines;
@@ -80,7 +80,6 @@ template class Table<CudaRelease>;
 template class Table<DriverBranch>;
 template class Table<CudnnLine>;
 template class Table<ErrorCode>;
-template class Table<Signature>;
 
 Catalog::Catalog(const std::vector<TableFile>& overrides)
     : gpus(overrides),
@@ -89,20 +88,28 @@ Catalog::Catalog(const std::vector<TableFile>& overrides)
       driver_branches(overrides),
       cudnn_lines(overrides),
       error_codes(overrides),
-      signatures(overrides),
-      packages(overrides) {}
+      causes(overrides),
+      wordings(overrides),
+      packages(overrides),
+      has_a_sites_files(!overrides.empty()) {}
 
 std::vector<std::string> Catalog::file_names() {
-    std::vector<std::string> names;
-    for (auto& file : embedded_tables()) {
-        if (file.name.ends_with(".tsv")) names.push_back(std::move(file.name));
+    std::vector<std::string> names{"signatures.tsv"};
+    for (const auto& file : embedded_tables()) {
+        if (file.name.ends_with(".tsv")) names.push_back(file.name);
     }
     append(names, old_table_names());
     return names;
 }
 
+void Catalog::read_every_table() const {
+    std::ignore = std::tie(gpus.rows(), architectures.rows(), cuda_releases.rows(), driver_branches.rows(),
+                           cudnn_lines.rows(), error_codes.rows());
+    for (const auto& file : built_in_packages()) std::ignore = builds_of(file.name);
+}
+
 std::string Catalog::date() {
-    const auto files = embedded_tables();
+    const auto& files = embedded_tables();
     return std::string(trim(std::ranges::find(files, "DATE", &TableFile::name)->text));
 }
 

@@ -2,9 +2,11 @@
 
 #include <map>
 
+#include "catalog/causes.h"
 #include "catalog/package_table.h"
 #include "catalog/repair.h"
 #include "catalog/rows.h"
+#include "catalog/wordings.h"
 
 namespace cuwhy::catalog {
 
@@ -38,6 +40,9 @@ public:
     static std::vector<std::string> file_names();
     /// The day up to which the built-in tables were compiled.
     static std::string date();
+    /// So that a mistake in any of them is found.
+    void read_every_table() const;
+
     /// Says that something is newer than the tables.
     static Message does_not_reach(const Message& what);
 
@@ -60,7 +65,6 @@ public:
     [[nodiscard]] bool is_past_its_releases(const Package& installed) const;
     /// One of the run that has its release and its CUDA.
     [[nodiscard]] const Build* build_of(const Package& installed) const;
-    [[nodiscard]] static Repair repair_of(std::string_view cause);
     [[nodiscard]] const ErrorCode* error_code(std::string_view api, int code) const;
     [[nodiscard]] const ErrorCode* error_named(std::string_view name) const;
     /// The error whose message the text starts with.
@@ -72,8 +76,10 @@ public:
     Table<DriverBranch> driver_branches;
     Table<CudnnLine> cudnn_lines;
     Table<ErrorCode> error_codes;
-    Table<Signature> signatures;
+    Causes causes;
+    Wordings wordings;
     PackageTable packages;
+    bool has_a_sites_files;
 };
 
 }  // namespace cuwhy::catalog

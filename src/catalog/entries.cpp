@@ -156,6 +156,13 @@ bool Entry::flag() const {
     return content_ == "true";
 }
 
+size_t Entry::place_among(std::initializer_list<std::string_view> names) const {
+    const auto* const found = std::ranges::find(names, text());
+    if (found != names.end()) return static_cast<size_t>(found - names.begin());
+    const auto problem = msg("the value of \"{key}\" must be one of these:", {{"key", key_}});
+    throw InputError(at_line({file_->path, line_}, problem), {names.begin(), names.end()});
+}
+
 void Entry::reject() const {
     reject(msg("\"{value}\" is not a valid value for the key \"{key}\"",
                {{"value", is(Kind::list) || is(Kind::table) ? "..." : content_}, {"key", key_}}));

@@ -4,6 +4,7 @@
 #include <initializer_list>
 #include <memory>
 
+#include "base/message.h"
 #include "catalog/table.h"
 
 namespace cuwhy::catalog {
@@ -48,6 +49,12 @@ public:
         return value;
     }
 
+    /// The value of an enumeration whose names these are, in its order. Nothing where it is missing.
+    template <class Enum>
+    [[nodiscard]] std::optional<Enum> one_of(std::initializer_list<std::string_view> names) const {
+        return *this ? std::optional(static_cast<Enum>(place_among(names))) : std::nullopt;
+    }
+
     /// Says that this is no valid value for its key.
     [[noreturn]] void reject() const;
     [[noreturn]] void reject(Message problem) const;
@@ -58,6 +65,7 @@ private:
     /// Takes the first value off `bytes`.
     [[nodiscard]] Entry take(std::string_view& bytes) const;
     void expect(Kind kind) const;
+    [[nodiscard]] size_t place_among(std::initializer_list<std::string_view> names) const;
 
     std::shared_ptr<const File> file_;
     Kind kind_ = Kind::missing;

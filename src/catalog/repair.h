@@ -1,12 +1,10 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
-#include <string_view>
 
 namespace cuwhy::catalog {
 
-/// What the search for a fix needs to know of a cause.
+/// What the search for a fix needs to know of a cause: the key `cured_by` of its file.
 struct Repair {
     enum class By : uint8_t {
         other_build,       // one unlike that which failed; or whatever else its stage calls for
@@ -19,9 +17,6 @@ struct Repair {
         naming_the_index,  // in the command or in the requirements file
         a_gpu,             // until there is one, nothing can be probed
     };
-
-    /// As a cause's file spells it: `any-cuda-build`.
-    static std::optional<Repair> named(std::string_view text);
 
     [[nodiscard]] bool is(By way) const { return by == way; }
 

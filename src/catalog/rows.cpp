@@ -83,17 +83,4 @@ ErrorCode ErrorCode::read(const Row& row) {
             .symptom = std::string(row.text("symptom"))};
 }
 
-Signature Signature::read(const Row& row) {
-    constexpr std::array kKinds{"mention", "clue", "trace", "report", "failure"};
-    const auto* const kind = std::ranges::find(kKinds, row.text("kind"));
-    if (kind == kKinds.end()) row.reject("kind");
-    Signature signature{.symptom = std::string(row.text("symptom")),
-                        .kind = static_cast<Kind>(kind - kKinds.begin()),
-                        .printed_by = std::string(row.text("printed_by")),
-                        .pattern = row.required_text("pattern")};
-    for (auto rest = row.text("details"); !rest.empty(); rest = after(rest, " ;; "))
-        signature.details.emplace_back(before(rest, " ;; "));
-    return signature;
-}
-
 }  // namespace cuwhy::catalog

@@ -94,21 +94,4 @@ struct ErrorCode {
     std::string symptom;
 };
 
-struct Signature {
-    static constexpr std::string_view kFile = "signatures.tsv";
-    static Signature read(const Row& row);
-    [[nodiscard]] auto key() const { return std::tie(symptom, pattern); }
-
-    /// From the least to the most trusted, for the facts that it states.
-    enum class Kind : uint8_t { mention, clue, trace, report, failure };
-
-    /// Empty for a row that only states facts.
-    std::string symptom;
-    Kind kind = Kind::failure;
-    std::string printed_by;
-    std::string pattern;
-    /// Patterns that are looked for just after a match.
-    std::vector<std::string> details;
-};
-
 }  // namespace cuwhy::catalog

@@ -26,6 +26,7 @@ public:
     Row(const TableFile& file, int line, const std::vector<std::string>& columns, std::vector<std::string_view> cells)
         : file_(&file), line_(line), columns_(&columns), cells_(std::move(cells)) {}
 
+    [[nodiscard]] int line() const { return line_; }
     [[nodiscard]] std::string_view text(std::string_view column) const;
     [[nodiscard]] std::vector<std::string_view> list(std::string_view column) const;
     [[nodiscard]] bool is_unconfirmed(std::string_view column) const;
@@ -62,6 +63,6 @@ private:
 void for_each_row(const TableFile& file, const std::function<void(const Row&)>& visit);
 
 /// The tables of data/, embedded at build time.
-std::vector<TableFile> embedded_tables();
+const std::vector<TableFile>& embedded_tables();
 
 }  // namespace cuwhy::catalog

@@ -1,7 +1,7 @@
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/flags.h"
-#include "diagnose/cause.h"
+#include "catalog/catalog.h"
 
 namespace cuwhy::cli {
 namespace {
@@ -17,7 +17,8 @@ struct Completions {
 
 Completions all_completions() {
     Words causes;
-    for (const auto& cause : diagnose::all_causes()) causes.emplace_back(cause.id);
+    const catalog::Catalog built_in;
+    for (const auto& cause : built_in.causes.all()) causes.emplace_back(cause.id);
     Completions all{.values = {{"doc", causes}, {"--ignore", causes}, {"completions", completion_kinds()}}};
     Options unused;
     for (const auto& command : all_commands()) {

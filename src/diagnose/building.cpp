@@ -47,13 +47,6 @@ std::string arch_list(const Situation& situation) {
     return join(names, ";");
 }
 
-Fix set_arch_list(const Situation& situation) {
-    const auto list = arch_list(situation);
-    if (list.empty()) return {.summary = msg("list only the architectures of your GPUs in TORCH_CUDA_ARCH_LIST")};
-    return {.summary = msg("compile for your own GPUs only"),
-            .commands = {{Command::Kind::set, {"TORCH_CUDA_ARCH_LIST", list}}}};
-}
-
 bool is_visible(const Situation& situation, Capability capability) {
     return includes(visible_capabilities(situation), capability);
 }
@@ -63,13 +56,6 @@ Evidence toolkit_evidence(const Toolkit& toolkit) {
     if (toolkit.on_path) chosen_by = "PATH";
     if (toolkit.is_home) chosen_by = path::is_windows(toolkit.path) ? "CUDA_HOME, CUDA_PATH" : "CUDA_HOME";
     return {msg("Toolkit"), verbatim(toolkit.version.value_or().text() + ", " + toolkit.path), chosen_by};
-}
-
-std::vector<Evidence> targets_source(const Situation& situation) {
-    auto lines = all_gpus_evidence(situation);
-    if (const auto* list = situation.facts.variable("TORCH_CUDA_ARCH_LIST"))
-        lines.push_back({msg("Variable"), verbatim("TORCH_CUDA_ARCH_LIST=\"" + *list + "\""), ""});
-    return lines;
 }
 
 }  // namespace cuwhy::diagnose

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "diagnose/cause.h"
+#include "diagnose/diagnose.h"
 
 /// What the rules of `check --build` have in common.
 namespace cuwhy::diagnose {
@@ -14,13 +14,10 @@ std::vector<Capability> building_targets(const Situation& situation);
 CodeSet listed_targets(const Facts& facts);
 /// The value of TORCH_CUDA_ARCH_LIST for the visible GPUs.
 std::string arch_list(const Situation& situation);
-Fix set_arch_list(const Situation& situation);
 
 /// Whether this is a visible GPU's own architecture.
 bool is_visible(const Situation& situation, Capability capability);
 
 Evidence toolkit_evidence(const Toolkit& toolkit);
-/// Where a target comes from: the variable, or a GPU.
-std::vector<Evidence> targets_source(const Situation& situation);
 
 }  // namespace cuwhy::diagnose

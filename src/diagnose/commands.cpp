@@ -15,16 +15,6 @@ std::vector<std::string> index_words(Installer installer, const std::string& add
     return {installer == Installer::uv ? "--index" : "--index-url", address};
 }
 
-Command pip(const Situation& situation, std::vector<std::string> arguments, const std::string& index) {
-    const Python& python = situation.facts.python.value_or();
-    const Installer installer = python.has_pip ? Installer::pip : Installer::uv;
-    auto command = Command::of(pip_words(installer, python.executable, arguments.front()));
-    arguments.erase(arguments.begin());
-    append(command.words, std::move(arguments));
-    if (!index.empty()) append(command.words, index_words(installer, index));
-    return command;
-}
-
 std::vector<Command> create_with_conda(const std::string& tool, const std::string& folder,
                                        std::vector<std::string> packages) {
     auto create = Command::of({tool, "create", "--yes", "--prefix", folder});
@@ -38,28 +28,10 @@ Command as_root(std::vector<std::string> words) {
     return Command::of(std::move(words));
 }
 
-Command as_administrator(const Situation& situation, std::vector<std::string> words) {
-    return situation.facts.system.os.is(Os::windows) ? Command::of(std::move(words)) : as_root(std::move(words));
-}
-
-Command kernel_log(const Situation& situation) {
-    if (situation.has_windows_driver()) return Command::of({"nvidia-smi", "--query"});
-    return as_root({"journalctl", "--dmesg", "--grep", "NVRM"});
-}
-
 Fix show_only(const std::vector<std::string>& devices, Message summary) {
     return {.summary = std::move(summary),
             .commands = {{Command::Kind::set, {"CUDA_VISIBLE_DEVICES", join(devices, ",")}}},
             .remarks = {msg("This lasts until the shell is closed. To keep it, add the line to your start-up file.")}};
-}
-
-std::optional<Fix> show_free_gpus(const Situation& situation, bool (*is_taken)(const Gpu&)) {
-    std::vector<std::string> free;
-    for (const auto& judged : situation.gpus) {
-        if (!is_taken(judged.gpu) && !judged.is_unusable() && !judged.gpu.uuid.empty()) free.push_back(judged.gpu.uuid);
-    }
-    if (free.empty()) return std::nullopt;
-    return show_only(free, msg("use a GPU that is free"));
 }
 
 }  // namespace cuwhy::diagnose

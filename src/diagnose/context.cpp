@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "diagnose/evidence.h"
+#include "base/path.h"
 
 namespace cuwhy::diagnose {
 namespace {
@@ -30,20 +31,10 @@ bool driver_lists_gpu(const Situation& situation) {
 
 bool nvidia_is_mentioned(const Situation& situation) { return situation.facts.gpus || situation.facts.driver.version; }
 
-bool driver_is_known_to_work(const Situation& situation) {
-    return !situation.facts.hearsay && situation.driver_works();
-}
-
 bool driver_failed(const Situation& situation) {
     const auto outcome = situation.facts.driver.libcuda.outcome;
     return outcome == DriverCall::Outcome::refused ||
            (outcome == DriverCall::Outcome::answered && !situation.driver_works());
-}
-
-bool is_switched_off(const Situation& situation) {
-    const Driver& driver = situation.facts.driver;
-    const bool is_installed = driver.kernel.module_files || driver.libraries || !driver.kernel.blacklisted_by.empty();
-    return situation.facts.gpus.is_absent() && !driver.kernel.blacklisted_in.empty() && is_installed;
 }
 
 bool was_refused_every_gpu(const Situation& situation) {
@@ -51,26 +42,6 @@ bool was_refused_every_gpu(const Situation& situation) {
     const DriverCall& call = situation.facts.driver.libcuda;
     const bool found_none = call.outcome == DriverCall::Outcome::answered || call.code == 100 || call.code == 304;
     return driver_failed(situation) && found_none && !driver_lists_gpu(situation);
-}
-
-bool has_one_architecture(const Situation& situation) {
-    return std::ranges::all_of(situation.gpus, [&](const JudgedGpu& judged) {
-        return judged.gpu.capability.value() == situation.gpus.front().gpu.capability.value();
-    });
-}
-
-const Gpu* undriven_gpu_that(const Situation& situation, bool catalog::Architecture::* needs) {
-    if (!situation.facts.gpus) return nullptr;
-    for (const auto& gpu : *situation.facts.gpus) {
-        const auto* architecture = gpu.capability ? situation.catalog.architecture(*gpu.capability) : nullptr;
-        if (gpu.driven || architecture == nullptr || !(architecture->*needs) || gpu.kernel_driver == "vfio-pci")
-            continue;
-        // Outside its branches, neither kind has the GPU.
-        if (!situation.driver_branch) return &gpu;
-        const int branch = *situation.driver_branch;
-        if (branch >= architecture->first_branch && branch <= architecture->last_branch.value_or(branch)) return &gpu;
-    }
-    return nullptr;
 }
 
 const Package* package_like(const Situation& situation, std::string_view name) {
@@ -84,7 +55,7 @@ const Package* package_like(const Situation& situation, std::string_view name) {
 }
 
 bool is_about_torch(const Situation& situation, const Symptom& symptom) {
-    if (symptom.value("printed_by") == "pytorch") return true;
+    if (symptom.is_from("pytorch")) return true;
     if (!symptom.extension.empty()) return false;
     // PyTorch words every error this way, and a short paste may have nothing else of it.
     const auto is_named = [&](std::string_view name) {
@@ -111,9 +82,50 @@ Message the_gpu(const Situation& situation) {
     return gpu == nullptr ? msg("GPU") : gpu_name(*gpu);
 }
 
-void show_machine(const Situation& situation, Finding& finding) {
-    append(finding.evidence, all_gpus_evidence(situation));
-    append(finding.evidence, driver_evidence(situation));
+bool brings_own_cuda(const Situation& situation) {
+    const Package* torch = situation.torch;
+    if (torch == nullptr && situation.framework != nullptr) {
+        const auto is_from_wheel = [](const loader::Load& load) {
+            return cuda_part_of(path::filename(load.name)).empty() ||
+                   (load.was_found() && contains(replace_all(load.trail.back().path, "\\", "/"), "/nvidia/"));
+        };
+        return std::ranges::all_of(situation.loads, is_from_wheel);
+    }
+    if (torch == nullptr) return true;
+    return situation.torch_row != nullptr || !torch->variant().empty() || torch->installer == Installer::conda ||
+           !torch->backend.is(Backend::cuda);
+}
+
+bool is_beside_a_cuda_build(const Situation& situation) {
+    return std::ranges::any_of(situation.facts.packages.value_or(), [&](const Package& other) {
+        return &other != situation.framework && other.is_framework() && other.backend.is(Backend::cuda);
+    });
+}
+
+const Scheduler* scheduler_of(const Facts& facts) {
+    const auto* const found = std::ranges::find_if(
+        kSchedulers, [&](const Scheduler& one) { return facts.variable(one.job_variable) != nullptr; });
+    return found == kSchedulers.end() ? nullptr : found;
+}
+
+bool is_given_gpus(const Facts& facts) {
+    const Scheduler* scheduler = scheduler_of(facts);
+    return scheduler != nullptr && std::ranges::any_of(words(scheduler->gpu_variables), [&](std::string_view name) {
+               return facts.variable(name) != nullptr;
+           });
+}
+
+std::string_view cause_of(catalog::Obstacle obstacle) {
+    using catalog::Obstacle;
+    switch (obstacle) {
+        case Obstacle::gpu_newer:
+        case Obstacle::ptx_predates_gpu: return "gpu-newer-than-build";
+        case Obstacle::gpu_older: return "gpu-older-than-build";
+        case Obstacle::ptx_too_new: return "driver-too-old-for-ptx";
+        case Obstacle::packed_too_new:
+        case Obstacle::driver_too_old: return "driver-too-old";
+        default: return "gpu-missing-from-build";
+    }
 }
 
 }  // namespace cuwhy::diagnose

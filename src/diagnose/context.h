@@ -1,6 +1,7 @@
 #pragma once
 
-#include "diagnose/cause.h"
+#include "diagnose/diagnose.h"
+#include "model/variables.h"
 
 /// Questions that several rules ask of what stands around a symptom.
 namespace cuwhy::diagnose {
@@ -13,20 +14,12 @@ bool gpu_was_reached(const Situation& situation);
 bool driver_lists_gpu(const Situation& situation);
 /// An NVIDIA GPU or its driver is so much as named.
 bool nvidia_is_mentioned(const Situation& situation);
-/// Here the driver was called, and no text is needed to know how it is.
-bool driver_is_known_to_work(const Situation& situation);
 
 /// The driver API was asked here, and gave no GPU.
 bool driver_failed(const Situation& situation);
 /// The driver runs, and shows this process none of its GPUs.
 bool was_refused_every_gpu(const Situation& situation);
-/// There is no GPU on the bus, and a driver that is installed is barred from loading.
-bool is_switched_off(const Situation& situation);
-/// The first GPU that the loaded driver has not taken, and whose architecture has this need.
-const Gpu* undriven_gpu_that(const Situation& situation, bool catalog::Architecture::* needs);
 
-/// Then what a driver lacks for one of the GPUs, it lacks for all.
-bool has_one_architecture(const Situation& situation);
 
 /// The first package that is this one, or one of its flavours such as `tensorflow-gpu`.
 const Package* package_like(const Situation& situation, std::string_view name);
@@ -38,7 +31,17 @@ const Gpu* known_gpu(const Situation& situation);
 /// Its name, or just "GPU".
 Message the_gpu(const Situation& situation);
 
-/// Adds the GPU and the driver to the evidence, where they are known.
-void show_machine(const Situation& situation, Finding& finding);
+
+/// Whether the framework has its own CUDA libraries, so that no toolkit matters to it.
+bool brings_own_cuda(const Situation& situation);
+/// Another framework here has CUDA, so this one may be only a dependency that nobody wants on the GPU.
+bool is_beside_a_cuda_build(const Situation& situation);
+
+/// That of the job which this shell is in; null outside a job.
+const Scheduler* scheduler_of(const Facts& facts);
+bool is_given_gpus(const Facts& facts);
+
+/// The id of the cause that an obstacle belongs to.
+std::string_view cause_of(catalog::Obstacle obstacle);
 
 }  // namespace cuwhy::diagnose

@@ -100,4 +100,49 @@ Evidence call_evidence(const DriverCall& call) {
     return {msg("Driver"), text(), call.library};
 }
 
+Evidence symptom_evidence(const Symptom& symptom) {
+    const auto text = symptom.count == 1
+                          ? verbatim(symptom.text)
+                          : msg("{text} (seen {count} times)", {{"text", symptom.text}, {"count", symptom.count}});
+    return {msg("Seen"), text, symptom.source};
+}
+
+std::vector<Evidence> kernel_evidence(const Situation& situation, std::string_view id) {
+    const Symptom* told = situation.kernel_told(id).first;
+    if (told == nullptr) return {};
+    return {{msg("Kernel"), verbatim(told->text), told->source}};
+}
+
+std::vector<Evidence> holders_evidence(const Situation& situation) {
+    std::vector<Evidence> lines;
+    for (const auto& gpu : situation.facts.gpus.value_or()) {
+        const auto holder = gpu.kernel_driver.empty() ? msg("no kernel driver has taken it")
+                                                      : msg("its kernel driver is {name}", {{"name", gpu.kernel_driver}});
+        append(lines, {gpu_evidence(situation, gpu), {{}, holder, gpu.source}});
+    }
+    return lines;
+}
+
+std::vector<Evidence> usability_evidence(const Situation& situation) {
+    std::vector<Evidence> lines;
+    for (const auto& judged : situation.gpus) {
+        lines.push_back(gpu_evidence(situation, judged.gpu));
+        lines.push_back({{}, judged.is_unusable() ? msg("cannot be used") : msg("can be used"), ""});
+        if (judged.gpu.probe.failed()) lines.push_back(call_evidence(judged.gpu.probe));
+    }
+    return lines;
+}
+
+std::vector<Evidence> other_torches_evidence(const Facts& facts) {
+    std::vector<Evidence> lines;
+    std::vector<std::string> seen;
+    for (const auto& other : facts.other_pythons) {
+        if (!other.torch || includes(seen, other.executable)) continue;
+        seen.push_back(other.executable);
+        const std::vector<Argument> names{{"version", other.torch->full_text()}, {"python", other.executable}};
+        lines.push_back({verbatim("PyTorch"), msg("{version} for {python}", names), ""});
+    }
+    return lines;
+}
+
 }  // namespace cuwhy::diagnose

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "diagnose/cause.h"
+#include "diagnose/diagnose.h"
 
 /// The lines of proof that several rules share.
 namespace cuwhy::diagnose {
@@ -21,6 +21,16 @@ Evidence targets_evidence(const Situation& situation);
 std::vector<Evidence> driver_evidence(const Situation& situation);
 std::vector<Evidence> python_evidence(const Facts& facts);
 Evidence call_evidence(const DriverCall& call);
+
+Evidence symptom_evidence(const Symptom& symptom);
+/// What the kernel log says under this id, if anything.
+std::vector<Evidence> kernel_evidence(const Situation& situation, std::string_view id);
+/// Each GPU, with the kernel driver that has it.
+std::vector<Evidence> holders_evidence(const Situation& situation);
+/// Each visible GPU, with whether it can be used.
+std::vector<Evidence> usability_evidence(const Situation& situation);
+/// The PyTorch of each other interpreter.
+std::vector<Evidence> other_torches_evidence(const Facts& facts);
 
 /// A path as seen from the folder that has the package: `torch/version.py`.
 std::string within(const Package& package, const std::string& path);

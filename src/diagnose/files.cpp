@@ -1,7 +1,7 @@
 #include "diagnose/files.h"
 
 #include "base/text.h"
-#include "diagnose/build_findings.h"
+#include "diagnose/context.h"
 #include "resolve/coverage.h"
 
 namespace cuwhy::diagnose {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "diagnose/cause.h"
+#include "diagnose/diagnose.h"
 #include "model/answers.h"
 
 namespace cuwhy::diagnose {

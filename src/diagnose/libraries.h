@@ -1,6 +1,6 @@
 #pragma once
 
-#include "diagnose/cause.h"
+#include "diagnose/diagnose.h"
 
 namespace cuwhy::diagnose {
 

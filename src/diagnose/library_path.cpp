@@ -4,7 +4,8 @@
 
 #include "base/path.h"
 #include "base/text.h"
-#include "diagnose/build_findings.h"
+#include "diagnose/context.h"
+#include "diagnose/evaluator.h"
 
 namespace cuwhy::diagnose {
 namespace {
@@ -30,7 +31,8 @@ Message folders_tried(const Situation& situation, std::span<const loader::Search
     return msg("{folders} and {count} more", {{"folders", join(folders, ", ")}, {"count", more}});
 }
 
-/// Who asked, and every folder that was tried, in order.
+}  // namespace
+
 std::vector<Evidence> trail_evidence(const Situation& situation, const loader::Load& load) {
     const Package& package = *situation.framework;
     std::vector<Evidence> lines;
@@ -52,18 +54,6 @@ std::vector<Evidence> trail_evidence(const Situation& situation, const loader::L
     return lines;
 }
 
-Message how_it_shows(const Situation& situation, Need need) {
-    const std::vector<Argument> names{framework_name(situation)};
-    if (need == Need::start)
-        return situation.views(Framework::program) ? msg("{framework} does not start.", names)
-                                                   : msg("Importing {framework} fails.", names);
-    if (need == Need::gpu) return how_fallback_shows(situation);
-    return need == Need::work ? msg("{framework} starts, and fails when it first needs this on the GPU.", names)
-                              : msg("Only the operations that need this fail.");
-}
-
-}  // namespace
-
 std::vector<loader::Repair> repairs_for(const Situation& situation) {
     if (situation.plan == nullptr) return {};
     loader::RecordedFiles files(situation.facts.linking);
@@ -72,28 +62,6 @@ std::vector<loader::Repair> repairs_for(const Situation& situation) {
 
 bool is_enough(const loader::Repair& repair) {
     return std::ranges::all_of(repair.failures, [](const loader::Load& load) { return load.need >= Need::part; });
-}
-
-Finding load_finding(const Situation& situation, const std::vector<loader::Load>& failures) {
-    const loader::Load& worst = *std::ranges::min_element(failures, {}, &loader::Load::need);
-    Finding finding{.severity = worst.need >= Need::part ? Severity::warning : Severity::error,
-                    .subject = situation.framework->name,
-                    .evidence = {package_evidence(*situation.framework)},
-                    .explanation = {how_it_shows(situation, worst.need)},
-                    .stands_alone = worst.need == Need::start};
-    append(finding.evidence, trail_evidence(situation, worst));
-    const bool on_windows = situation.facts.linking.setup.is_windows();
-    if (on_windows && !worst.was_found())
-        finding.explanation.push_back(
-            msg("Windows calls this error 126, or \"DLL load failed\". Its message names the file that asked, not the "
-                "one that is missing."));
-    if (!situation.facts.linking.variables_known) {
-        finding.severity = Severity::warning;
-        finding.certainty = Certainty::possible;
-        finding.explanation.push_back(msg("That is without {variable}, which this system may set when it runs.",
-                                          {{"variable", on_windows ? "PATH" : "LD_LIBRARY_PATH"}}));
-    }
-    return finding;
 }
 
 Fix take_off_path(const Facts& facts, const std::vector<std::string>& entries) {
@@ -131,14 +99,8 @@ Fix put_on_path(Message summary, const std::vector<std::string>& folders) {
             .remarks = {msg("This lasts until the shell is closed. To keep it, add it to your start-up file.")}};
 }
 
-Fix install_visual_cpp_runtime() {
-    return {.summary = msg("install the Microsoft Visual C++ Redistributable"),
-            .remarks = {msg("Get it from https://aka.ms/vs/17/release/vc_redist.x64.exe. This needs an administrator. "
-                            "Never take a single DLL from a download site.")}};
-}
-
 std::optional<Fix> fix_for_windows_part(const Situation& situation, const std::string& file) {
-    if (is_visual_cpp_runtime(file)) return install_visual_cpp_runtime();
+    if (is_visual_cpp_runtime(file)) return shared_fix("visual-cpp-runtime", situation);
     if (!lower(file).starts_with("libomp140") || situation.torch == nullptr ||
         situation.torch->version.value_or().up_to(3).text() != "2.4.0")
         return std::nullopt;
@@ -150,15 +112,6 @@ std::optional<Fix> fix_for_windows_part(const Situation& situation, const std::s
 const DriverLibrary* loaded_driver_library(const Situation& situation) {
     const auto& libraries = situation.facts.driver.libraries;
     return libraries && libraries->front().via != Via::path ? &libraries->front() : nullptr;
-}
-
-Evidence driver_library_evidence(const DriverLibrary& library) {
-    return {verbatim("libcuda"), verbatim(library.real_path), name_of(library.via)};
-}
-
-std::optional<Fix> pass_over(const Situation& situation, const DriverLibrary& library) {
-    if (library.via != Via::library_path && library.via != Via::preload) return std::nullopt;
-    return take_off_path(situation.facts, {library.entry});
 }
 
 }  // namespace cuwhy::diagnose

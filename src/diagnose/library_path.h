@@ -1,6 +1,6 @@
 #pragma once
 
-#include "diagnose/cause.h"
+#include "diagnose/diagnose.h"
 #include "loader/repairs.h"
 
 /// What the rules about the loader have in common.
@@ -11,19 +11,16 @@ std::vector<loader::Repair> repairs_for(const Situation& situation);
 /// What still fails after it matters only to some operations.
 bool is_enough(const loader::Repair& repair);
 
-/// With the weight of the worst of these failures, and how it shows.
-Finding load_finding(const Situation& situation, const std::vector<loader::Load>& failures);
+
+/// Who asked, and every folder that was tried, in order.
+std::vector<Evidence> trail_evidence(const Situation& situation, const loader::Load& load);
 
 Fix take_off_path(const Facts& facts, const std::vector<std::string>& entries);
 Fix put_on_path(Message summary, const std::vector<std::string>& folders);
 
 /// The libcuda.so.1 that programs get; null when none was found.
 const DriverLibrary* loaded_driver_library(const Situation& situation);
-Evidence driver_library_evidence(const DriverLibrary& library);
-/// How to stop the loader from taking it. Nothing when no variable leads to it.
-std::optional<Fix> pass_over(const Situation& situation, const DriverLibrary& library);
 
-Fix install_visual_cpp_runtime();
 /// For a DLL that neither a wheel nor a toolkit brings.
 std::optional<Fix> fix_for_windows_part(const Situation& situation, const std::string& file);
 

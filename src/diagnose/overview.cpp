@@ -2,7 +2,7 @@
 
 #include "base/path.h"
 #include "base/text.h"
-#include "diagnose/build_findings.h"
+#include "diagnose/context.h"
 #include "diagnose/building.h"
 #include "diagnose/picture.h"
 

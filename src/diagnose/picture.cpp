@@ -6,6 +6,7 @@
 namespace cuwhy::diagnose {
 namespace {
 
+using Span = std::pair<Layer, Layer>;
 using LayerState = StackLayer::State;
 
 /// What a text says, or a flag supposes, was not examined, and so is never called sound.
@@ -101,10 +102,11 @@ Layer layer_of_subject(const Finding& finding, const Facts& facts) {
 }
 
 /// Nothing for a fault of the user's own program, which is not in the picture.
-std::optional<Span> span_of(const Finding& finding, const Facts& facts) {
-    const Cause* cause = find_cause(finding.cause);
+std::optional<Span> span_of(const Finding& finding, const Situation& situation) {
+    const Facts& facts = situation.facts;
+    const auto* cause = situation.catalog.causes.find(finding.cause);
     if (cause == nullptr) return std::nullopt;
-    if (cause->lies_at) return cause->lies_at;
+    if (cause->between_layers) return cause->between_layers;
     const Layer subject = layer_of_subject(finding, facts);
     switch (cause->stage) {
         case Stage::hardware:
@@ -137,7 +139,7 @@ StackPicture picture_of(const Situation& situation, const Findings& findings) {
     picture.layers.push_back(
         extension_layer(facts, picture.layers.back().state == LayerState::sound && !has_error(findings)));
     for (const auto& finding : findings) {
-        const auto span = finding.severity == Severity::note ? std::nullopt : span_of(finding, facts);
+        const auto span = finding.severity == Severity::note ? std::nullopt : span_of(finding, situation);
         if (span) picture.faults.push_back({finding.cause, span->first, span->second});
     }
     for (const auto& view : views) {

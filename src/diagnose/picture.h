@@ -1,6 +1,6 @@
 #pragma once
 
-#include "diagnose/cause.h"
+#include "diagnose/diagnose.h"
 #include "model/stack_picture.h"
 
 namespace cuwhy::diagnose {

@@ -119,14 +119,6 @@ Fix get_toolkit(const Situation& situation, const std::optional<Version>& cuda) 
     return fix;
 }
 
-std::optional<Capability> refused_architecture(const Situation& situation, const Symptom& symptom) {
-    const auto named = symptom.value("target");
-    if (const auto dotted = Capability::parse(named)) return dotted;
-    if (const auto target = Target::parse("sm_" + named)) return target->capability;
-    const Gpu* gpu = known_gpu(situation);
-    return gpu == nullptr ? std::nullopt : gpu->capability.value();
-}
-
 std::optional<Version> toolkit_in_use(const Situation& situation) {
     if (const Toolkit* toolkit = situation.facts.compiling_toolkit()) return toolkit->version.value();
     return situation.facts.toolkits.empty() ? std::nullopt : situation.facts.toolkits.front().version.value();

@@ -25,7 +25,7 @@ Report explain(std::vector<Facts> states, const Terms& terms, const Origin& orig
         return states.size() == 1 || has_problem(diagnose::diagnose({facts, terms.catalog()}));
     });
     auto report = explain_facts(std::move(failed == states.end() ? states.front() : *failed), terms);
-    if (origin.is_notebook) remedy::adapt_to_notebook(report.findings);
+    if (origin.is_notebook) remedy::adapt_to_notebook(report.findings, terms.catalog());
     return report;
 }
 

@@ -61,7 +61,7 @@ void warn_of_shared_environment(compare::KindOfNode& kind, const std::vector<com
     }
 }
 
-diagnose::Findings findings_of_fleet(const FleetAnswer& answer) {
+diagnose::Findings findings_of_fleet(const FleetAnswer& answer, const catalog::Catalog& catalog) {
     diagnose::Findings findings;
     for (const auto& group : answer.groups) {
         for (auto finding : group.findings) {
@@ -70,7 +70,7 @@ diagnose::Findings findings_of_fleet(const FleetAnswer& answer) {
         }
     }
     append(findings, findings_on(answer.silent));
-    diagnose::sort_findings(findings);
+    diagnose::sort_findings(findings, catalog);
     return findings;
 }
 
@@ -103,7 +103,7 @@ Report judge_fleet(Fleet fleet, const Terms& terms) {
     if (terms.without_ignored(findings_on(fleet.silent)).empty()) fleet.silent.clear();
     FleetAnswer answer{compare::odd_ones_first(std::move(fleet.kinds)), std::move(fleet.silent),
                        terms.supposed().driver.version.value_or().text()};
-    auto findings = findings_of_fleet(answer);
+    auto findings = findings_of_fleet(answer, terms.catalog());
     return {std::move(findings), std::nullopt, std::move(answer)};
 }
 

@@ -177,7 +177,7 @@ Report pick_for_fleet(const remedy::Requests& requests, const Terms& terms, Flee
                                    .severity = Severity::note,
                                    .summary = msg("left out, since they show no GPU that cuwhy knows: {nodes}",
                                                   {{"nodes", range_of(without_gpu)}})});
-    diagnose::sort_findings(result.findings);
+    diagnose::sort_findings(result.findings, terms.catalog());
     return {terms.without_ignored(std::move(result.findings)), std::nullopt, std::move(result.answer)};
 }
 

@@ -4,15 +4,16 @@
 #include "base/text.h"
 #include "engine/engine.h"
 #include "engine/suggest.h"
+#include "engine/validate.h"
 #include "model/syntax.h"
 
 namespace cuwhy::engine {
 namespace {
 
-void require_known_cause(const std::string& id) {
-    if (diagnose::find_cause(id) != nullptr) return;
+void require_known_cause(const std::string& id, const catalog::Catalog& catalog) {
+    if (catalog.causes.find(id) != nullptr) return;
     std::vector<std::string> known;
-    for (const auto& cause : diagnose::all_causes()) known.emplace_back(cause.id);
+    for (const auto& cause : catalog.causes.all()) known.emplace_back(cause.id);
     const auto similar = similar_words(id, known);
     if (!similar.empty()) throw InputError(msg("unknown cause \"{id}\". Is it one of these?", {{"id", id}}), similar);
     throw InputError(msg("unknown cause \"{id}\". \"cuwhy doc\" lists them", {{"id", id}}));
@@ -27,7 +28,8 @@ Terms::Terms(const catalog::Catalog& catalog, text::Suppositions suppositions, r
       supposed_(text::suppose(suppositions_, catalog)),
       preferences_(std::move(preferences)),
       ignored_(std::move(ignored)) {
-    for (const auto& id : ignored_) require_known_cause(id);
+    if (catalog.has_a_sites_files) validate(catalog);
+    for (const auto& id : ignored_) require_known_cause(id, catalog);
 }
 
 Terms Terms::with(const ProjectSettings& settings) const try {
@@ -48,12 +50,13 @@ diagnose::Findings Terms::without_ignored(diagnose::Findings findings) const {
     return findings;
 }
 
-Report manual(const std::vector<std::string>& asked, const Terms& /*terms*/) {
-    for (const auto& id : asked) require_known_cause(id);
+Report manual(const std::vector<std::string>& asked, const Terms& terms) {
+    for (const auto& id : asked) require_known_cause(id, terms.catalog());
     DocAnswer answer{.is_index = asked.empty()};
-    for (const auto& cause : diagnose::all_causes()) {
+    for (const auto& cause : terms.catalog().causes.all()) {
         if (asked.empty() || includes(asked, cause.id))
-            answer.pages.push_back({std::string(cause.id), cause.title, cause.meaning, cause.signs, cause.cure});
+            answer.pages.push_back({std::string(cause.id), cause.page("title"), cause.page("meaning"),
+                                    cause.page("signs"), cause.page("cure")});
     }
     return {.answer = std::move(answer)};
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "diagnose/cause.h"
+#include "diagnose/diagnose.h"
 #include "model/project.h"
 #include "remedy/change.h"
 #include "text/suppose.h"
@@ -10,7 +10,8 @@ namespace cuwhy::engine {
 /// What a question is asked under. The catalog must outlive it.
 class Terms {
 public:
-    /// Throws InputError for a supposition that is malformed, and for an id that no cause has.
+    /// Throws InputError for a supposition that is malformed, an id that no cause has, and a mistake in a site's
+    /// causes.
     explicit Terms(const catalog::Catalog& catalog, text::Suppositions suppositions = {},
                    remedy::Preferences preferences = {}, std::vector<std::string> ignored = {});
 

@@ -20,7 +20,7 @@ catalog::Catalog load_catalog(const Host& host, const std::optional<std::string>
     std::vector<catalog::TableFile> tables;
     auto wanted = *names;
     std::erase_if(wanted, [&](const std::string& name) { return !includes(known, lower(name)); });
-    for (const std::string kind : {"causes", "packages", "wordings"}) {
+    for (const std::string kind : {"causes", "cases", "packages", "wordings"}) {
         for (const auto& file : host.entries(path::join(*folder, kind))) {
             if (lower(file).ends_with(".toml")) wanted.push_back(kind + "/" + path::filename(file));
         }

@@ -104,8 +104,8 @@ Findings against_gpus(const Prediction& prediction, const Situation& situation, 
     const Findings all = diagnose::diagnose(situation);
     Findings findings;
     for (auto finding : all) {
-        const Stage stage = diagnose::find_cause(finding.cause)->stage;
-        const auto repair = situation.catalog.repair_of(finding.cause);
+        const Stage stage = situation.catalog.causes.of(finding).stage;
+        const auto repair = situation.catalog.causes.of(finding).repair;
         const Predicted* predicted = prediction.find(finding.framework);
         if (predicted == nullptr || (stage < Stage::code && !repair.is(remedy::By::hiding_a_gpu)) ||
             finding.severity == Severity::note)
@@ -279,7 +279,7 @@ Judgement judge(const ProjectFiles& files, const Facts& machine, const catalog::
         once.push_back(std::move(finding));
     }
     judgement.findings = std::move(once);
-    diagnose::sort_findings(judgement.findings);
+    diagnose::sort_findings(judgement.findings, catalog);
     return judgement;
 }
 

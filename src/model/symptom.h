@@ -15,7 +15,7 @@ struct Frame {
 /// Something that a program printed or the driver answered. It is a fact, not a verdict: one symptom can have
 /// several causes, and the other facts decide between them.
 struct Symptom {
-    /// From signatures.tsv or error-codes.tsv.
+    /// From a wording or error-codes.tsv.
     std::string id;
     /// False for a clue, which is no trouble in itself.
     bool is_failure = true;
@@ -33,6 +33,11 @@ struct Symptom {
     std::optional<Frame> frame;
     /// The package with kernels of its own, other than the framework, that it came from.
     std::string extension;
+
+    /// That program printed it, or one that runs on it did.
+    [[nodiscard]] bool is_from(std::string_view program) const {
+        return value("printed_by") == program || value("runs_on") == program;
+    }
 
     /// Empty when it has none of that name.
     [[nodiscard]] std::string value(std::string_view name) const {

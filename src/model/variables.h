@@ -13,17 +13,14 @@ struct Scheduler {
     std::string_view job_variable;
     /// With spaces between them. One is set in a job that was given GPUs.
     std::string_view gpu_variables;
-    /// Starts a shell in a job that has one GPU. Each site of Grid Engine has its own name for a GPU.
-    std::string_view request;
 };
 
-inline constexpr Scheduler kSlurm{"Slurm", "SLURM_JOB_ID", "SLURM_JOB_GPUS SLURM_STEP_GPUS SLURM_GPUS_ON_NODE",
-                                  "srun --gres=gpu:1 --pty bash"};
+inline constexpr Scheduler kSlurm{"Slurm", "SLURM_JOB_ID", "SLURM_JOB_GPUS SLURM_STEP_GPUS SLURM_GPUS_ON_NODE"};
 inline constexpr std::array kSchedulers{
     kSlurm,
-    Scheduler{"PBS", "PBS_JOBID", "", "qsub -I -l select=1:ngpus=1"},
-    Scheduler{"LSF", "LSB_JOBID", "", "bsub -Is -gpu num=1 bash"},
-    Scheduler{"Grid Engine", "SGE_TASK_ID", "", ""},
+    Scheduler{"PBS", "PBS_JOBID", ""},
+    Scheduler{"LSF", "LSB_JOBID", ""},
+    Scheduler{"Grid Engine", "SGE_TASK_ID", ""},
 };
 
 /// Those that `diff` shows, in its order.

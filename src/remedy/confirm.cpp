@@ -1,19 +1,19 @@
 #include "remedy/confirm.h"
 
 #include "base/text.h"
-#include "diagnose/cause.h"
-#include "diagnose/jobs.h"
+#include "diagnose/context.h"
+#include "diagnose/diagnose.h"
 
 namespace cuwhy::remedy {
 
 void add_confirmation(Finding& finding, const Situation& situation) {
     using diagnose::Stage;
     const Facts& facts = situation.facts;
-    const Stage stage = diagnose::find_cause(finding.cause)->stage;
-    const auto repair = situation.catalog.repair_of(finding.cause);
+    const Stage stage = situation.catalog.causes.of(finding).stage;
+    const auto repair = situation.catalog.causes.of(finding).repair;
     // A bug in the program is confirmed by the program, and without a GPU there is nothing to probe.
     if (!finding.fix || finding.severity == Severity::note || stage >= Stage::program || stage == Stage::platform ||
-        (repair.is(By::a_gpu) && !facts.system.slurm && !diagnose::job_of(facts)))
+        (repair.is(By::a_gpu) && !facts.system.slurm && diagnose::scheduler_of(facts) == nullptr))
         return;
     auto command = Command::of({"cuwhy", "probe"});
     if (stage == Stage::compiling || finding.subject == "TORCH_CUDA_ARCH_LIST") {

@@ -2,17 +2,18 @@
 
 #include "base/text.h"
 #include "diagnose/commands.h"
-#include "diagnose/driver_branches.h"
+#include "diagnose/evaluator.h"
 #include "diagnose/evidence.h"
 #include "remedy/distributions.h"
 #include "remedy/installers.h"
 #include "remedy/module_repairs.h"
+#include "resolve/driver_choice.h"
 
 namespace cuwhy::remedy {
 namespace {
 
 using Kind = DriverWanted::Kind;
-using diagnose::DriverChoice;
+using resolve::DriverChoice;
 
 bool is_within(const catalog::DriverRange& range, int branch) {
     return !Version{branch}.surely_below(range.least.value_or(Version{})) &&
@@ -54,7 +55,7 @@ std::optional<Fix> loading_fix(const DriverChoice& choice, const Situation& situ
         std::ranges::find(files, kernel.release, &ModuleFile::kernel) == files.end())
         return titled(msg("build the driver for the running kernel, then restart the machine"),
                       build_module(facts.system, kernel, choice.range.last_branch.has_value()));
-    if (!kernel.blacklisted_in.empty()) return diagnose::switch_gpu_on(kernel);
+    if (!kernel.blacklisted_in.empty()) return diagnose::shared_fix("switch-gpu-on", situation);
     // With nouveau off and the module still refused, there would be no picture at all.
     if (kernel.secure_boot.is(true))
         return titled(msg("let Secure Boot accept the driver, then restart the machine"), enrol_key(facts.system));

@@ -1,8 +1,8 @@
 #include "remedy/limits.h"
 
 #include "base/text.h"
-#include "diagnose/build_findings.h"
-#include "diagnose/cause.h"
+#include "diagnose/context.h"
+#include "diagnose/diagnose.h"
 #include "resolve/devices.h"
 
 namespace cuwhy::remedy {
@@ -15,7 +15,9 @@ bool takes_any_libraries(const Build& build) { return !build.package->is_torch()
 
 }  // namespace
 
-bool Objection::is_about_gpu_code() const { return diagnose::find_cause(cause)->stage == diagnose::Stage::code; }
+bool Objection::is_about_gpu_code(const catalog::Catalog& catalog) const {
+    return catalog.causes.find(cause)->stage == diagnose::Stage::code;
+}
 
 MachineLimits::MachineLimits(const Situation& situation)
     : catalog_(&situation.catalog),
@@ -177,7 +179,7 @@ std::optional<Objection> MachineLimits::objection_to(const catalog::PackageFile&
 
 bool MachineLimits::suits_the_gpus(const Build& build) const {
     const auto objection = hardware_objection(code_of(build), true);
-    return !objection || !objection->is_about_gpu_code();
+    return !objection || !objection->is_about_gpu_code(catalog());
 }
 
 }  // namespace cuwhy::remedy

@@ -7,7 +7,7 @@ namespace cuwhy::remedy {
 /// Why a build is out.
 struct Objection {
     /// No driver and no Python would change it.
-    [[nodiscard]] bool is_about_gpu_code() const;
+    [[nodiscard]] bool is_about_gpu_code(const catalog::Catalog& catalog) const;
 
     std::string_view cause;
     Message reason;

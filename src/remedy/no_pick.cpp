@@ -108,7 +108,8 @@ Finding no_other_build_fits(const BuildSearch& search) {
         return search.objection_to(*build).value_or(
             Objection{"package-cuda-mismatch", msg("no PyTorch that it goes with fits here")});
     };
-    const auto found = std::ranges::find_if_not(builds, &Objection::is_about_gpu_code, objection);
+    const auto found = std::ranges::find_if_not(
+        builds, [&](const auto& build) { return objection(build).is_about_gpu_code(search.limits().catalog()); });
     const Build* build = found == builds.end() ? builds.front() : *found;
     const Install install = search.install_of(*build);
     Finding finding{.cause = std::string(objection(build).cause),
@@ -210,7 +211,7 @@ Finding why_nothing_fits(const BuildSearch& search, const Situation& situation, 
             .severity = Severity::note,
             .summary = catalog::Catalog::does_not_reach(what),
             .explanation = {msg("A build may well exist. Once it is installed, cuwhy can check it by its own files.")},
-            .fix = situation.catalog.repair_of(finding.cause).is(By::other_python) ? finding.fix : std::nullopt};
+            .fix = situation.catalog.causes.of(finding).repair.is(By::other_python) ? finding.fix : std::nullopt};
 }
 
 std::vector<Message> what_would_allow_more(const BuildSearch& search, const std::optional<Stack>& stack) {

@@ -64,7 +64,7 @@ public:
                                         result_.answer.overview.end());
             if (finding.fix) use_addresses(*finding.fix, *preferences_);
         }
-        diagnose::sort_findings(result_.findings);
+        diagnose::sort_findings(result_.findings, situation_->catalog);
         return result_;
     }
 
@@ -192,9 +192,9 @@ private:
         const Facts changed = apply({.selection = selection}, situation_->facts);
         for (auto& finding : diagnose::diagnose(Situation(changed, situation_->catalog))) {
             const bool is_about_packages = finding.severity != Severity::note &&
-                                           diagnose::find_cause(finding.cause)->stage > diagnose::Stage::devices;
+                                           situation_->catalog.causes.of(finding).stage > diagnose::Stage::devices;
             // What a fleet has in common is no machine.
-            if (is_about_packages || situation_->catalog.repair_of(finding.cause).is(By::any_install) ||
+            if (is_about_packages || situation_->catalog.causes.of(finding).repair.is(By::any_install) ||
                 !limits().nodes().empty())
                 continue;
             finding.severity = Severity::note;

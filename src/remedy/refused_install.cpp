@@ -50,7 +50,7 @@ Fix fix_refused_install(const Finding& finding, const diagnose::Findings& findin
     if (release && !release->is_prerelease()) sort_by_likeness(builds, *release);
     // With the Python known, both faults get the one command that works.
     const bool python_is_at_fault = std::ranges::any_of(findings, [&](const Finding& other) {
-        return situation.catalog.repair_of(other.cause).is(By::other_python) &&
+        return situation.catalog.causes.of(other).repair.is(By::other_python) &&
                (&other == &finding || empty.python_version());
     });
     for (const Build* build : builds) {
@@ -61,7 +61,7 @@ Fix fix_refused_install(const Finding& finding, const diagnose::Findings& findin
         if (!release && limits.gpus().empty()) break;
         Fix fix =
             fix_for({.selection = search.select(Stack::of(*build)), .new_python = python}, limits, before, preferences);
-        if (situation.catalog.repair_of(finding.cause).is(By::naming_the_index) && !python && build->on_index) {
+        if (situation.catalog.causes.of(finding).repair.is(By::naming_the_index) && !python && build->on_index) {
             fix.remarks.push_back(msg("In a requirements file, add this line at the top: --extra-index-url {url}",
                                       {{"url", preferences.index_of(*build->package) + "/" + build->variant}}));
         }

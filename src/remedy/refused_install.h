@@ -1,6 +1,6 @@
 #pragma once
 
-#include "diagnose/cause.h"
+#include "diagnose/diagnose.h"
 #include "remedy/change.h"
 
 namespace cuwhy::remedy {

@@ -3,8 +3,8 @@
 #include <set>
 
 #include "base/text.h"
-#include "diagnose/build_findings.h"
 #include "diagnose/context.h"
+#include "diagnose/evaluator.h"
 #include "remedy/addresses.h"
 #include "remedy/by_hand.h"
 #include "remedy/confirm.h"
@@ -152,8 +152,8 @@ bool is_same(const Finding& one, const Finding& other) {
 
 /// No rule can confirm that a symptom is gone, so the change must at least be of the kind that its cause limits.
 bool could_cure(const Change& change, const Finding& target, const Situation& situation) {
-    const auto stage = diagnose::find_cause(target.cause)->stage;
-    const auto repair = situation.catalog.repair_of(target.cause);
+    const auto stage = situation.catalog.causes.of(target).stage;
+    const auto repair = situation.catalog.causes.of(target).repair;
     if (stage < diagnose::Stage::devices) return change.driver_branch.has_value();
     if (change.torch() == nullptr) return change.driver_branch && repair.is(By::newer_driver);
     const Build& build = *change.torch();
@@ -170,7 +170,7 @@ bool could_cure(const Change& change, const Finding& target, const Situation& si
 
 bool clears(const Change& change, const Finding& target, const Findings& before, const Situation& situation) {
     // An install cannot mend what lies below it, so there is no need to try hundreds.
-    const bool below_packages = diagnose::find_cause(target.cause)->stage < diagnose::Stage::devices;
+    const bool below_packages = situation.catalog.causes.of(target).stage < diagnose::Stage::devices;
     if (below_packages && change.selection) return false;
     if (target.only_from_symptom && !could_cure(change, target, situation)) return false;
     const Facts changed = apply(change, situation.facts);
@@ -185,8 +185,8 @@ bool clears(const Change& change, const Finding& target, const Findings& before,
                // Once the driver works, or the GPU shows, what was hidden behind that can be seen. It is not caused by
                // it.
                const bool by_the_install = change.selection &&
-                                           diagnose::find_cause(finding.cause)->stage > diagnose::Stage::devices &&
-                                           !situation.catalog.repair_of(finding.cause).is(By::rebuilding);
+                                           situation.catalog.causes.of(finding).stage > diagnose::Stage::devices &&
+                                           !situation.catalog.causes.of(finding).repair.is(By::rebuilding);
                // A replacement may have another name.
                if (change.selection && change.torch() == nullptr &&
                    finding.framework == change.selection->lead().distribution)
@@ -206,7 +206,7 @@ void add_reservations(Finding& finding, const Change& change, const MachineLimit
     const bool other_release =
         situation.torch == nullptr || change.torch()->version != situation.torch->version.value_or();
     const auto range = limits.driver_range(situation.build.cuda);
-    if (situation.catalog.repair_of(finding.cause).is(By::newer_driver) && other_release && !range.empty() &&
+    if (situation.catalog.causes.of(finding).repair.is(By::newer_driver) && other_release && !range.empty() &&
         situation.build.cuda && std::ranges::none_of(situation.gpus, &resolve::JudgedGpu::lacks_code)) {
         finding.fix->remarks.push_back(
             msg("To keep this PyTorch instead, have the driver updated: {range}.", {{"range", describe(range)}}));
@@ -283,10 +283,11 @@ Fix no_fix(const MachineLimits& limits, const Situation& situation) {
                 .remarks = {msg("No build in the catalog of {date} serves all of these GPUs together.",
                                 {{"date", catalog::Catalog::date()}})}};
     }
-    return diagnose::run_on_the_cpu(
+    const auto why =
         msg("No build in the catalog of {date} works on this GPU and this system. Only a build from source, or a later "
             "release, could.",
-            {{"date", catalog::Catalog::date()}}));
+            {{"date", catalog::Catalog::date()}});
+    return diagnose::shared_fix("run-on-the-cpu", situation, {{"elsewhere", why}}).value_or(Fix{});
 }
 
 namespace {
@@ -318,7 +319,7 @@ void choose_change(Finding& finding, const Findings& findings, const std::vector
     if (change == changes.end()) return;
     if (!change->new_python) warn_of_breakage(*finding.fix, view.facts.dependences);
     add_reservations(finding, *change, limits, view);
-    if (!change->visible_devices || !view.catalog.repair_of(finding.cause).is(By::hiding_a_gpu)) return;
+    if (!change->visible_devices || !view.catalog.causes.of(finding).repair.is(By::hiding_a_gpu)) return;
     // Hiding a GPU costs nothing, but one build for all would keep it.
     const auto other = std::find_if(change + 1, changes.end(),
                                     [&](const Change& one) { return is_install_in_place(one) && works(one); });
@@ -342,7 +343,7 @@ void search_in(const Situation& view, bool is_main, Findings& findings, const Pr
     const auto changes = changes_to_try(search, view, preferences);
     for (auto& finding : findings) {
         if (!wants_fix(finding)) continue;
-        const auto stage = diagnose::find_cause(finding.cause)->stage;
+        const auto stage = view.catalog.causes.of(finding).stage;
         if (stage == diagnose::Stage::installing || stage == diagnose::Stage::libraries) {
             finding.fix = stage == diagnose::Stage::libraries
                               ? library_fix(view, preferences)

@@ -20,7 +20,7 @@ void keep_rarer(Keywords& best, Keywords other) {
     if (std::pair(rarity(other), best.size()) > std::pair(rarity(best), other.size())) best = std::move(other);
 }
 
-/// Knows the syntax that signatures use. On any other it gives up, which is always safe.
+/// Knows the syntax that wordings use. On any other it gives up, which is always safe.
 class PatternReader {
 public:
     explicit PatternReader(std::string_view pattern) : rest_(pattern) {}

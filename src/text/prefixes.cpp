@@ -19,7 +19,7 @@ constexpr bool is_word_or(char c) {
 }
 
 /// A place in a line. Each step gives the place after it; one that does not fit fails, and so do all that follow.
-/// RE2 could do this, but calling it for every line costs a long log as much as all the signatures.
+/// RE2 could do this, but calling it for every line costs a long log as much as all the wordings.
 class Cursor {
 public:
     explicit Cursor(std::string_view rest) : rest_(rest) {}

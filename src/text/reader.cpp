@@ -16,7 +16,7 @@ TextReader::TextReader(const catalog::Catalog& catalog, bool only_text, std::lau
     : catalog_(&catalog),
       decoder_([this](std::string_view line, size_t number) { take(line, number); }, only_text),
       cleaner_([this](const CleanLine& line, size_t number) { scanner_.add(line, number); }, threads),
-      scanner_(catalog.signatures, threads) {}
+      scanner_(catalog.wordings, threads) {}
 
 void TextReader::take(std::string_view line, size_t number) {
     size_ += line.size() + 1;

@@ -16,7 +16,7 @@ constexpr size_t kLongestExcerpt = 150;
 constexpr size_t kSurroundings = 600;
 constexpr size_t kMostKept = 48;
 constexpr int kMostTracebacksTried = 8;
-/// A signature that a log repeats without end has nothing more to tell.
+/// A wording that a log repeats without end has nothing more to tell.
 constexpr size_t kMostMatches = 5000;
 
 bool is_inside_character(std::string_view text, size_t at) {
@@ -51,7 +51,7 @@ void Scanner::add(const CleanLine& line, size_t number) {
     if (block.text.size() < kBlock) return;
 
     block.limit = block.offset + block.text.size() - kMargin;
-    block.places = std::async(threads_, [this, &block] { return signatures_.places(block.text); });
+    block.places = std::async(threads_, [this, &block] { return matcher_.places(block.text); });
     Block& next = blocks_.emplace_back();
     next.offset = block.limit - kMargin;
     next.text.reserve(kBlock + kMargin);
@@ -75,7 +75,7 @@ std::vector<Sighting> Scanner::finish() {
 void Scanner::scan_oldest() {
     Block& block = blocks_.front();
     if (!block.lines.empty()) {
-        for (const Occurrence place : block.places.valid() ? block.places.get() : signatures_.places(block.text))
+        for (const Occurrence place : block.places.valid() ? block.places.get() : matcher_.places(block.text))
             scan(block, place);
     }
     scanned_ = block.limit;
@@ -87,7 +87,7 @@ void Scanner::scan(const Block& block, Occurrence place) {
     tally.next_offset = std::max(tally.next_offset, scanned_);
     for (; tally.matches < kMostMatches; ++tally.matches) {
         place.begin = std::max(place.begin, tally.next_offset - block.offset);
-        auto match = place.begin < place.end ? signatures_.find(block.text, place) : std::nullopt;
+        auto match = place.begin < place.end ? matcher_.find(block.text, place) : std::nullopt;
         if (!match || block.offset + match->begin >= block.limit) break;
         // A pattern may end with the space that the next match starts with.
         tally.next_offset = block.offset + std::max(match->begin + 1, match->end - std::min<size_t>(match->end, 1));
@@ -98,7 +98,7 @@ void Scanner::scan(const Block& block, Occurrence place) {
 void Scanner::record(const Block& block, size_t row, Match match) {
     const std::string_view text = block.text;
     const auto& lines = block.lines;
-    const catalog::Signature& signature = rows_->at(row);
+    const catalog::Wording& wording = rows_->at(row);
     while (match.begin + 1 < match.end && text[match.begin] == ' ') ++match.begin;
     const auto line_at = [&](size_t at) {
         return std::ranges::upper_bound(lines, block.offset + at, {}, &LineStart::offset);
@@ -108,7 +108,7 @@ void Scanner::record(const Block& block, size_t row, Match match) {
     const size_t first = std::min(match.begin, line.offset - std::min(line.offset, block.offset));
     const size_t last = next_line == lines.end() ? text.size() : next_line->offset - block.offset;
 
-    if (signature.kind == catalog::Signature::Kind::failure &&
+    if (wording.kind == catalog::Wording::Kind::failure &&
         is_in_source_code(text.substr(first, match.begin - first)))
         return;
 
@@ -116,17 +116,17 @@ void Scanner::record(const Block& block, size_t row, Match match) {
     // Where a fact stands tells which state it belongs to, so its first few repeats are kept too.
     const auto same =
         std::ranges::find_if(kept, [&](size_t index) { return sightings_[index].symptom.values == match.values; });
-    if (same != kept.end() && (!signature.symptom.empty() || kept.size() >= kMostKept / 2)) {
+    if (same != kept.end() && (!wording.symptom.empty() || kept.size() >= kMostKept / 2)) {
         Symptom& earlier = sightings_[*same].symptom;
         // Old releases print an error once as it happens, and again under its traceback.
         if (++earlier.count <= kMostTracebacksTried && earlier.is_failure && !earlier.frame)
             read_frames(before_match(text, match), earlier);
         return;
     }
-    if (kept.size() >= kMostKept || (signature.symptom.empty() && match.values.empty())) return;
+    if (kept.size() >= kMostKept || (wording.symptom.empty() && match.values.empty())) return;
 
-    Symptom symptom{.id = signature.symptom,
-                    .is_failure = signature.kind == catalog::Signature::Kind::failure,
+    Symptom symptom{.id = std::string(wording.symptom),
+                    .is_failure = wording.kind == catalog::Wording::Kind::failure,
                     .text = excerpt(text.substr(first, last - first), match.begin - first, match.end - first),
                     .source = "line " + std::to_string(line.number) + (line.rank.empty() ? "" : ", rank " + line.rank),
                     .line = line.number,
@@ -136,9 +136,9 @@ void Scanner::record(const Block& block, size_t row, Match match) {
         symptom.surroundings = text.substr(start, std::min(last, match.begin + kSurroundings) - start);
     }
     if (symptom.is_failure)
-        read_traceback(before_match(text, match), text.substr(match.begin, last - match.begin), symptom);
+        read_traceback(before_match(text, match), text.substr(match.begin, last - match.begin), extensions_, symptom);
     kept.push_back(sightings_.size());
-    sightings_.push_back({&signature, std::move(symptom), block.offset + match.begin});
+    sightings_.push_back({&wording, std::move(symptom), block.offset + match.begin});
 }
 
 }  // namespace cuwhy::text

@@ -4,24 +4,25 @@
 #include <future>
 
 #include "text/cleaner.h"
-#include "text/signatures.h"
+#include "text/matcher.h"
+#include "text/traceback.h"
 
 namespace cuwhy::text {
 
-/// A signature that was seen. For a row that only states facts, the symptom has no id.
+/// A wording that was seen. For a row that only states facts, the symptom has no id.
 struct Sighting {
-    const catalog::Signature* signature = nullptr;
+    const catalog::Wording* wording = nullptr;
     Symptom symptom;
     /// In the cleaned text, where wrapping makes no difference.
     size_t offset = 0;
 };
 
-/// Looks for every signature in a text of any length, block by block. Lines are joined by a space, so a message
+/// Looks for every wording in a text of any length, block by block. Lines are joined by a space, so a message
 /// reads the same however it was wrapped.
 class Scanner {
 public:
-    Scanner(const catalog::Table<catalog::Signature>& table, std::launch threads)
-        : threads_(threads), rows_(&table.rows()), signatures_(table), tallies_(rows_->size()) {}
+    Scanner(const catalog::Wordings& wordings, std::launch threads)
+        : threads_(threads), rows_(&wordings.all()), matcher_(wordings), extensions_(wordings.expanded("%X")), tallies_(rows_->size()) {}
 
     void add(const CleanLine& line, size_t number);
     /// In the order of the text. A repeated one is counted, and kept once. Then another text may follow.
@@ -52,8 +53,9 @@ private:
     void record(const Block& block, size_t row, Match match);
 
     std::launch threads_;
-    const std::vector<catalog::Signature>* rows_;
-    Signatures signatures_;
+    const std::vector<catalog::Wording>* rows_;
+    Matcher matcher_;
+    ExtensionFinder extensions_;
     std::vector<Tally> tallies_;
     std::vector<Sighting> sightings_;
 

@@ -7,7 +7,7 @@ namespace cuwhy::text {
 
 /// What a text says of one thing, in one place.
 struct Statement {
-    using Trust = catalog::Signature::Kind;
+    using Trust = catalog::Wording::Kind;
 
     std::string value;
     Trust trust = Trust::mention;

@@ -22,7 +22,8 @@ const catalog::ErrorCode* error_named_by(const Symptom& symptom, const catalog::
 std::optional<Symptom> symptom_of(const Sighting& sighting, const catalog::Catalog& catalog) {
     Symptom symptom = sighting.symptom;
     if (symptom.id.empty()) return std::nullopt;
-    if (symptom.is_failure) symptom.values["printed_by"] = sighting.signature->printed_by;
+    if (symptom.is_failure) symptom.values["printed_by"] = sighting.wording->printed_by;
+    if (const auto framework = sighting.wording->table["runs_on"]) symptom.values["runs_on"] = framework.text();
     if (const auto named = symptom.value("extension"); !named.empty()) symptom.extension = lower(named);
     if (symptom.id != "error-code" && symptom.id != "xid") return symptom;
 
@@ -38,9 +39,15 @@ std::optional<Symptom> symptom_of(const Sighting& sighting, const catalog::Catal
     return symptom;
 }
 
-/// A message and its error's name, on one line or the next, are one failure.
+/// A message and its error's name, on one line or the next, are one failure. So are two wordings on one line.
 void add(std::vector<Symptom>& symptoms, Symptom symptom) {
     const auto twin = std::ranges::find_if(symptoms, [&](const Symptom& known) {
+        const auto agrees = [&](const auto& value) {
+            return value.first == "printed_by" || !known.values.contains(value.first) ||
+                   known.value(value.first) == value.second;
+        };
+        if (known.id == symptom.id && known.line == symptom.line && std::ranges::all_of(symptom.values, agrees))
+            return true;
         return known.id == symptom.id && (known.values.contains("meaning") || symptom.values.contains("meaning")) &&
                (symptom.id != "error-code" || known.value("name") == symptom.value("name"));
     });
@@ -48,6 +55,7 @@ void add(std::vector<Symptom>& symptoms, Symptom symptom) {
         symptoms.push_back(std::move(symptom));
         return;
     }
+    if (twin->value("printed_by") == "various") twin->values.erase("printed_by");
     twin->values.merge(symptom.values);
     twin->count = std::max(twin->count, symptom.count);
     if (twin->extension.empty()) twin->extension = symptom.extension;

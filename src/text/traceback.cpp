@@ -34,17 +34,13 @@ std::vector<Frame> frames_in(std::string_view text) {
     return frames;
 }
 
-/// The last package that is named and has kernels of its own.
-std::string extension_in(std::string_view text) {
-    static const RE2 pattern(
-        R"re((?i)(flash[_-]att(?:n|ention)|xformers|bitsandbytes|mmcv|mmdet3d|detectron2|deepspeed|apex|sageattention|flashinfer|)re"
-        R"re(sgl_kernel|exllama\w*|auto_?gptq|awq|mamba_ssm|causal_conv1d|pytorch3d|torch_(?:scatter|sparse|cluster)|torchvision/ops|)re"
-        R"re(spconv|tinycudann|gsplat|diff_gaussian\w*|kaolin|nunchaku|faiss|xgboost|ctranslate2|onnxruntime|cupy|paddle|opencv|darknet|)re"
-        R"re(ggml|ollama|llama[._]cpp|vllm[/._]+_?(?:custom_ops|C\b|moe_C|flash)|torch\.ops\._\w+))re",
-        RE2::Latin1);
+}  // namespace
+
+std::string ExtensionFinder::last_in(std::string_view text) {
+    if (!compiled_) compiled_ = std::make_shared<RE2>("(?i)(" + pattern_ + ")", RE2::Latin1);
     re2::StringPiece rest(text.data(), text.size());
     std::string last;
-    for (std::string name; RE2::FindAndConsume(&rest, pattern, &name);) {
+    for (std::string name; RE2::FindAndConsume(&rest, *compiled_, &name) && !name.empty();) {
         // xformers and vLLM each have a copy of FlashAttention inside.
         const bool is_part_of_last =
             lower(name).starts_with("flash") && (last == "xformers" || last.starts_with("vllm"));
@@ -53,8 +49,6 @@ std::string extension_in(std::string_view text) {
     if (last.starts_with("vllm") || last.starts_with("torch.ops")) return "vllm";
     return last.starts_with("flash") && last != "flashinfer" ? "flash-attn" : std::string(before(last, "/"));
 }
-
-}  // namespace
 
 bool is_in_source_code(std::string_view start_of_line) {
     if (start_of_line.empty() || !is_digit(start_of_line.front())) return false;
@@ -76,16 +70,16 @@ std::vector<Frame> read_frames(std::string_view above, Symptom& symptom) {
     return frames;
 }
 
-void read_traceback(std::string_view above, std::string_view from_there, Symptom& symptom) {
+void read_traceback(std::string_view above, std::string_view from_there, ExtensionFinder& extensions, Symptom& symptom) {
     const auto frames = read_frames(above, symptom);
 
     // An error that comes out of the framework's own code is not an extension's, whoever called it.
     const auto innermost = frames.empty() ? "" : replace_all(frames.back().file, "\\", "/");
     const bool inside_torch = contains(innermost, "/torch/") && !contains(innermost, "/_ops.py") &&
                               !contains(innermost, "/autograd/function");
-    symptom.extension = extension_in(from_there.substr(0, kNearBelow));
+    symptom.extension = extensions.last_in(from_there.substr(0, kNearBelow));
     if (symptom.extension.empty() && !inside_torch)
-        symptom.extension = extension_in(above.substr(above.size() - std::min(above.size(), kNearAbove)));
+        symptom.extension = extensions.last_in(above.substr(above.size() - std::min(above.size(), kNearAbove)));
 }
 
 }  // namespace cuwhy::text

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "diagnose/overview.h"
+#include "engine/validate.h"
 #include "fuzz.h"
 #include "gather/site_catalog.h"
 #include "remedy/pick.h"
@@ -16,7 +17,7 @@ constexpr std::string_view kPaste =
     "GeForce GTX 1060, Driver Version: 581.57, torch 2.9.0+cu130, Python 3.12.8\n"
     "RuntimeError: CUDA error: no kernel image is available for execution on the device\n";
 
-/// The text is the input's own where it has one, so that its signatures can match.
+/// The text is the input's own where it has one, so that its wordings can match.
 void explain_with(const catalog::Catalog& catalog, std::string_view text) {
     text::TextReader reader(catalog, false);
     reader.feed(text);
@@ -55,6 +56,7 @@ void fuzz_catalog(const std::string& input) {
         return;
     }
     const auto catalog = gather::load_catalog(MemoryHost(files), ".");
+    engine::validate(catalog);
     if (files.contains("gpu")) {
         pick_with(catalog, files["gpu"]);
     } else {

@@ -56,7 +56,7 @@ Machine after(Machine machine, const std::vector<Install>& installs) {
 Strings problems_of_packages(const Machine& machine) {
     Strings causes;
     for (const auto& finding : diagnose::diagnose({machine, tables()})) {
-        const bool is_about_packages = diagnose::find_cause(finding.cause)->stage >= diagnose::Stage::devices;
+        const bool is_about_packages = tables().causes.of(finding).stage >= diagnose::Stage::devices;
         if (finding.severity != Severity::note && is_about_packages) causes.push_back(finding.cause);
     }
     return causes;

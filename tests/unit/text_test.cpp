@@ -4,8 +4,8 @@
 #include "text/byte_search.h"
 #include "text/cleaner.h"
 #include "text/keywords.h"
+#include "text/matcher.h"
 #include "text/prefixes.h"
-#include "text/signatures.h"
 
 namespace cuwhy::testing {
 
@@ -113,14 +113,6 @@ TEST(Keywords, AreWhatEveryMatchHas) {
         {R"((unclosed text)", {}},
     };
     for (const auto& [pattern, words] : cases) EXPECT_EQ(text::keywords_of(pattern), words) << pattern;
-}
-
-TEST(Signatures, TheBuiltInOnesCompileAloneAndTogether) {
-    const catalog::Catalog built_in;
-    text::Signatures signatures(built_in.signatures);
-    EXPECT_TRUE(signatures.places(std::string(100'000, '~')).empty());
-    for (size_t row = 0; row < built_in.signatures.rows().size(); ++row)
-        EXPECT_FALSE(signatures.find("~", {row, 0, 1})) << row;
 }
 
 }  // namespace cuwhy::testing

@@ -1,0 +1,117 @@
+#include "catalog/causes.h"
+
+#include <stdexcept>
+
+#include "base/text.h"
+
+namespace cuwhy::catalog {
+namespace {
+
+std::optional<std::pair<Layer, Layer>> layers_in(const Entry& entry) {
+    std::vector<Layer> layers;
+    for (const auto& name : entry.list())
+        layers.push_back(*name.one_of<Layer>({"gpu", "driver", "libraries", "framework", "extensions"}));
+    if (!entry) return std::nullopt;
+    if (layers.size() != 2 || layers[0] > layers[1]) entry.reject();
+    return std::pair(layers[0], layers[1]);
+}
+
+}  // namespace
+
+Cause::Cause(Entry toml)
+    : file(std::move(toml)),
+      id(file.required("id").text()),
+      stage(file["stage"]
+                .one_of<Stage>({"platform", "hardware", "driver", "devices", "code", "driver-fit", "installing",
+                                "packages", "libraries", "compiling", "program", "remarks"})
+                .value_or(Stage::remarks)),
+      repair{file["cured_by"]
+                 .one_of<Repair::By>({"other-build", "any-cuda-build", "any-install", "rebuilding", "newer-driver",
+                                      "hiding-a-gpu", "other-python", "naming-the-index", "a-gpu"})
+                 .value_or(Repair::By::other_build)},
+      between_layers(layers_in(file["between_layers"])),
+      needs_no_symptom(file["needs_no_symptom"].flag()),
+      is_per_framework(file["is_per_framework"].flag()),
+      spoils_the_process(file["spoils_the_process"].flag()),
+      notes_each_symptom(file["notes_each_symptom"].flag()),
+      is_last_resort(file["is_last_resort"].flag()) {
+    for (const auto& name : file["detectors"].list()) detectors.push_back(name.text());
+    for (const auto& odds : file["shown_by"].members()) shown_by.push_back({odds.key(), odds.number()});
+    // A symptom that only a case names has the odds that its cases give it.
+    for (const auto& one : file["case"].list()) {
+        for (const auto& alternative : one["when"].list()) {
+            for (const auto& saw : alternative["saw"].list()) {
+                if (saw.is(Entry::Kind::text) && saw.text().find_first_of("!*") != 0 && sign(saw.text()) == nullptr)
+                    shown_by.push_back({saw.text(), 0});
+            }
+        }
+    }
+}
+
+const Sign* Cause::sign(std::string_view symptom) const {
+    const auto found = std::ranges::find(shown_by, symptom, &Sign::symptom);
+    return found == shown_by.end() ? nullptr : &*found;
+}
+
+bool Cause::is_explained_by(std::string_view cause) const { return includes(file["explained_by"].strings(), cause); }
+
+Message Cause::page(std::string_view part) const { return {file.required(part).text()}; }
+
+const std::vector<Case>& Cause::cases() const {
+    if (!cases_) cases_ = read_cases(file);
+    return *cases_;
+}
+
+Causes::Causes(const std::vector<TableFile>& overrides) {
+    for (const auto& file : overrides) {
+        if (file.name.starts_with("causes/") || file.name.starts_with("cases/"))
+            own_files_.emplace(file.name, Entry::of(file));
+    }
+}
+
+const std::vector<Cause>& Causes::all() const {
+    if (!all_.empty()) return all_;
+    auto files = own_files_;
+    for (const auto& file : embedded_tables()) {
+        if (file.name.starts_with("causes/")) files.emplace(file.name, Entry::of(file));
+    }
+    std::vector<Cause> causes;
+    causes.reserve(files.size());
+    for (const auto& [name, file] : files) {
+        if (!name.starts_with("causes/")) continue;
+        const auto id = causes.emplace_back(file).id;
+        if (id != before(after(name, "/"), ".toml"))
+            file["id"].reject(msg("the file of this cause must be named {name}.toml", {{"name", id}}));
+    }
+    std::ranges::stable_sort(causes, {}, &Cause::stage);
+    all_ = std::move(causes);
+    return all_;
+}
+
+const Cause* Causes::find(std::string_view id) const {
+    const auto found = std::ranges::find(all(), id, &Cause::id);
+    return found == all().end() ? nullptr : &*found;
+}
+
+const Cause& Causes::of(const Finding& finding) const {
+    const Cause* cause = find(finding.cause);
+    if (cause == nullptr) throw std::logic_error("a finding has a cause with no file: " + finding.cause);
+    return *cause;
+}
+
+Entry Causes::shared_file(std::string_view name) const {
+    const auto path = "cases/" + std::string(name) + ".toml";
+    if (const auto own = own_files_.find(path); own != own_files_.end()) return own->second;
+    for (const auto& file : embedded_tables()) {
+        if (file.name == path) return Entry::of(file);
+    }
+    return {};
+}
+
+const std::vector<Case>& Causes::shared(std::string_view name) const {
+    auto known = shared_.find(name);
+    if (known == shared_.end()) known = shared_.emplace(name, read_cases(shared_file(name))).first;
+    return known->second;
+}
+
+}  // namespace cuwhy::catalog

@@ -1,0 +1,96 @@
+#include "diagnose/diagnose.h"
+
+#include "base/text.h"
+#include "diagnose/detector.h"
+#include "diagnose/evaluator.h"
+#include "diagnose/weighing.h"
+
+namespace cuwhy::diagnose {
+namespace {
+
+using catalog::Cause;
+
+bool explains(const Finding& root, const Finding& finding, const catalog::Causes& causes) {
+    const Stage stage = causes.of(root).stage;
+    const bool other_framework =
+        !root.framework.empty() && !finding.framework.empty() && root.framework != finding.framework;
+    // What is wrong with one package says nothing of another.
+    const bool other_package =
+        finding.stands_alone && stage == causes.of(finding).stage && root.subject != finding.subject;
+    const bool is_beneath = finding.stands_alone && stage <= Stage::devices;
+    return root.severity != Severity::note && !root.is_candidate() && !other_framework && !other_package &&
+           !is_beneath && causes.of(finding).is_explained_by(root.cause);
+}
+
+/// Moves each finding that another explains into that one's evidence.
+void fold_consequences(Findings& findings, const catalog::Causes& causes) {
+    for (size_t index = findings.size(); index-- > 0;) {
+        const auto root = std::ranges::find_if(
+            findings, [&](const Finding& other) { return explains(other, findings[index], causes); });
+        if (root == findings.end()) continue;
+        if (findings[index].certainty != Certainty::possible)
+            root->evidence.push_back({msg("Also"), findings[index].summary, ""});
+        findings.erase(findings.begin() + static_cast<std::ptrdiff_t>(index));
+    }
+}
+
+Finding lowered_if_optional(Finding finding, const catalog::Catalog& catalog) {
+    const auto* package = finding.subject.empty() ? nullptr : catalog.package(finding.subject);
+    if (package == nullptr || !package->has_optional_kernels) return finding;
+    return {.cause = finding.cause,
+            .severity = Severity::note,
+            .subject = finding.subject,
+            .summary = msg("the optional kernels of {package} do not run here. It works without them",
+                           {{"package", finding.subject}})};
+}
+
+/// Adds what the cause's detectors find with one framework in view.
+void detect_in(const Situation& view, const Cause& cause, Findings& findings) {
+    const size_t first = findings.size();
+    for (const auto name : cause.detectors) {
+        const auto find = find_detector(name)->find;
+        for (auto& lead : find == nullptr ? Leads{} : find(view)) {
+            lead.detector = name;
+            lead.cause = &cause;
+            auto finding = judge(lead, view, lead.symptom == nullptr ? Finding{} : draft_from(*lead.symptom));
+            const auto says_the_same = [&](const Finding& other) {
+                return other.subject == finding->subject && render(other.summary) == render(finding->summary);
+            };
+            if (!finding || std::any_of(findings.begin() + static_cast<std::ptrdiff_t>(first), findings.end(), says_the_same))
+                continue;
+            findings.push_back(lowered_if_optional(std::move(*finding), view.catalog));
+            if (cause.is_per_framework && view.framework != nullptr) findings.back().framework = view.framework->name;
+        }
+    }
+}
+
+}  // namespace
+
+void sort_findings(Findings& findings, const catalog::Catalog& catalog) {
+    std::ranges::stable_sort(findings, {}, [&](const Finding& finding) {
+        // Candidates come last, the likeliest first. Within a stage, the first failure is the root of the later ones.
+        const bool is_candidate = finding.is_candidate();
+        return std::tuple(finding.severity, is_candidate, is_candidate ? -finding.odds : 0,
+                          catalog.causes.of(finding).stage, finding.line);
+    });
+}
+
+Findings diagnose(const Situation& situation) {
+    Findings findings;
+    const auto other_views = situation.other_views();
+    for (const auto& cause : situation.catalog.causes.all()) {
+        Findings found;
+        detect_in(situation, cause, found);
+        for (const auto& view : other_views) {
+            if (cause.is_per_framework) detect_in(view, cause, found);
+        }
+        weigh_symptoms(cause, situation, found);
+        append(findings, std::move(found));
+    }
+    drop_outweighed(findings, situation);
+    sort_findings(findings, situation.catalog);
+    fold_consequences(findings, situation.catalog.causes);
+    return findings;
+}
+
+}  // namespace cuwhy::diagnose

@@ -1,0 +1,188 @@
+#include "text/matcher.h"
+
+#include <re2/re2.h>
+#include <re2/set.h>
+
+#include <mutex>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "text/keywords.h"
+
+namespace cuwhy::text {
+namespace {
+
+/// How far past a match its details may stand. pip's list of versions is the longest.
+constexpr size_t kDetailsReach = 6000;
+/// The longest match that is sure to be found.
+constexpr size_t kMatchReach = 2000;
+/// From here on, one pass with all the patterns is quicker than a search for all their keywords.
+constexpr size_t kLongText = 16U << 10U;
+/// That pass tells only which rows match, not where, so it is made over pieces.
+constexpr size_t kPiece = 16U << 10U;
+/// Most pieces have no match. One that has is gone over again in smaller ones, as each row must search what is left.
+constexpr size_t kSmallPiece = 4U << 10U;
+
+RE2::Options options() {
+    // Bytes, not characters: the patterns are ASCII, and compile to far less that way.
+    RE2::Options settings(RE2::Latin1);
+    settings.set_case_sensitive(false);
+    settings.set_log_errors(false);
+    settings.set_max_mem(12U << 20U);
+    return settings;
+}
+
+/// With its shorthands written out. One that is not valid is refused with its file and line.
+std::unique_ptr<RE2> compiled(const catalog::Wordings& wordings, const catalog::Entry& pattern) {
+    auto result = std::make_unique<RE2>(wordings.expanded(pattern.text()), options());
+    if (!result->ok()) pattern.reject(msg("the pattern is not valid: {why}", {{"why", result->error()}}));
+    return result;
+}
+
+std::optional<Match> match_of(const RE2& pattern, std::string_view text, Occurrence place) {
+    std::vector<re2::StringPiece> groups(static_cast<size_t>(pattern.NumberOfCapturingGroups()) + 1);
+    if (!pattern.Match({text.data(), text.size()}, place.begin, place.end, RE2::UNANCHORED, groups.data(),
+                       static_cast<int>(groups.size()))) {
+        return std::nullopt;
+    }
+    Match match{.begin = static_cast<size_t>(groups[0].data() - text.data())};
+    match.end = match.begin + groups[0].size();
+    for (const auto& [name, index] : pattern.NamedCapturingGroups()) {
+        // RE2 lets no name stand twice in a pattern, so `name2` is another `name`.
+        const auto& group = groups[static_cast<size_t>(index)];
+        if (group.data() != nullptr)
+            match.values.emplace(trim(name, "0123456789"), std::string(group.data(), group.size()));
+    }
+    return match;
+}
+
+}  // namespace
+
+struct Matcher::Compiled {
+    const RE2::Set& all() {
+        const std::scoped_lock lock(mutex);
+        if (is_compiled) return set;
+        for (const auto& row : *rows) set.Add(wordings->expanded(row.pattern), nullptr);
+        is_compiled = set.Compile();
+        if (!is_compiled) throw InputError(msg("the catalog's patterns are too large to compile"));
+        return set;
+    }
+
+    /// With tabs between them.
+    std::string_view keywords_in(size_t row) {
+        const catalog::Wording& wording = rows->at(row);
+        if (wording.keywords) return *wording.keywords;
+        const std::scoped_lock lock(mutex);
+        const auto [known, is_new] = keywords.try_emplace(row);
+        if (is_new) known->second = join(keywords_of(wordings->expanded(wording.pattern)), "\t");
+        return known->second;
+    }
+
+    void add_by_keywords(std::string_view text, Occurrence part, std::vector<Occurrence>& places) {
+        // A keyword vouches for those that follow it closely, so that a common one is not found again and again.
+        constexpr size_t kStride = kMatchReach / 4;
+        const auto head = text.substr(0, part.end);
+        for (size_t row = 0; row < rows->size(); ++row) {
+            auto rest = keywords_in(row);
+            if (rest.empty()) places.push_back({row, part.begin, part.end});
+            for (; !rest.empty(); rest = after(rest, "\t")) {
+ const auto word = before(rest, "\t");
+                for (auto at = find_in_any_case(head, word, part.begin); at != std::string_view::npos;
+                     at = find_in_any_case(head, word, at + kStride))
+                    places.push_back(
+                        {row, at - std::min(at, kMatchReach), std::min(text.size(), at + kStride + kMatchReach)});
+            }
+        }
+    }
+
+    /// Finds the matches that start in `part`, which is cut into pieces of `size`.
+    void add_by_passes(std::string_view text, Occurrence part, size_t size, std::vector<Occurrence>& places) {
+        for (size_t begin = part.begin; begin < part.end; begin += size) {
+            const size_t end = std::min(part.end, begin + size);
+            const auto piece = text.substr(begin, end - begin + kMatchReach);
+            std::vector<int> matching;
+            RE2::Set::ErrorInfo error{};
+            if (!all().Match({piece.data(), piece.size()}, &matching, &error)) {
+                // The pass can run out of memory.
+                if (error.kind != RE2::Set::kNoError) add_by_keywords(text, {0, begin, begin + piece.size()}, places);
+            } else if (size > kSmallPiece) {
+                add_by_passes(text, {0, begin, end}, kSmallPiece, places);
+            } else {
+                for (const int row : matching)
+                    places.push_back({static_cast<size_t>(row), begin, begin + piece.size()});
+            }
+        }
+    }
+
+    const catalog::Wordings* wordings = nullptr;
+    const std::vector<catalog::Wording>* rows = nullptr;
+    /// Not call_once, through which an exception cannot pass where libgcc is static.
+    std::mutex mutex;
+    RE2::Set set{options(), RE2::UNANCHORED};
+    bool is_compiled = false;
+    std::map<size_t, std::string> keywords;
+    /// A row's pattern, then its details.
+    std::map<size_t, std::vector<std::unique_ptr<RE2>>> single;
+};
+
+Matcher::Matcher(const catalog::Wordings& wordings) : compiled_(std::make_unique<Compiled>()) {
+    compiled_->wordings = &wordings;
+    compiled_->rows = &wordings.all();
+}
+
+Matcher::~Matcher() = default;
+
+std::vector<Occurrence> Matcher::places(std::string_view text) const {
+    std::vector<Occurrence> found;
+    if (text.size() < kLongText) {
+        compiled_->add_by_keywords(text, {.end = text.size()}, found);
+    } else {
+        compiled_->add_by_passes(text, {.end = text.size()}, kPiece, found);
+    }
+    std::ranges::sort(found);
+    std::vector<Occurrence> joined;
+    for (const Occurrence& place : found) {
+        if (joined.empty() || joined.back().row != place.row || joined.back().end < place.begin)
+            joined.push_back(place);
+        joined.back().end = std::max(joined.back().end, place.end);
+    }
+    return joined;
+}
+
+std::optional<Match> Matcher::find(std::string_view text, Occurrence place) {
+    auto& patterns = compiled_->single[place.row];
+    const auto& table = compiled_->rows->at(place.row).table;
+    if (patterns.empty()) patterns.push_back(compiled(*compiled_->wordings, table["pattern"]));
+    auto match = match_of(*patterns.front(), text, place);
+    if (!match) return std::nullopt;
+    if (patterns.size() == 1) {
+        for (const auto& detail : table["details"].list()) patterns.push_back(compiled(*compiled_->wordings, detail));
+    }
+    const auto following = text.substr(match->end, kDetailsReach);
+    for (auto pattern = std::next(patterns.begin()); pattern != patterns.end(); ++pattern) {
+        if (auto detail = match_of(**pattern, following, {.end = following.size()})) match->values.merge(detail->values);
+    }
+    return match;
+}
+
+void validate_wordings(const catalog::Wordings& wordings) {
+    for (const auto& wording : wordings.all()) {
+        // The build has checked these.
+        if (wording.keywords) continue;
+        const auto& table = wording.table;
+        const auto pattern = compiled(wordings, table["pattern"]);
+        for (const auto& detail : table["details"].list()) compiled(wordings, detail);
+        if (table["is_migrated"].flag()) continue;
+        table.allow({"symptom", "kind", "printed_by", "runs_on", "pattern", "details", "example", "also", "source"});
+        if (wording.kind == catalog::Wording::Kind::failure) (void)table.required("symptom");
+        for (const auto* key : {"printed_by", "source"}) (void)table.required(key).text();
+        (void)table["runs_on"].text();
+        std::string example = " ";
+        for (const auto word : words(table.required("example").text())) example.append(word).push_back(' ');
+        if (RE2::PartialMatch("", *pattern)) table["pattern"].reject(msg("this pattern matches every text"));
+        if (!RE2::PartialMatch(example, *pattern))
+            table["example"].reject(msg("the pattern does not match this example"));
+    }
+}
+
+}  // namespace cuwhy::text

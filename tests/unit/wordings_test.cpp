@@ -1,0 +1,37 @@
+#include "machines.h"
+#include "text/scanner.h"
+
+namespace cuwhy::testing {
+
+std::vector<text::Sighting> sightings_in(text::Scanner& scanner, const std::string& padding, std::string_view example) {
+    std::string line;
+    for (const auto word : words(example)) line.append(line.empty() ? "" : " ").append(word);
+    scanner.add({padding}, 1);
+    scanner.add({line}, 2);
+    return scanner.finish();
+}
+
+/// A short text is searched for keywords, and a long one goes through all the patterns at once.
+TEST(Wordings, EachExampleIsItsOwnWordingAndNoOtherProgramsFailure) {
+    using Kind = catalog::Wording::Kind;
+    const catalog::Catalog built_in;
+    text::Scanner scanner(built_in.wordings, std::launch::deferred);
+    for (const auto& wording : built_in.wordings.all()) {
+        const auto example = wording.table["example"].text();
+        const auto seen = sightings_in(scanner, "~", example);
+        EXPECT_NE(std::ranges::find(seen, &wording, &text::Sighting::wording), seen.end()) << example;
+        EXPECT_EQ(sightings_in(scanner, std::string(17'000, '~'), example).size(), seen.size()) << example;
+        if (wording.kind != Kind::failure) continue;
+        for (const auto& other : seen) {
+            const bool is_its_own =
+                other.wording->symptom == wording.symptom &&
+                (other.wording->printed_by == wording.printed_by || other.wording->printed_by == "various");
+            const bool is_quoted = includes(wording.table["also"].strings(), other.wording->symptom);
+            EXPECT_TRUE(other.wording->kind != Kind::failure || is_its_own || is_quoted)
+                << example << "\nof " << wording.printed_by << " is taken for " << other.wording->symptom << " of "
+                << other.wording->printed_by;
+        }
+    }
+}
+
+}  // namespace cuwhy::testing
