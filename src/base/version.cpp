@@ -191,6 +191,7 @@ Version Version::first(size_t count) const {
 }
 
 bool Version::is_prerelease() const {
+    if (std::ranges::none_of(text_, is_letter)) return false;
     const auto suffix = suffix_of(*this);
     return suffix.stage != Suffix::Stage::final || suffix.dev != Suffix::kLast;
 }

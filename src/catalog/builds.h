@@ -27,7 +27,7 @@ struct Build {
     /// Whether its row speaks of this release.
     [[nodiscard]] bool covers(const Version& release) const;
     /// Its index has the releases of a series, and the row stands for them all.
-    [[nodiscard]] bool is_a_series() const { return !run && version.size() < 3; }
+    [[nodiscard]] bool is_a_series() const { return !run && version.size() < 3 && !version.is_prerelease(); }
     [[nodiscard]] bool can_be_installed() const {
         return on_pypi || on_index || on_link_page || on_conda_forge || from_source;
     }

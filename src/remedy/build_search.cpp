@@ -113,6 +113,13 @@ Builds BuildSearch::candidates(std::string_view package, Channel channel) const 
             std::ranges::all_of(requests_, is_answered))
             builds.push_back(&build);
     }
+    // As pip does, it takes a pre-release only when one is named, or when there is nothing else.
+    const auto names_one = [&](const Request& request) {
+        return request.package->name == package && request.range.names_prerelease();
+    };
+    const auto is_early = [](const Build* build) { return build->version.is_prerelease(); };
+    if (std::ranges::none_of(requests_, names_one) && !std::ranges::all_of(builds, is_early))
+        std::erase_if(builds, is_early);
     const auto merit_within_release = [&](const Build* build) {
         const bool within_ceiling = !limits_.driver_cuda() || build->cuda <= limits_.driver_cuda();
         const int number = (*build->cuda)[0] * 100 + (*build->cuda)[1];

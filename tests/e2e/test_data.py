@@ -33,11 +33,10 @@ KEYS = {
     "builds": lambda row: (
         row["package"],
         Version(row["version"]),
-        *(
-            (numbers(row["variant"]), row["variant"], row["platform"])
-            if row["package"] == "torch"
-            else (row["platform"] * (row["last_version"] == "-"), numbers(row["cuda"]), row["distribution"])
-        ),
+        numbers(row["cuda"]),
+        row["variant"],
+        row["distribution"],
+        row["platform"] * (row["last_version"] == "-"),
     ),
 }
 PLATFORMS = {"linux-x86_64", "linux-aarch64", "windows-x86_64"}

@@ -169,3 +169,12 @@ def test_lint_knows_the_patch_of_a_pinned_python(shell, python, problems):
 def test_pick_tells_post_releases_apart(shell, wanted, picked):
     machine = ("--gpu", "4090", "--driver", "570", "--os", "linux", "--python-version", "3.11")
     assert f"xformers=={picked}" in shell.cuwhy("pick", f"xformers{wanted}", *machine).stdout.split()
+
+
+@pytest.mark.parametrize(("wanted", "picked"), [("", "1.0.0"), (">=1.0rc1", "1.1rc1"), (">1.0", "1.1rc1")])
+def test_pick_takes_a_pre_release_only_when_asked_or_when_nothing_else_fits(shell, wanted, picked):
+    rows = [f"fast-ops\t{version}\tlinux-x86_64\t12\t7.0\n" for version in ("1.0.0", "1.1rc1")]
+    table = write(shell.home / "site/builds.tsv", "package\tversion\tplatform\tcuda\tmin_cc\n" + "".join(rows))
+    machine = ("--gpu", "4090", "--driver", "570", "--os", "linux", "--catalog", table.parent)
+    report = shell.cuwhy("pick", f"fast-ops{wanted}", *machine).stdout
+    assert f"fast-ops=={picked}" in report.split() and "Why not" not in report
