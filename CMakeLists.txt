@@ -52,13 +52,19 @@ include(cmake/preload.cmake)
 target_compile_definitions(cuwhy_cli PRIVATE CUWHY_VERSION="${PROJECT_VERSION}")
 
 add_executable(cuwhy src/cli/main.cpp)
-target_link_libraries(cuwhy PRIVATE cuwhy_cli cuwhy_data cuwhy_options)
-if(CMAKE_SYSTEM_NAME STREQUAL "Linux" AND NOT CUWHY_SANITIZE)
-  # glibc stays dynamic: a fully static program cannot load the driver.
-  target_link_options(cuwhy PRIVATE -static-libstdc++ -static-libgcc -Wl,--gc-sections $<$<CONFIG:Release>:-s>)
-elseif(MINGW)
-  target_link_options(cuwhy PRIVATE -static -Wl,--gc-sections $<$<CONFIG:Release>:-s>)
-endif()
+target_link_libraries(cuwhy PRIVATE cuwhy_data)
+# bench/crowded.py writes this one's data.
+add_executable(cuwhy_crowded EXCLUDE_FROM_ALL src/cli/main.cpp ${PROJECT_BINARY_DIR}/crowded/data.cpp)
+set_source_files_properties(${PROJECT_BINARY_DIR}/crowded/data.cpp PROPERTIES GENERATED ON)
+foreach(program cuwhy cuwhy_crowded)
+  target_link_libraries(${program} PRIVATE cuwhy_cli cuwhy_options)
+  if(CMAKE_SYSTEM_NAME STREQUAL "Linux" AND NOT CUWHY_SANITIZE)
+    # glibc stays dynamic: a fully static program cannot load the driver.
+    target_link_options(${program} PRIVATE -static-libstdc++ -static-libgcc -Wl,--gc-sections $<$<CONFIG:Release>:-s>)
+  elseif(MINGW)
+    target_link_options(${program} PRIVATE -static -Wl,--gc-sections $<$<CONFIG:Release>:-s>)
+  endif()
+endforeach()
 include(cmake/install.cmake)
 
 if(CUWHY_TESTS)

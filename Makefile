@@ -25,6 +25,7 @@ release: windows
 	+scripts/cross-build linux-aarch64
 
 dist: all release $(PYTEST)
+	CUWHY_NO_SKIPS=1 $(PYTEST) -q tests/e2e/test_languages.py -k every_message
 	$(TOOLS)/python -m tools.dist --out dist --native build/cuwhy win_amd64=build/windows/cuwhy.exe \
 		manylinux_2_17_x86_64=build/linux-x86_64/cuwhy manylinux_2_17_aarch64=build/linux-aarch64/cuwhy
 

@@ -6,6 +6,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+from crowded import build_crowded
 from growth import measure_growth
 from inputs import PASTE, write_log
 from measuring import DROP_CACHES, Command, empty_page_cache, peak_megabytes, reads_of, seconds_of
@@ -103,15 +104,24 @@ def measure_goals(scratch: Path, python: Path, wanted: list[str]) -> None:
         grep = {"`grep -ci error`": Command(["grep", "-ci", "error", log], plain, "1")}
         compare("`explain`, a log of 100 MB", Command([CUWHY, "explain", log], plain, "gpu-newer"), grep, 1 / 5)
 
+    paste = scratch / "paste.txt"
+    paste.write_text(PASTE)
+    start = {"`python -c pass`": Command([python, "-c", "pass"], plain)}
     if "short" in wanted:
-        (scratch / "paste.txt").write_text(PASTE)
-        start = {"`python -c pass`": Command([python, "-c", "pass"], plain)}
         compare("`pick torch`", Command([CUWHY, "pick", "torch"], shell.env | plain, "torch=="), start, 1)
-        compare("`explain`, a paste", Command([CUWHY, "explain", scratch / "paste.txt"], plain, "gpu-newer"), start, 1)
+        compare("`explain`, a paste", Command([CUWHY, "explain", paste], plain, "gpu-newer"), start, 1)
+
+    if "crowded" in wanted:
+        crowded = build_crowded()
+        compare("the paste, crowded", Command([crowded, "explain", paste], plain, "gpu-newer"), start, 1)
+        peers = {"cuwhy as it is": Command([CUWHY], shell.env | plain, "RTX 3090")}
+        if earlier := os.environ.get("CUWHY_EARLIER"):
+            peers["an earlier cuwhy"] = Command([earlier], shell.env | plain, "RTX 3090")
+        compare("`check`, crowded", Command([crowded], shell.env | plain, "RTX 3090"), peers, 0.9)
 
 
 def main() -> None:
-    parts = ["check", "scan", "wheel", "log", "short", "growth"]
+    parts = ["check", "scan", "wheel", "log", "short", "crowded", "growth"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     wanted = parser.parse_args().only

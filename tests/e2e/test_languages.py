@@ -8,7 +8,8 @@ import unicodedata
 import pytest
 
 from support import standins, texts
-from support.tools import ROOT, need
+from support.messages import all_messages, entries
+from support.tools import ROOT
 
 LANGUAGES = sorted(path.stem for path in (ROOT / "po").glob("*.po"))
 WORD_FOR_ERROR = {"en": "error[", "ja": "エラー[", "ko": "오류[", "zh": "错误["}
@@ -17,34 +18,32 @@ STORIES = [texts.NEW_GPU, texts.BAD_LABEL, texts.OLD_GPU, texts.FAILED_INSTALL, 
 LITERAL = r"\{\w+\}|[{}]|(?<![\w-])--[a-z][a-z-]*[a-z]|[A-Z]{2,}(?:_[A-Z]+)+|https://[\w./-]*\w"
 
 
-def entries(*command):
-    text = subprocess.run(
-        [*command, "--no-wrap", "--output=-"], cwd=ROOT, capture_output=True, text=True, check=True
-    ).stdout
-    pairs = re.findall(r'^msgid (".+")\nmsgstr (".*")$', text, re.M)
-    return {json.loads(english): json.loads(translation) for english, translation in pairs}
-
-
 def width(line):
     return sum(2 if unicodedata.east_asian_width(c) in "WF" else 1 for c in line)
 
 
 @pytest.fixture(scope="module")
 def messages():
-    sources = sorted(str(path) for pattern in ("*.cpp", "*.h") for path in (ROOT / "src").rglob(pattern))
-    return entries(need("xgettext"), "--c++", "--from-code=UTF-8", "--keyword=msg", *sources).keys()
+    return all_messages()
+
+
+def translations(language):
+    return {english: text for english, text in entries("msgcat", f"po/{language}.po").items() if text}
 
 
 @pytest.mark.parametrize("language", LANGUAGES)
 def test_every_message_is_translated_and_none_is_stale(messages, language):
-    translated = {english: text for english, text in entries("msgcat", f"po/{language}.po").items() if text}
+    """So that anyone can add a cause, this only skips. `.ci/run` and `make dist` let no test skip."""
     assert len(messages) > 1000
-    assert {"missing": messages - translated.keys(), "stale": translated.keys() - messages} == {
-        "missing": set(),
-        "stale": set(),
-    }
+    english = translations(language).keys()
+    if messages != english:
+        pytest.skip(f"po/{language}.po lacks {sorted(messages - english)}, and need not have {sorted(english - messages)}")
+
+
+@pytest.mark.parametrize("language", LANGUAGES)
+def test_a_translation_keeps_what_is_typed(language):
     assert "#, fuzzy" not in (ROOT / f"po/{language}.po").read_text()
-    for english, text in translated.items():
+    for english, text in translations(language).items():
         assert set(re.findall(LITERAL, text, re.A)) == set(re.findall(LITERAL, english, re.A)), text
 
 
