@@ -104,6 +104,7 @@ const std::vector<CommandSpec>& all_commands() {
         {.name = "doc",
          .purpose = msg("The manual page of a cause, or the list of all of them."),
          .examples = {"cuwhy doc gpu-older-than-build", "cuwhy doc"},
+         .flags = {Flags::catalog},
          .operand = Operand{"CAUSE", msg("the name in brackets in a report")},
          .run = [](const Session& s) { return s.deliver(engine::manual(s.options().arguments, s.terms())); }},
         {.name = "mcp",

@@ -7,7 +7,7 @@
 namespace cuwhy::cli {
 
 /// Sets of flags that commands share.
-enum class Flags : uint8_t { environment, platform, gpu, root, from, installing, shell, ignoring };
+enum class Flags : uint8_t { catalog, environment, platform, gpu, root, from, installing, shell, ignoring };
 
 /// A flag that only one command has. See Flag.
 struct OwnFlag {

@@ -20,7 +20,8 @@ std::vector<FlagGroup> flag_groups(const CommandSpec& command, Options& options)
     }
     if (takes(Flags::root)) add({"--root", "DIR", &options.root, msg("a mounted or unpacked system")});
     if (takes(Flags::from)) add({"--from", "FILE", &options.from, msg("a snapshot, in the place of this machine")});
-    if (takes(Flags::gpu)) add({"--catalog", "DIR", &options.catalog, msg("your own catalog rows (or CUWHY_CATALOG)")});
+    if (takes(Flags::gpu) || takes(Flags::catalog))
+        add({"--catalog", "DIR", &options.catalog, msg("your own catalog rows (or CUWHY_CATALOG)")});
 
     groups.push_back({msg("Suppose this, in place of what is found")});
     if (takes(Flags::gpu)) {
