@@ -9,6 +9,7 @@ import shutil
 import struct
 import sys
 import tempfile
+import tomllib
 import zipfile
 from pathlib import Path
 
@@ -161,7 +162,7 @@ def fleet(folder):
     yield f"{one}\n{machines(folder)[1]}\n".encode("utf-16")
 
 
-@target("catalog/rows.cpp", "catalog/builds.cpp", "catalog/packages.cpp", "text/keywords.cpp")
+@target("catalog/rows.cpp", "catalog/builds.cpp", "catalog/packages.cpp", "catalog/cas*.cpp", "text/keywords.cpp")
 def catalog(folder):
     samples = "".join(f"==> {file.name}\n{file.read_text()}" for file in sorted(ROOT.glob("tests/samples/catalog-1/*")))
     for pattern, matched in (
@@ -174,6 +175,10 @@ def catalog(folder):
     yield f"{samples}==> text\nlabrun: card is full\nCUDA error: the lab's card is asleep"
     for file in sorted(ROOT.glob("data/packages/*.toml")):
         yield f"==> packages/{file.name}\n{file.read_text()}==> gpu\nRTX 3090"
+    for name in ("cuda-init-after-fork", "gpu-busy", "toolkit-mismatch-for-build"):
+        cause = (ROOT / f"data/causes/{name}.toml").read_text()
+        example = tomllib.loads(cause)["wording"][0]["example"]
+        yield f"==> causes/{name}.toml\n{cause}==> text\n{example}"
     names = {file.name for file in ROOT.glob("tests/samples/catalog-1/*")} | {"builds.tsv"}
     for file in sorted(file for file in ROOT.glob("data/*.tsv") if file.name in names):
         header, *rows = (line for line in (ROOT / "data" / file.name).read_text().splitlines() if line[:1] != "#")
