@@ -29,7 +29,7 @@ cuwhy_layer(loader USES model)
 cuwhy_layer(host SMALL USES model)
 cuwhy_layer(text SMALL USES catalog PRIVATE re2
   HOT batches.cpp cleaner.cpp decoder.cpp keywords.cpp prefixes.cpp scanner.cpp)
-cuwhy_layer(project SMALL USES model PRIVATE toml yaml json)
+cuwhy_layer(project SMALL USES catalog PRIVATE toml yaml json)
 cuwhy_layer(files SMALL USES host catalog binary)
 cuwhy_layer(compare SMALL USES model)
 cuwhy_layer(fleet SMALL USES text compare PRIVATE json re2)

@@ -177,7 +177,7 @@ const ErrorCode* Catalog::error_saying(std::string_view text) const {
 const Build* Catalog::build_of(const Package& installed) const {
     if (!installed.version) return nullptr;
     const Build* found = nullptr;
-    for (const auto& row : builds_of(installed.name)) {
+    for (const auto& row : packages.builds_around(installed.name, *installed.version)) {
         const bool fits = row.run && row.covers(*installed.version) && row.cuda &&
                           (!installed.cuda || (*installed.cuda)[0] == (*row.cuda)[0]);
         if (fits && (found == nullptr || std::tie(row.run->first, row.cuda) < std::tie(found->run->first, found->cuda)))
@@ -186,14 +186,19 @@ const Build* Catalog::build_of(const Package& installed) const {
     return found;
 }
 
+std::span<const Build> Catalog::builds_of(std::string_view name, const Version& release) const {
+    const auto rows = std::ranges::equal_range(packages.builds_around(name, release), release, {}, &Build::version);
+    return {rows.begin(), rows.end()};
+}
+
 std::optional<Version> Catalog::companion_of(const Version& torch, std::string_view name) const {
-    const auto rows = std::ranges::equal_range(builds_of("torch"), torch, {}, &Build::version);
+    const auto rows = builds_of("torch", torch);
     return rows.empty() ? std::nullopt : rows.front().goes_with(name);
 }
 
 bool Catalog::is_past_its_releases(const Package& installed) const {
     if (!installed.version) return false;
-    const auto& rows = builds_of(installed.name);
+    const auto& rows = packages.builds_around(installed.name, *installed.version);
     return !rows.empty() && std::ranges::none_of(rows, [&](const Build& row) {
         return *installed.version <= row.version || row.covers(*installed.version);
     });
@@ -212,13 +217,12 @@ bool Catalog::is_past_its_pythons(const Version& python) const {
 bool Catalog::knows_whether_published(const Version& torch, std::string_view variant) const {
     // Of a release that was read from PyPI alone, the index's variants are not known. Every release has a CPU build.
     const auto shows_its_index = [&](const Build& row) {
-        return row.version == torch && (row.on_index || row.on_link_page) && !row.on_pypi &&
-               row.platform.starts_with("linux");
+        return (row.on_index || row.on_link_page) && !row.on_pypi && row.platform.starts_with("linux");
     };
     return variant != "cpu" && cuda_of_variant(variant) <= cuda_releases.back().version &&
-           std::ranges::any_of(builds_of("torch"), shows_its_index);
+           std::ranges::any_of(builds_of("torch", torch), shows_its_index);
 }
 
-const Version& Catalog::newest_torch() const { return builds_of("torch").back().version; }
+const Version& Catalog::newest_torch() const { return packages.builds_around("torch", {}).back().version; }
 
 }  // namespace cuwhy::catalog

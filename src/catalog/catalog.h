@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <span>
 
 #include "catalog/causes.h"
 #include "catalog/package_table.h"
@@ -56,6 +57,8 @@ public:
     [[nodiscard]] const CudnnLine* cudnn_line(const Version& cudnn, int cuda_major) const;
     [[nodiscard]] const PackageFile* package(std::string_view name) const { return packages.find(name); }
     [[nodiscard]] const std::vector<Build>& builds_of(std::string_view name) const { return packages.builds_of(name); }
+    /// Those of one release. They may be copies of the others, so compare their keys and not their addresses.
+    [[nodiscard]] std::span<const Build> builds_of(std::string_view name, const Version& release) const;
     /// The release of a package that goes with the first build of this PyTorch.
     [[nodiscard]] std::optional<Version> companion_of(const Version& torch, std::string_view name) const;
     [[nodiscard]] const Version& newest_torch() const;

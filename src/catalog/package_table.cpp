@@ -13,14 +13,14 @@ TableFile built_in_builds() {
     return std::move(*std::ranges::find(files, Build::kFile, &TableFile::name));
 }
 
-/// The header, and the rows of one package, which stand together. Empty when it has none.
-std::string part_of(std::string_view table, const std::string& package) {
-    const auto start = "\n" + package + "\t";
-    const size_t first = table.find(start);
-    if (first == std::string_view::npos) return "";
-    size_t end = first;
-    while (table.substr(end).starts_with(start)) end = std::min(table.find('\n', end + 1), table.size());
-    return std::string(before(table, "\n")).append(table.substr(first, end - first));
+/// By its first three cells: the package, the version and the end of a run.
+bool may_speak_of(std::string_view line, const Version& series) {
+    const auto cells = after(line, "\t");
+    const auto first = before(cells, "\t");
+    const auto last = before(after(cells, "\t"), "\t");
+    if (last == "-") return first.starts_with(series.text());
+    const auto end = Version::parse_plain(last).value_or(series);
+    return Version::parse_leading(first).value_or(series).series() <= series && series.up_to(end.size()) <= end;
 }
 
 void sort_builds(std::vector<Build>& builds) {
@@ -29,6 +29,26 @@ void sort_builds(std::vector<Build>& builds) {
         return std::tie(one.cuda, one.variant) < std::tie(other.cuda, other.variant);
     };
     if (!std::ranges::is_sorted(builds, is_before)) std::ranges::stable_sort(builds, is_before);
+}
+
+/// A package's rows stand together. With `series`, those of other releases are passed over, but for the last.
+std::vector<Build> read_built_in(const PackageFile& package, const std::optional<Version>& series) {
+    auto file = built_in_builds();
+    const auto start = package.name + "\t";
+    std::string part(before(file.text, "\n"));
+    const size_t first = file.text.find("\n" + start);
+    if (first == std::string_view::npos) return {};
+    for (auto rest = file.text.substr(first + 1); rest.starts_with(start);) {
+        const auto line = before(rest, "\n");
+        rest = after(rest, "\n");
+        if (!series || may_speak_of(line, *series) || !rest.starts_with(start)) part.append("\n").append(line);
+    }
+    file.text = part;
+    std::vector<Build> builds;
+    builds.reserve(static_cast<size_t>(std::ranges::count(part, '\n')));
+    for_each_row(file, [&](const Row& row) { append(builds, Build::read(row, package)); });
+    sort_builds(builds);
+    return builds;
 }
 
 }  // namespace
@@ -104,21 +124,22 @@ std::vector<const PackageFile*> PackageTable::all() const {
 
 std::vector<Build>& PackageTable::rows_of(const PackageFile& package) const {
     const auto [place, is_new] = builds_.try_emplace(package.name);
-    auto& builds = place->second;
-    if (!is_new) return builds;
-    auto file = built_in_builds();
-    const auto part = part_of(file.text, package.name);
-    file.text = part;
-    builds.reserve(static_cast<size_t>(std::ranges::count(part, '\n')));
-    if (!part.empty()) for_each_row(file, [&](const Row& row) { append(builds, Build::read(row, package)); });
-    sort_builds(builds);
-    return builds;
+    if (is_new) place->second = read_built_in(package, std::nullopt);
+    return place->second;
 }
 
 const std::vector<Build>& PackageTable::builds_of(std::string_view name) const {
     static const std::vector<Build> none;
     const PackageFile* package = find(name);
     return package == nullptr ? none : rows_of(*package);
+}
+
+const std::vector<Build>& PackageTable::builds_around(std::string_view name, const Version& release) const {
+    const PackageFile* package = find(name);
+    if (package == nullptr || builds_.contains(package->name)) return builds_of(name);
+    const auto [place, is_new] = builds_.try_emplace(package->name + " " + release.series().text());
+    if (is_new) place->second = read_built_in(*package, release.series());
+    return place->second;
 }
 
 void PackageTable::validate() {

@@ -17,6 +17,8 @@ public:
     [[nodiscard]] std::vector<const PackageFile*> all() const;
     /// By release and CUDA, oldest first.
     [[nodiscard]] const std::vector<Build>& builds_of(std::string_view name) const;
+    /// At least those that cover this release, and the last one. `check` then reads a few rows, and not hundreds.
+    [[nodiscard]] const std::vector<Build>& builds_around(std::string_view name, const Version& release) const;
 
     /// Reads every built-in file and row. Throws InputError for a mistake.
     static void validate();
@@ -28,6 +30,7 @@ private:
 
     /// Builds point to these, and a copy of the table shares them.
     std::map<std::string, std::shared_ptr<PackageFile>, std::less<>> sites_files_;
+    /// By the name of a package, or by that and a series.
     mutable std::map<std::string, std::vector<Build>> builds_;
 };
 

@@ -79,6 +79,7 @@ void PackageFile::read(const Entry& file) {
                 "compiled_part",
                 "index",
                 "other_indexes",
+                "decides_torch",
                 "released_with_torch",
                 "variants_from",
                 "pins_torch",
@@ -101,6 +102,7 @@ void PackageFile::read(const Entry& file) {
     take_key(file["compiled_part"], compiled_part, plain_package_name);
     take_key(file["index"], index, plain_address);
     take_key(file["other_indexes"], other_indexes, plain_address);
+    take_key(file["decides_torch"], decides_torch);
     take_key(file["released_with_torch"], released_with_torch);
     take_key(file["variants_from"], variants_from, Version::parse);
     take_key(file["pins_torch"], pins_torch, VersionRange::parse);
@@ -161,3 +163,22 @@ const PackageFile* built_in_package(std::string_view name) {
 }
 
 }  // namespace cuwhy::catalog
+
+namespace cuwhy {
+
+Framework framework_of(std::string_view distribution) {
+    const auto* package = catalog::built_in_package(distribution);
+    const bool is_its_own = package != nullptr && package->has_distribution(distribution);
+    return framework_named(is_its_own ? package->name : "").value_or(Framework::none);
+}
+
+bool is_framework_or_companion(std::string_view distribution) {
+    return framework_of(distribution) != Framework::none || is_torch_companion(distribution);
+}
+
+std::string product_name(std::string_view package) {
+    const auto* file = catalog::built_in_package(package);
+    return file == nullptr ? std::string(package) : file->product;
+}
+
+}  // namespace cuwhy

@@ -4,6 +4,7 @@
 
 #include "base/message.h"
 #include "catalog/entries.h"
+#include "model/framework.h"
 
 namespace cuwhy::catalog {
 
@@ -48,6 +49,8 @@ struct PackageFile {
     bool index_is_a_sites = false;
     std::vector<std::string> other_indexes;
 
+    /// Asking for it is as good as asking for one release of PyTorch.
+    bool decides_torch = false;
     bool released_with_torch = false;
     std::optional<Version> variants_from;
     std::optional<VersionRange> pins_torch;
@@ -80,3 +83,14 @@ std::optional<std::string> plain_package_name(std::string_view text);
 std::optional<std::string> package_described_by(const TableFile& file);
 
 }  // namespace cuwhy::catalog
+
+namespace cuwhy {
+
+// By the built-in files.
+/// The framework that a distribution is a build of.
+Framework framework_of(std::string_view distribution);
+bool is_framework_or_companion(std::string_view distribution);
+/// `PyTorch` for torch. A package that has no other name keeps its own.
+std::string product_name(std::string_view package);
+
+}  // namespace cuwhy

@@ -1,5 +1,6 @@
 #include "base/path.h"
 #include "base/text.h"
+#include "catalog/packages.h"
 #include "project/toml_values.h"
 
 namespace cuwhy::project {
@@ -214,8 +215,8 @@ private:
     void add_option(std::vector<Recipe>& recipes, const InstallStep& base, const Demands& always,
                     const std::string& name, Demands more) const {
         const auto matters = [](const Demand& demand) {
-            return framework_of(demand.name) != Framework::none || is_torch_companion(demand.name) ||
-                   demand.name == "vllm" || demand.name == "xformers";
+            const auto* package = catalog::built_in_package(demand.name);
+            return is_framework_or_companion(demand.name) || (package != nullptr && package->decides_torch);
         };
         if (std::ranges::none_of(more, matters)) return;
         more.insert(more.begin(), always.begin(), always.end());

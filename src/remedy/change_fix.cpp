@@ -100,7 +100,7 @@ Fix fix_for(const Change& change, const MachineLimits& limits, const Situation& 
     } else if (limits.driver_is_assumed()) {
         fix.remarks.push_back(needs_driver(limits.driver_range(build.cuda)));
     }
-    if (limits.gpus().empty() && &build != situation.torch_row) {
+    if (limits.gpus().empty() && !situation.has_torch_of(build)) {
         const auto cubins = target_names(build.targets, Target::Kind::cubin);
         fix.remarks.push_back(
             msg("Your GPU is not known here. This build serves {oldest} to {newest}. To be sure, run \"cuwhy pick "

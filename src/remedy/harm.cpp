@@ -1,7 +1,7 @@
 #include "remedy/harm.h"
 
 #include "base/text.h"
-#include "model/framework.h"
+#include "catalog/packages.h"
 
 namespace cuwhy::remedy {
 namespace {

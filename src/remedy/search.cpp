@@ -59,7 +59,7 @@ void sort_by_nearness(Builds& builds, const Situation& situation) {
 
     std::map<const Build*, std::tuple<bool, bool, bool, std::ptrdiff_t>> distances;
     for (const Build* build : builds) {
-        distances[build] = {build != situation.torch_row, build->status != Build::Status::stable,
+        distances[build] = {!situation.has_torch_of(*build), build->status != Build::Status::stable,
                             !build->version.starts_with(installed),
                             std::abs(position(build->version) - position(installed))};
     }
@@ -90,7 +90,7 @@ bool is_safe_without_a_gpu(const Build& build, const Builds& builds, const Situa
     }
     if (situation.saw("old-driver") != nullptr || situation.saw("insufficient-driver") != nullptr)
         return situation.driver.cuda.has_value();
-    if (situation.torch_row != nullptr) return &build == situation.torch_row;
+    if (situation.torch_row != nullptr) return situation.has_torch_of(build);
     return situation.saw("companion-cuda") != nullptr && build.cuda == situation.build.cuda;
 }
 

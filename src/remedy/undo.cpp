@@ -1,6 +1,7 @@
 #include "remedy/undo.h"
 
 #include "base/text.h"
+#include "catalog/packages.h"
 #include "remedy/harm.h"
 
 namespace cuwhy::remedy {

@@ -111,7 +111,7 @@ bool is_installed(const Install& install, const Build& torch, const Situation& s
     const auto cubins = [](const CodeSet& targets) { return target_names(targets, Target::Kind::cubin); };
     const bool same_code =
         there->installer == Installer::conda || cubins(situation.build.targets) == cubins(torch.targets);
-    return situation.torch_row == &torch && same_code;
+    return situation.has_torch_of(torch) && same_code;
 }
 
 Words rivals_of(const Build& build, const Facts& facts) {

@@ -22,8 +22,7 @@ const catalog::Build* official_row(const Package& torch, const std::string& plat
     // Any other local tag is a vendor's, or a build from source.
     if (!torch.version->local().empty() && torch.variant().empty()) return nullptr;
     const bool from_conda_forge = torch.conda_channel == "conda-forge";
-    for (const auto& row :
-         std::ranges::equal_range(catalog.builds_of("torch"), *torch.version, {}, &catalog::Build::version)) {
+    for (const auto& row : catalog.builds_of("torch", *torch.version)) {
         if (row.platform == platform && row.cuda && row.cuda == torch.cuda.value() &&
             row.on_conda_forge == from_conda_forge)
             return &row;

@@ -30,6 +30,11 @@ public:
     [[nodiscard]] std::vector<Situation> other_views() const;
     [[nodiscard]] bool views(Framework kind) const { return framework != nullptr && framework->framework == kind; }
 
+    /// Whether this is the row of the PyTorch in view.
+    [[nodiscard]] bool has_torch_of(const catalog::Build& row) const {
+        return torch_row != nullptr && torch_row->version == row.version && torch_row->key() == row.key();
+    }
+
     /// Windows numbers its drivers differently, and WSL uses the Windows one.
     [[nodiscard]] bool has_windows_driver() const {
         return facts.system.os.is(Os::windows) || facts.system.os.is(Os::wsl);

@@ -1,4 +1,6 @@
 // Package files, the table of builds, and the installs that a finding wants.
+#include <set>
+
 #include "base/error.h"
 #include "machines.h"
 #include "remedy/by_hand.h"
@@ -35,6 +37,23 @@ catalog::Catalog site(const std::vector<std::pair<std::string, std::string_view>
 }  // namespace
 
 TEST(Packages, EveryBuiltInFileAndRowIsValid) { EXPECT_NO_THROW(catalog::PackageTable::validate()); }
+
+TEST(Packages, ReadingOneSeriesMissesNoBuildThatCoversIt) {
+    const auto covering = [](const std::vector<catalog::Build>& builds, const Version& release) {
+        return std::ranges::count_if(builds, [&](const catalog::Build& build) { return build.covers(release); });
+    };
+    const catalog::Catalog in_parts;
+    for (const auto* package : tables().packages.all()) {
+        const auto& all = tables().builds_of(package->name);
+        std::set<Version> releases;
+        for (const auto& build : all) releases.insert(build.version);
+        for (const auto& release : releases)
+            EXPECT_EQ(covering(in_parts.packages.builds_around(package->name, release), release),
+                      covering(all, release))
+                << package->name << " " << release.text();
+    }
+    EXPECT_EQ(in_parts.newest_torch(), tables().builds_of("torch").back().version);
+}
 
 TEST(Packages, ADistributionLeadsToItsPackage) {
     EXPECT_EQ(tables().package("cupy-cuda12x")->name, "cupy");

@@ -15,11 +15,11 @@ struct FoundFramework {
 
 using FrameworkReader = std::optional<FoundFramework>(const Inventory& inventory, const catalog::Catalog& catalog);
 
-#define CUWHY_DECLARE(name, product, distributions) FrameworkReader read_##name;
+#define CUWHY_DECLARE(name) FrameworkReader read_##name;
 CUWHY_FRAMEWORKS(CUWHY_DECLARE)
 #undef CUWHY_DECLARE
 
-#define CUWHY_READER(name, product, distributions) read_##name,
+#define CUWHY_READER(name) read_##name,
 inline constexpr std::array kFrameworkReaders{CUWHY_FRAMEWORKS(CUWHY_READER)};
 #undef CUWHY_READER
 

@@ -4,6 +4,7 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "catalog/packages.h"
 #include "model/markers.h"
 #include "model/undo_record.h"
 

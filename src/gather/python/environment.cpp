@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "catalog/packages.h"
 #include "gather/frameworks/readers.h"
 #include "gather/linking/dll.h"
 #include "gather/python/contents.h"

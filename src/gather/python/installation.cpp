@@ -5,6 +5,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "base/unicode.h"
+#include "catalog/packages.h"
 #include "gather/python/interpreter.h"
 #include "gather/python/records.h"
 #include "gather/python/windows.h"
