@@ -63,8 +63,10 @@ private:
             // A translator's tools take only plain names.
             const auto is_plain = [](char c) { return is_alphanumeric(c) || c == '_'; };
             const bool stands_alone = placeholder.size() + 2 == entry.text().size();
-            if (is_translated && !stands_alone && (!std::ranges::all_of(placeholder, is_plain) || !is_letter(placeholder[0])))
-                entry.reject(msg("give {name} a plain name under \"values\", to use it in a sentence", {{"name", placeholder}}));
+            if (is_translated && !stands_alone &&
+                (!std::ranges::all_of(placeholder, is_plain) || !is_letter(placeholder[0])))
+                entry.reject(
+                    msg("give {name} a plain name under \"values\", to use it in a sentence", {{"name", placeholder}}));
             mention(Mention::Of::value, placeholder, entry);
         }
         return entry.text();
@@ -148,9 +150,12 @@ private:
     CommandPattern command(const Entry& entry) {
         CommandPattern line{.words = words(pattern(entry))};
         if (line.words.empty()) entry.reject();
+        const bool is_the_systems = line.words.size() > 1 && line.words[0] == "sudo" &&
+                                    includes(std::array{"apt", "dnf", "ubuntu-drivers"}, line.words[1]);
         // So no two commands can disagree, and a catalog folder cannot choose what `cuwhy fix` runs.
-        if (mentions_ != nullptr && Command::of({line.words.begin(), line.words.end()}).installs())
-            entry.reject(msg("name the packages under \"install\". cuwhy chooses their builds, and spells the command"));
+        if (mentions_ != nullptr && !is_the_systems && Command::of({line.words.begin(), line.words.end()}).installs())
+            entry.reject(
+                msg("name the packages under \"install\". cuwhy chooses their builds, and spells the command"));
         return line;
     }
 

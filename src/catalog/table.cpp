@@ -27,7 +27,10 @@ std::vector<std::string_view> cells_of(std::string_view line) {
 
 std::string_view Row::text(std::string_view column) const {
     if (const auto changed = changed_.find(column); changed != changed_.end()) return changed->second;
-    const auto index = static_cast<size_t>(std::ranges::find(*columns_, column) - columns_->begin());
+    // A table of builds makes this search ten thousand times, and most names differ in their length.
+    size_t index = 0;
+    while (index < cells_.size() && ((*columns_)[index].size() != column.size() || (*columns_)[index] != column))
+        ++index;
     if (index >= cells_.size() || cells_[index] == "-" || cells_[index] == "?") return {};
     return cells_[index];
 }

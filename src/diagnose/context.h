@@ -20,8 +20,7 @@ bool driver_failed(const Situation& situation);
 /// The driver runs, and shows this process none of its GPUs.
 bool was_refused_every_gpu(const Situation& situation);
 
-
-/// The first package that is this one, or one of its flavours such as `tensorflow-gpu`.
+/// The first package that is this one, or one of its flavours such as `NAME-gpu`.
 const Package* package_like(const Situation& situation, std::string_view name);
 /// The symptom is PyTorch's own, as far as can be told.
 bool is_about_torch(const Situation& situation, const Symptom& symptom);
@@ -30,7 +29,6 @@ bool is_about_torch(const Situation& situation, const Symptom& symptom);
 const Gpu* known_gpu(const Situation& situation);
 /// Its name, or just "GPU".
 Message the_gpu(const Situation& situation);
-
 
 /// Whether the framework has its own CUDA libraries, so that no toolkit matters to it.
 bool brings_own_cuda(const Situation& situation);

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "diagnose/detector.h"
+#include "diagnose/driver_steps.h"
 #include "diagnose/evaluator.h"
 
 namespace cuwhy::diagnose {
@@ -75,11 +76,7 @@ void validate_head(const catalog::Cause& cause, const catalog::Causes& causes, c
     }
 }
 
-void validate(const catalog::Cause& cause, const catalog::Causes& causes, const Symptoms& symptoms) {
-    validate_head(cause, causes, symptoms);
-    std::vector<Mention> mentions;
-    add_mentions(causes, cause.file, 0, mentions);
-    const auto values = own_values(cause, symptoms, mentions);
+void validate_mentions(const std::vector<Mention>& mentions, const NameSet& values, const Symptoms& symptoms) {
     for (const auto& [kind, name, place] : mentions) {
         if (kind == Mention::Of::advice && !is_advice(name)) place.reject();
         if (kind == Mention::Of::symptom) require(symptoms.contains(name), place, no_symptom, name);
@@ -102,7 +99,22 @@ void validate_causes(const catalog::Catalog& catalog) {
             names.emplace(trim(before(rest, ">"), "0123456789"));
     }
     for (const auto& error : catalog.error_codes) symptoms[error.symptom].insert({"name", "meaning"});
-    for (const auto& cause : catalog.causes.all()) validate(cause, catalog.causes, symptoms);
+    for (const auto& cause : catalog.causes.all()) {
+        validate_head(cause, catalog.causes, symptoms);
+        std::vector<Mention> mentions;
+        add_mentions(catalog.causes, cause.file, 0, mentions);
+        validate_mentions(mentions, own_values(cause, symptoms, mentions), symptoms);
+    }
+    for (const auto* name : kDriverSteps) {
+        std::vector<Mention> mentions;
+        add_mentions(catalog.causes, catalog.causes.shared_file(name), 0, mentions);
+        NameSet values;
+        for (const auto& given : driver_step_values({}, {}, {})) values.emplace(given.first);
+        for (const auto& mention : mentions) {
+            if (mention.kind == Mention::Of::definition) values.insert(mention.name);
+        }
+        validate_mentions(mentions, values, symptoms);
+    }
 }
 
 }  // namespace cuwhy::diagnose

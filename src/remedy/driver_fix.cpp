@@ -2,17 +2,16 @@
 
 #include "base/text.h"
 #include "diagnose/commands.h"
+#include "diagnose/driver_steps.h"
 #include "diagnose/evaluator.h"
 #include "diagnose/evidence.h"
-#include "remedy/distributions.h"
 #include "remedy/installers.h"
-#include "remedy/module_repairs.h"
 #include "resolve/driver_choice.h"
 
 namespace cuwhy::remedy {
 namespace {
 
-using Kind = DriverWanted::Kind;
+using diagnose::DriverWanted;
 using resolve::DriverChoice;
 
 bool is_within(const catalog::DriverRange& range, int branch) {
@@ -26,10 +25,12 @@ Message screen_warning() {
         "The CUDA Toolkit is not needed.");
 }
 
-Fix titled(Message summary, Fix fix, Message last_remark = {}) {
-    fix.summary = std::move(summary);
-    if (!last_remark.empty()) fix.remarks.push_back(std::move(last_remark));
-    return fix;
+Fix steps_in(std::string_view file, const Situation& situation, const DriverWanted& wanted = {}) {
+    // A supposed driver is another machine's, whose distribution is not known.
+    const Facts& facts = situation.facts;
+    auto values =
+        diagnose::driver_step_values(facts.driver.supposed ? System{} : facts.system, facts.driver.kernel, wanted);
+    return diagnose::shared_fix(file, situation, std::move(values)).value_or(Fix{.summary = wanted.summary});
 }
 
 bool is_of_the_wrong_kind(const DriverChoice& choice, const Situation& situation) {
@@ -53,21 +54,19 @@ std::optional<Fix> loading_fix(const DriverChoice& choice, const Situation& situ
     const auto files = kernel.module_files.value_or();
     if (!kernel.module_files.is_unknown() && !kernel.release.empty() &&
         std::ranges::find(files, kernel.release, &ModuleFile::kernel) == files.end())
-        return titled(msg("build the driver for the running kernel, then restart the machine"),
-                      build_module(facts.system, kernel, choice.range.last_branch.has_value()));
+        return steps_in("driver-module", situation, {.branch = choice.range.last_branch});
     if (!kernel.blacklisted_in.empty()) return diagnose::shared_fix("switch-gpu-on", situation);
     // With nouveau off and the module still refused, there would be no picture at all.
-    if (kernel.secure_boot.is(true))
-        return titled(msg("let Secure Boot accept the driver, then restart the machine"), enrol_key(facts.system));
+    if (kernel.secure_boot.is(true)) return steps_in("driver-key", situation);
     if (choice.lead != nullptr && choice.lead->kernel_driver == "nouveau") {
-        auto fix = turn_off_nouveau(facts.system);
+        auto fix = steps_in("nouveau-off", situation);
         if (choice.needs_open_module || choice.needs_proprietary_module)
             fix.remarks.insert(fix.remarks.begin(),
                                msg("Go on only if \"modinfo -F license nvidia\" says \"{licence}\". If it does not, "
                                    "the installed driver is of the wrong kind for this GPU.",
                                    {{"licence", choice.needs_open_module ? "Dual MIT/GPL" : "NVIDIA"}}));
-        return titled(msg("turn nouveau off, so that the installed driver gets the GPU, then restart the machine"),
-                      std::move(fix), screen_warning());
+        fix.remarks.push_back(screen_warning());
+        return fix;
     }
     return Fix{.summary = msg("load the driver, which is installed already"),
                .commands = {diagnose::as_root({"modprobe", "nvidia"})},
@@ -85,7 +84,7 @@ void remove_present_driver(Fix& fix, const Situation& situation) {
         remark =
             msg("Remove the present driver first, with \"sudo nvidia-uninstall\": it came from a .run file, which no "
                 "package replaces. Do not restart in between.");
-    } else if (has_steps && family_of(situation.facts.system) != Family::fedora) {
+    } else if (has_steps && !situation.facts.system.distribution.is("fedora")) {
         remark = msg(
             "Agree when it offers to remove the present driver. If it reports a conflict, remove that driver first.");
     }
@@ -97,37 +96,39 @@ Fix linux_driver_fix(const DriverChoice& choice, const Situation& situation, Mes
     const catalog::DriverRange& range = choice.range;
     const bool branch_fits = situation.driver_branch && is_within(range, *situation.driver_branch);
     if (branch_fits && facts.driver.kernel_module && facts.driver.libcuda.outcome == DriverCall::Outcome::no_library)
-        return titled(msg("install the driver's CUDA library"),
-                      install_libcuda(facts.system, *situation.driver_branch));
+        return steps_in("driver-library", situation, {.present = situation.driver_branch});
 
     DriverWanted wanted{.least = range.least.value_or(Version{})[0],
                         .branch = range.last_branch,
+                        .needs_open_module = choice.needs_open_module,
+                        .needs_proprietary_module = choice.needs_proprietary_module && !choice.needs_open_module,
                         .present = situation.driver_branch,
-                        .leaves_a_gpu_out = !choice.left_out.empty()};
-    if (choice.needs_proprietary_module) wanted.kind = Kind::proprietary;
-    if (choice.needs_open_module) wanted.kind = Kind::open;
+                        .leaves_a_gpu_out = !choice.left_out.empty(),
+                        .has_a_gpu = choice.lead != nullptr,
+                        .summary = std::move(summary)};
     if ((branch_fits || !situation.driver_branch) && is_of_the_wrong_kind(choice, situation)) {
-        if (wanted.kind == Kind::open) wanted.branch = situation.driver_branch;
-        summary = wanted.kind == Kind::open
-                      ? msg("install the open kind of the driver, then restart the machine")
-                      : msg("install the proprietary kind of the driver (branch {last}), then restart the machine",
-                            {{"last", range.last_branch.value_or(0)}});
+        if (wanted.needs_open_module) wanted.branch = situation.driver_branch;
+        wanted.summary =
+            wanted.needs_open_module
+                ? msg("install the open kind of the driver, then restart the machine")
+                : msg("install the proprietary kind of the driver (branch {last}), then restart the machine",
+                      {{"last", range.last_branch.value_or(0)}});
     }
-    // A supposed driver is another machine's, whose distribution is not known. And with no GPU to go by, any command
-    // might drop it.
-    const System system = facts.driver.supposed ? System{} : facts.system;
-    auto fix = choice.lead == nullptr ? Fix{.remarks = {see_its_page(system)}}
-                                      : install_driver(system, facts.driver.kernel, wanted);
+    auto fix = steps_in("driver-install", situation, wanted);
+    // The packages turn nouveau off, so a module that Secure Boot refuses would leave no driver at all.
+    if (facts.driver.kernel.secure_boot.is(true) && !fix.commands.empty())
+        append(fix.commands, steps_in("driver-key", situation, {.follows_install = true}).commands);
     remove_present_driver(fix, situation);
     if (facts.driver.kernel.secure_boot.is(true))
         fix.remarks.push_back(
             msg("Secure Boot is on, so the driver's key must be enrolled before the restart, or the driver will not "
                 "load. Choose a password when you are asked for one. On the blue screen at the next start, choose "
                 "\"Enroll MOK\" and type it. That screen cannot be seen over SSH."));
-    if (wanted.kind == Kind::open) fix.remarks.push_back(msg("This GPU needs the \"open\" kind of the driver."));
-    if (wanted.kind == Kind::proprietary)
+    if (wanted.needs_open_module) fix.remarks.push_back(msg("This GPU needs the \"open\" kind of the driver."));
+    if (wanted.needs_proprietary_module)
         fix.remarks.push_back(msg("The \"open\" kind of the driver cannot run this GPU."));
-    return titled(std::move(summary), std::move(fix), screen_warning());
+    fix.remarks.push_back(screen_warning());
+    return fix;
 }
 
 Fix fix_in_its_place(const DriverChoice& choice, const Situation& situation) {

@@ -99,6 +99,11 @@ catalog::CompiledCode MachineLimits::code_of(const Build& build) const {
 }
 
 std::optional<Objection> MachineLimits::hardware_objection(const catalog::CompiledCode& code, bool ptx_will_do) const {
+    const auto old_driver = [&] {
+        const auto least = catalog::least_driver(*catalog_, code.cuda.value_or(Version{}), driver_.windows);
+        return Objection{diagnose::cause_of(Obstacle::driver_too_old),
+                         msg("needs driver {least} or newer", {{"least", least.value_or(Version{}).text()}})};
+    };
     std::optional<Objection> about_driver;
     for (const auto& gpu : gpus_) {
         const auto verdict = catalog::compatibility(*catalog_, code, *gpu.capability, driver_);
@@ -113,10 +118,10 @@ std::optional<Objection> MachineLimits::hardware_objection(const catalog::Compil
             return Objection{diagnose::cause_of(obstacle), msg("its cuDNN has no code for {architecture}", names)};
         if (!has_cubin || obstacle != Obstacle::driver_too_old)
             return Objection{diagnose::cause_of(obstacle), msg("no code for {architecture}", names)};
-        const auto least = catalog::least_driver(*catalog_, code.cuda.value_or(Version{}), driver_.windows);
-        about_driver = {diagnose::cause_of(obstacle),
-                        msg("needs driver {least} or newer", {{"least", least.value_or(Version{}).text()}})};
+        about_driver = old_driver();
     }
+    if (gpus_.empty() && catalog::compatibility(*catalog_, code, std::nullopt, driver_).fit != catalog::Fit::native)
+        about_driver = old_driver();
     if (!about_driver && driver_is_assumed_ && driver_range(code.cuda).empty()) {
         return Objection{"driver-dropped-gpu", msg("no driver has both its CUDA and these GPUs")};
     }

@@ -38,8 +38,8 @@ public:
                 if (!mend_extension(*request)) requests.push_back(*request);
                 continue;
             }
-            if (required->range.text().empty() && !includes(unlisted, "--upgrade"))
-                unlisted.insert(unlisted.begin(), "--upgrade");
+            // It is there already, so only a newer one can be meant.
+            if (required->name == "pip") unlisted.insert(unlisted.begin(), "--upgrade");
             unlisted.push_back(required->text());
         }
         if (!requests.empty() && !install_builds(requests)) return;
@@ -126,17 +126,19 @@ private:
                                    ? requests.end()
                                    : std::ranges::find(requests, item.build->package, &Request::package);
             if (asked == requests.end() || !item.build->run) continue;
-            const auto is_a_later_one = [&](const Build* other) {
-                return other->version > item.build->version && other->distribution == item.build->distribution &&
-                       (other->extra == item.build->extra || !asked->package->needs_extra);
+            // On another platform too: this one may then have that release without CUDA.
+            const auto is_a_later_one = [&](const Build& other) {
+                return other.on_pypi && other.version > item.build->version &&
+                       asked->range.admits_some_build_of(other.version) &&
+                       other.distribution == item.build->distribution &&
+                       (other.extra == item.build->extra || !asked->package->needs_extra);
             };
             auto range = asked->range.text();
-            if (std::ranges::any_of(
-                    plain_.with(Requests{{asked->package, asked->range}}).candidates(asked->package->name),
-                    is_a_later_one))
+            if (std::ranges::any_of(situation_->catalog.builds_of(asked->package->name), is_a_later_one))
                 range += (range.empty() ? "<=" : ",<=") + item.install.version;
             item.requirement = std::string(before(item.requirement, "==")) + range;
-            selection.upgrades = selection.upgrades || asked->range.text().empty();
+            // The release that is there may be from before the extra.
+            selection.upgrades = selection.upgrades || (asked->package->needs_extra && asked->range.text().empty());
         }
     }
 

@@ -13,6 +13,26 @@ package\tversion\tplatform\tpython\tcuda\tmin_cc\textra\trequires
 labsim\t1.4.0\tlinux-x86_64\t3.9-3.12\t12\t6.0\tgpu\tnumpy<2
 labsim\t2.0.0\tlinux-x86_64\t3.10-3.13\t13\t7.5\tgpu\t-
 """
+CAUSE = """\
+id = "labsim-without-gpu"
+stage = "code"
+title = "LabSim has no GPU support"
+meaning = "Its plain install has none."
+signs = "It says so."
+cure = "Install its GPU build."
+shown_by = { labsim-cpu = 96 }
+
+[[case]]
+summary = "this LabSim has no GPU support"
+fix = { summary = "install its GPU build", install = ["labsim"] }
+
+[[wording]]
+symptom = "labsim-cpu"
+printed_by = "labsim"
+pattern = "labsim: no device backend"
+example = "labsim: no device backend"
+source = "made up"
+"""
 MACHINE = ["--driver", "580.65.06", "--python-version", "3.12", "--os", "linux", "--arch", "x86_64"]
 
 
@@ -58,3 +78,10 @@ def test_a_file_changes_only_the_keys_that_it_has(shell: Shell) -> None:
 def test_a_mistake_is_refused_with_its_place(shell: Shell, package: str, builds: str, complaint: str) -> None:
     refusal = " ".join(shell.refusal("pick", "torch", *site(shell, package, builds)).split())
     assert complaint in refusal and ("labsim.toml" in refusal or "builds.tsv" in refusal)
+
+
+def test_a_sites_cause_gets_the_install_that_pick_gives(shell: Shell) -> None:
+    write(shell.home / "site/causes/labsim-without-gpu.toml", CAUSE)
+    flags = [*site(shell), "--gpu", "GTX 1060", *MACHINE]
+    report = shell.json("explain", *flags, input="labsim: no device backend")
+    assert report.fix["commands"] == ["python -m pip install 'labsim[gpu]==1.4.0' 'numpy<2'"]

@@ -80,6 +80,19 @@ TEST(Wanted, WhatPickRulesOutIsNotInstalled) {
     EXPECT_TRUE(render(fix.remarks.at(0)).starts_with("A newer driver (525"));
 }
 
+TEST(Wanted, AnOpenReleaseEndsWhereThePlatformLosesCuda) {
+    Facts text = bare_text();
+    text.system.os = {Os::windows, ""};
+    EXPECT_EQ(script_of(fix_wanting(text, {"tensorflow"})), "python -m pip install 'tensorflow<=2.10.1' 'numpy<2'");
+}
+
+TEST(Wanted, ADriverRulesOutBuildsEvenWithNoGpuKnown) {
+    Facts text = bare_text();
+    text.driver.cuda = {version("11.4"), ""};
+    EXPECT_EQ(script_of(fix_wanting(text, {"jax"})), "");
+    EXPECT_EQ(fix_wanting(text, {"tensorflow"}).install.at(0).version, "2.14.1");
+}
+
 TEST(Wanted, WithNothingKnownTheReleaseIsLeftOpenAndTheCudaIsNotTheNewest) {
     EXPECT_EQ(script_of(fix_wanting(bare_text(), {"jax"})), "python -m pip install --upgrade 'jax[cuda12]'");
     EXPECT_EQ(script_of(fix_wanting(bare_text(), {"tensorflow==2.15.*"})),
@@ -96,6 +109,7 @@ TEST(Wanted, TheInstalledReleaseStaysWhereItFits) {
 
 TEST(Wanted, ANameWithoutRowsGoesToTheInstallerAsItIs) {
     const Machine machine({"T4"}, "580.65.06");
+    EXPECT_EQ(script_of(fix_wanting(machine, {"nvidia-cusparse-cu11"})), "pip install nvidia-cusparse-cu11");
     EXPECT_EQ(script_of(fix_wanting(machine, {"pip"})), "pip install --upgrade pip");
     EXPECT_EQ(script_of(fix_wanting(machine, {"nvidia-cudnn-cu12==9.10.2.21"})),
               "pip install nvidia-cudnn-cu12==9.10.2.21");

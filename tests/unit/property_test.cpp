@@ -133,6 +133,25 @@ TEST(Properties, EveryInstallThatIsWantedPassesCheckAndAgreesWithPick) {
     EXPECT_GT(refusals, 5U);
 }
 
+TEST(Properties, WhatIsWantedUnderADriverAloneRunsUnderIt) {
+    for (unsigned seed = 0; seed < kSeeds; ++seed) {
+        Dice dice(seed);
+        Facts told;
+        told.hearsay = true;
+        told.driver.cuda = {version(dice.one_of({"10.2", "11.4", "11.8", "12.2", "13.0"})), ""};
+        diagnose::Findings findings{{.cause = "cpu-only-build"}};
+        findings.front().wants = {dice.one_of({"jax", "tensorflow", "onnxruntime-gpu", "cupy"})};
+        SCOPED_TRACE(told.driver.cuda->text() + " " + findings.front().wants.front());
+        remedy::attach_fixes(findings, {told, tables()}, {});
+        const auto& installs = findings.front().fix.value().install;
+        EXPECT_TRUE(!installs.empty() || *told.driver.cuda < Version{12});
+        Machine machine({}, "");
+        machine.driver = told.driver;
+        if (installs.empty()) continue;
+        EXPECT_LE((*after(machine, installs).last().cuda)[0], (*told.driver.cuda)[0]);
+    }
+}
+
 TEST(Properties, EveryInstallThatIsOfferedClearsItsFindingAndCausesNone) {
     unsigned fixes = 0;
     for (unsigned seed = 0; seed < kSeeds; ++seed) {
