@@ -102,16 +102,18 @@ private:
 
     /// The requests, made stricter in the ways that are safer, the safest first.
     [[nodiscard]] std::vector<Requests> safer_forms_of(const Requests& requests) const {
-        // The newest CUDA asks most of a GPU or a driver that is not known.
-        const bool is_a_guess = limits().gpus().empty() || limits().driver_is_assumed();
-        const int settled_cuda = situation_->catalog.cuda_releases.back().version[0] - 1;
+        // A text leaves out much, and the newest CUDA asks most of a machine, and of what is installed.
+        const bool is_a_guess = situation_->facts.hearsay || limits().gpus().empty() || limits().driver_is_assumed();
+        const Build* torch = situation_->torch_row;
+        const int settled_cuda = torch != nullptr ? torch->cuda.value_or(Version{})[0]
+                                                  : situation_->catalog.cuda_releases.back().version[0] - 1;
         Requests same_release = requests;
         Requests same_cuda = requests;
         for (size_t index = 0; index < requests.size(); ++index) {
             const Package* there = installed_as(*requests[index].package, situation_->facts);
             auto& cuda = same_cuda[index].cuda;
             if (!cuda && there != nullptr && there->cuda) cuda = (*there->cuda)[0];
-            if (!cuda && is_a_guess && situation_->torch_row == nullptr) cuda = settled_cuda;
+            if (!cuda && is_a_guess) cuda = settled_cuda;
             same_release[index].cuda = cuda;
             if (there != nullptr && there->version && requests[index].range.admits(*there->version))
                 same_release[index].range = VersionRange::parse("==" + there->version->text()).value_or(VersionRange{});
@@ -119,26 +121,41 @@ private:
         return {same_release, same_cuda};
     }
 
-    /// For an unknown Python, the installer must choose the release, short of those that were ruled out.
+    /// The releases around a build's that an installer may choose among: none that the search rules out.
+    [[nodiscard]] std::string range_around(const Build& chosen, const Request& request) const {
+        Words conditions;
+        if (!request.range.text().empty()) conditions.push_back(request.range.text());
+        const auto is_a_choice = [&](const Build& other) {
+            return other.on_pypi && other.distribution == chosen.distribution &&
+                   request.range.admits_some_build_of(other.version) &&
+                   (other.extra == chosen.extra || !chosen.package->needs_extra);
+        };
+        // On another platform too: this one may then have that release without CUDA.
+        const bool ends_early = std::ranges::any_of(situation_->catalog.builds_of(chosen.package->name), [&](const Build& other) {
+            return other.version > chosen.version && is_a_choice(other);
+        });
+        const Build* oldest = &chosen;
+        for (const Build* other : plain_.candidates(chosen.package->name)) {
+            if (other->version >= chosen.version || !is_a_choice(*other)) continue;
+            if (plain_.objection_to(*other) || (ends_early && other->extra != chosen.extra)) {
+                conditions.push_back(">=" + oldest->version.text());
+                break;
+            }
+            oldest = other;
+        }
+        if (ends_early) conditions.push_back("<=" + chosen.version.text());
+        return join(conditions, ",");
+    }
+
+    /// For an unknown Python, the installer must choose the release.
     void leave_releases_open(const Requests& requests, Selection& selection) const {
-        for (auto& item : selection.items) {
-            const auto asked = item.build == nullptr
-                                   ? requests.end()
-                                   : std::ranges::find(requests, item.build->package, &Request::package);
-            if (asked == requests.end() || !item.build->run) continue;
-            // On another platform too: this one may then have that release without CUDA.
-            const auto is_a_later_one = [&](const Build& other) {
-                return other.on_pypi && other.version > item.build->version &&
-                       asked->range.admits_some_build_of(other.version) &&
-                       other.distribution == item.build->distribution &&
-                       (other.extra == item.build->extra || !asked->package->needs_extra);
-            };
-            auto range = asked->range.text();
-            if (std::ranges::any_of(situation_->catalog.builds_of(asked->package->name), is_a_later_one))
-                range += (range.empty() ? "<=" : ",<=") + item.install.version;
-            item.requirement = std::string(before(item.requirement, "==")) + range;
-            // The release that is there may be from before the extra.
-            selection.upgrades = selection.upgrades || (asked->package->needs_extra && asked->range.text().empty());
+        for (const auto& request : requests) {
+            for (auto& [install, build, requirement] : selection.items) {
+                if (build == nullptr || build->package != request.package || !build->run) continue;
+                requirement = std::string(before(requirement, "==")) + range_around(*build, request);
+                // The release that is there may be from before the extra.
+                if (request.package->needs_extra && request.range.text().empty()) selection.upgrades = true;
+            }
         }
     }
 

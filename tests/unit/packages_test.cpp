@@ -86,6 +86,14 @@ TEST(Wanted, AnOpenReleaseEndsWhereThePlatformLosesCuda) {
     EXPECT_EQ(script_of(fix_wanting(text, {"tensorflow"})), "python -m pip install 'tensorflow<=2.10.1' 'numpy<2'");
 }
 
+TEST(Wanted, AnOpenReleaseStartsWhereTheGpuIsServed) {
+    Machine text({"RTX 5090"}, "580.65.06");
+    text.python = {};
+    text.hearsay = true;
+    EXPECT_EQ(script_of(fix_wanting(text, {"tensorflow"})), "python -m pip install 'tensorflow[and-cuda]>=2.21.0'");
+    EXPECT_TRUE(contains(script_of(fix_wanting(text, {"jax"})), "jax[cuda12]"));
+}
+
 TEST(Wanted, ADriverRulesOutBuildsEvenWithNoGpuKnown) {
     Facts text = bare_text();
     text.driver.cuda = {version("11.4"), ""};
@@ -99,7 +107,7 @@ TEST(Wanted, WithNothingKnownTheReleaseIsLeftOpenAndTheCudaIsNotTheNewest) {
               "python -m pip install 'tensorflow[and-cuda]==2.15.*'");
     const auto script = script_of(fix_wanting(bare_text(), {"onnxruntime-gpu"}));
     EXPECT_TRUE(contains(script, "uninstall --yes onnxruntime onnxruntime-gpu\n")) << script;
-    EXPECT_TRUE(contains(script, "install 'onnxruntime-gpu[cuda,cudnn]<=1.26.0'")) << script;
+    EXPECT_TRUE(contains(script, "install 'onnxruntime-gpu[cuda,cudnn]>=1.21.0,<=1.26.0'")) << script;
 }
 
 TEST(Wanted, TheInstalledReleaseStaysWhereItFits) {

@@ -123,9 +123,9 @@ TEST(Properties, EveryInstallThatIsWantedPassesCheckAndAgreesWithPick) {
             continue;
         }
         ++installs;
-        // Under an unknown driver it asks for less than pick does, and pick must then accept that.
+        // It may take an older CUDA than pick does, and pick must then give the same for that build.
         const auto exact = fix.install.front().with_extra() + "==" + fix.install.front().version;
-        EXPECT_EQ(fix.install, (picked.assumed_branch ? pick(machine, exact).answer : picked).pick.value().install);
+        EXPECT_EQ(fix.install, pick(machine, exact).answer.pick.value().install);
         if (picked.assumed_branch) machine.driver = {.version = {{*picked.assumed_branch}, ""}, .supposed = true};
         EXPECT_EQ(problems_of_packages(after(machine, fix.install)), Strings{});
     }
