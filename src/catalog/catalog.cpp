@@ -105,7 +105,7 @@ std::vector<std::string> Catalog::file_names() {
 void Catalog::read_every_table() const {
     std::ignore = std::tie(gpus.rows(), architectures.rows(), cuda_releases.rows(), driver_branches.rows(),
                            cudnn_lines.rows(), error_codes.rows());
-    for (const auto& file : built_in_packages()) std::ignore = builds_of(file.name);
+    PackageTable::validate();
 }
 
 std::string Catalog::date() {

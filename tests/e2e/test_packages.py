@@ -85,3 +85,10 @@ def test_a_sites_cause_gets_the_install_that_pick_gives(shell: Shell) -> None:
     flags = [*site(shell), "--gpu", "GTX 1060", *MACHINE]
     report = shell.json("explain", *flags, input="labsim: no device backend")
     assert report.fix["commands"] == ["python -m pip install 'labsim[gpu]==1.4.0' 'numpy<2'"]
+
+
+@pytest.mark.parametrize("command", ["python -m pip install lab", "sudo pip install lab"])
+def test_a_sites_driver_steps_cannot_install_a_python_package(shell: Shell, command: str) -> None:
+    steps = f'[[case]]\nfix = {{ summary = "do it", commands = ["{command}"] }}\n'
+    folder = write(shell.home / "site/cases/driver-on-arch.toml", steps).parent.parent
+    assert "name the packages under" in " ".join(shell.refusal("--catalog", folder).split())
