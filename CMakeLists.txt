@@ -23,7 +23,7 @@ endif()
 # A layer can include only those that it names here.
 cuwhy_layer(base PRIVATE fmt utf8cpp)
 cuwhy_layer(model SMALL USES base PRIVATE json re2 toml)
-cuwhy_layer(catalog SMALL USES model PRIVATE toml)
+cuwhy_layer(catalog SMALL USES model PRIVATE toml HOT entries.cpp table.cpp)
 cuwhy_layer(binary USES base PRIVATE zlib)
 cuwhy_layer(loader USES model)
 cuwhy_layer(host SMALL USES model)

@@ -152,6 +152,7 @@ private:
             auto command = command_of(line, scope);
             if (!command) return false;
             fix->commands.push_back(std::move(*command));
+            fix->has_written_commands = true;
         }
         std::vector<std::string> wants;
         for (const auto requirement : pattern.installs) {

@@ -77,6 +77,8 @@ struct Fix {
     /// The packages that it takes away for good.
     std::vector<std::string> removes;
     std::vector<Command> commands;
+    /// A file of the catalog has spelled them, so `fix` does not run them.
+    bool has_written_commands = false;
     /// What it costs, what it disturbs, and what is left to do by hand.
     std::vector<Message> remarks;
     /// The command that shows whether it has worked.

@@ -58,7 +58,7 @@ Message reason_to_leave(const Fix& fix, const Situation& situation, const Conten
     if (python.externally_managed || is_systems) return msg("this Python belongs to the system");
 
     const bool installs = std::ranges::any_of(fix.commands, &Command::installs);
-    if (!installs ||
+    if (!installs || fix.has_written_commands ||
         !std::ranges::all_of(fix.commands, [&](const Command& command) { return runs_the_installer(command, python); }))
         return msg("cuwhy only runs this environment's installer, and this takes more");
 

@@ -119,6 +119,21 @@ fix.commands = ["/usr/bin/touch marked"]
     assert shell.json(*flags, "--driver", "570.86").problems == []
 
 
+def test_a_placeholder_cannot_make_fix_run_an_install(shell):
+    shell.add_driver("580.65.06", 13000, RTX_3090)
+    shell.activate()
+    shell.add_uv()
+    case = f"""detectors = ["machine"]
+[[case]]
+values = {{ verb = "install" }}
+summary = "it is missing"
+fix.summary = "get it"
+fix.commands = ["uv pip {{verb}} --python {shell.home}/venv/bin/python labsim"]
+"""
+    done = shell.cuwhy("fix", "--yes", "--json", *own_cause(shell, HEAD + case))
+    assert '"by-hand"' in done.stdout and "uv pip install" in done.stdout
+
+
 def test_a_sites_file_replaces_a_built_in_cause(shell):
     body = (ROOT / "data/causes/gpu-busy.toml").read_text().replace("find the other process", "ask the help desk")
     text = "CUDA error: CUDA-capable device(s) is/are busy or unavailable"

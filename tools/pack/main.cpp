@@ -57,8 +57,8 @@ void write_source(std::ostream& out) {
     for (const auto& [name, bytes] : contents())
         out << "{" << literal(name) << ", {" << literal(bytes) << ", " << bytes.size() << "}, " << name.ends_with(".toml") << "},\n";
     out << "};\n"
-           "static const auto all = [] { std::vector<TableFile> list; for (const auto& file : files)\n"
-           "list.push_back({file.name, std::string(\"data/\") + file.name, file.text, file.is_packed}); return list; }();\n"
+           "static const auto all = [] { std::vector<TableFile> list; for (const auto& file : files) {\n"
+           "list.push_back({file.name, std::string(\"data/\") + file.name, file.text, file.is_packed}); } return list; }();\n"
            "return all;\n}\n";
 }
 
