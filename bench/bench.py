@@ -117,7 +117,7 @@ def measure_goals(scratch: Path, python: Path, wanted: list[str]) -> None:
         peers = {"cuwhy as it is": Command([CUWHY], shell.env | plain, "RTX 3090")}
         if earlier := os.environ.get("CUWHY_EARLIER"):
             peers["an earlier cuwhy"] = Command([earlier], shell.env | plain, "RTX 3090")
-        compare("`check`, crowded", Command([crowded], shell.env | plain, "RTX 3090"), peers, 0.9)
+        compare("`check`, crowded", Command([crowded], shell.env | plain, "RTX 3090"), peers, 0.95)
 
 
 def main() -> None:

@@ -15,21 +15,26 @@ class CaseReader {
 public:
     explicit CaseReader(std::vector<Mention>* mentions) : mentions_(mentions) {}
 
-    Case read(const Entry& entry) {
+    When when(const Entry& entry) {
+        When alternatives;
+        for (const auto& table : entry.list()) add_conditions(table, "", alternatives.emplace_back());
+        return alternatives;
+    }
+
+    Ruling ruling(const Entry& entry) {
         entry.allow({"when", "values", "phrases", "include", "odds", "share", "at_most", "severity", "certainty",
                      "subject", "summary", "evidence", "explanation", "fix", "settled_by", "least_cuda", "stands_alone",
                      "has_no_rival"});
-        Case one{.when = when(entry["when"]),
-                 .values = definitions(entry),
-                 .include = name(entry["include"], Mention::Of::include),
-                 .odds = odds(entry["odds"]),
-                 .share = choices(entry["share"]),
-                 .at_most = odds(entry["at_most"]),
-                 .severity = entry["severity"].one_of<Severity>({"error", "warning", "note"}),
-                 .certainty = entry["certainty"].one_of<Certainty>({"proven", "likely", "possible"}),
-                 .subject = choices(entry["subject"]),
-                 .summary = text(entry["summary"]),
-                 .least_cuda = choices(entry["least_cuda"])};
+        Ruling one{.values = definitions(entry),
+                   .include = name(entry["include"], Mention::Of::include),
+                   .odds = odds(entry["odds"]),
+                   .share = choices(entry["share"]),
+                   .at_most = odds(entry["at_most"]),
+                   .severity = entry["severity"].one_of<Severity>({"error", "warning", "note"}),
+                   .certainty = entry["certainty"].one_of<Certainty>({"proven", "likely", "possible"}),
+                   .subject = choices(entry["subject"]),
+                   .summary = text(entry["summary"]),
+                   .least_cuda = choices(entry["least_cuda"])};
         if (entry["evidence"]) one.evidence.emplace();
         for (const auto& line : entry["evidence"].list()) one.evidence->push_back(evidence(line));
         if (entry["explanation"]) one.explanation = texts(entry["explanation"]);
@@ -100,12 +105,6 @@ private:
             if (wanted.find_first_of("<>=") == 0 && !contains(wanted, "{") && !VersionRange::parse(wanted))
                 entry.reject();
         }
-    }
-
-    When when(const Entry& entry) {
-        When alternatives;
-        for (const auto& table : entry.list()) add_conditions(table, "", alternatives.emplace_back());
-        return alternatives;
     }
 
     std::vector<Definition> definitions(const Entry& table) {
@@ -198,10 +197,25 @@ private:
 
 }  // namespace
 
-std::vector<Case> read_cases(const Entry& file, std::vector<Mention>* mentions) {
+const Ruling& Case::ruling() const {
+    if (!ruling_) ruling_ = std::make_shared<const Ruling>(CaseReader(nullptr).ruling(table_));
+    return *ruling_;
+}
+
+std::vector<Case> read_cases(const Entry& file) {
     std::vector<Case> cases;
-    for (const auto& entry : file["case"].list()) cases.push_back(CaseReader(mentions).read(entry));
+    for (const auto& table : file["case"].list()) cases.emplace_back(table, CaseReader(nullptr).when(table["when"]));
     return cases;
+}
+
+std::vector<Mention> mentions_in_cases(const Entry& file) {
+    std::vector<Mention> mentions;
+    CaseReader reader(&mentions);
+    for (const auto& table : file["case"].list()) {
+        reader.ruling(table);
+        reader.when(table["when"]);
+    }
+    return mentions;
 }
 
 std::optional<std::vector<std::string_view>> placeholders_in(std::string_view text) {

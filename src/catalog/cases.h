@@ -61,9 +61,8 @@ struct FixPattern {
     std::vector<Text> remarks;
 };
 
-/// Each part of a finding comes from the first case that holds and has that part.
-struct Case {
-    When when;
+/// What a case says, if it holds. Each part of a finding comes from the first case that holds and has that part.
+struct Ruling {
     std::vector<Definition> values;
     /// The shared cases that follow this one, if it holds.
     std::string_view include;
@@ -86,6 +85,19 @@ struct Case {
     std::optional<bool> has_no_rival;
 };
 
+/// Most cases never hold, so what one says is read when it first does.
+class Case {
+public:
+    Case(Entry table, When conditions) : when(std::move(conditions)), table_(std::move(table)) {}
+    [[nodiscard]] const Ruling& ruling() const;
+
+    When when;
+
+private:
+    Entry table_;
+    mutable std::shared_ptr<const Ruling> ruling_;
+};
+
 /// A name that a file uses, and where. Whether it exists is known only once all the files are read.
 struct Mention {
     enum class Of : uint8_t { value, definition, symptom, include, advice };
@@ -96,7 +108,9 @@ struct Mention {
 };
 
 /// The `[[case]]` tables of a file.
-std::vector<Case> read_cases(const Entry& file, std::vector<Mention>* mentions = nullptr);
+std::vector<Case> read_cases(const Entry& file);
+/// Reads them whole, and refuses any mistake that shows within the file.
+std::vector<Mention> mentions_in_cases(const Entry& file);
 
 /// The names in the braces of a text, in order. `{{` and `}}` are plain braces. Nothing when a brace has no partner.
 std::optional<std::vector<std::string_view>> placeholders_in(std::string_view text);

@@ -10,6 +10,8 @@ namespace {
 constexpr int kBranchWidth = 5;
 /// After so many searches of a table's text, reading it whole is cheaper.
 constexpr size_t kMostParts = 16;
+/// That of the runtime's errors: "no error".
+constexpr size_t kShortestMessage = 8;
 
 template <class T>
 std::vector<T> load(const std::vector<TableFile>& files) {
@@ -39,7 +41,7 @@ std::string lines_with(std::string_view table, std::string_view piece) {
 }
 
 template <class T, class Predicate>
-const T* first_where(const Table<T>& rows, const Predicate& matches) {
+const auto* first_where(const T& rows, const Predicate& matches) {
     const auto found = std::ranges::find_if(rows, matches);
     return found == rows.end() ? nullptr : &*found;
 }
@@ -159,7 +161,8 @@ const ErrorCode* Catalog::error_code(std::string_view api, int code) const {
 }
 
 const ErrorCode* Catalog::error_named(std::string_view name) const {
-    return first_where(error_codes, [&](const auto& row) { return row.name == name; });
+    if (name.empty()) return nullptr;
+    return first_where(error_codes.rows_with(lower(name)), [&](const auto& row) { return row.name == name; });
 }
 
 const ErrorCode* Catalog::error_saying(std::string_view text) const {
@@ -167,7 +170,8 @@ const ErrorCode* Catalog::error_saying(std::string_view text) const {
     const auto says = [&](const std::string& message) {
         return !message.empty() && text.starts_with(trim(message, "."));
     };
-    for (const auto& row : error_codes) {
+    if (text.empty()) return nullptr;
+    for (const auto& row : error_codes.rows_with(lower(text.substr(0, kShortestMessage)))) {
         if (row.api != "runtime" || (!says(row.meaning) && !says(row.older_message))) continue;
         if (longest == nullptr || row.meaning.size() > longest->meaning.size()) longest = &row;
     }

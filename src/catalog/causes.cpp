@@ -36,21 +36,26 @@ Cause::Cause(Entry toml)
       notes_each_symptom(file["notes_each_symptom"].flag()),
       is_last_resort(file["is_last_resort"].flag()) {
     for (const auto& name : file["detectors"].list()) detectors.push_back(name.text());
-    for (const auto& odds : file["shown_by"].members()) shown_by.push_back({odds.key(), odds.number()});
-    // A symptom that only a case names has the odds that its cases give it.
-    for (const auto& one : file["case"].list()) {
-        for (const auto& alternative : one["when"].list()) {
-            for (const auto& saw : alternative["saw"].list()) {
-                if (saw.is(Entry::Kind::text) && saw.text().find_first_of("!*") != 0 && sign(saw.text()) == nullptr)
-                    shown_by.push_back({saw.text(), 0});
-            }
-        }
-    }
+}
+
+const std::vector<Sign>& Cause::signs() const {
+    if (signs_) return *signs_;
+    std::vector<Sign> signs;
+    for (const auto& odds : file["shown_by"].members()) signs.push_back({odds.key(), odds.number()});
+    const auto add = [&](const Entry& saw) {
+        const auto symptom = saw.is(Entry::Kind::text) ? saw.text() : "*";
+        if (!symptom.starts_with('!') && symptom != "*" && std::ranges::count(signs, symptom, &Sign::symptom) == 0)
+            signs.push_back({symptom, 0});
+    };
+    file["case"].for_each([&](const Entry& one) {
+        one["when"].for_each([&](const Entry& alternative) { alternative["saw"].for_each(add); });
+    });
+    return signs_.emplace(std::move(signs));
 }
 
 const Sign* Cause::sign(std::string_view symptom) const {
-    const auto found = std::ranges::find(shown_by, symptom, &Sign::symptom);
-    return found == shown_by.end() ? nullptr : &*found;
+    const auto found = std::ranges::find(signs(), symptom, &Sign::symptom);
+    return found == signs().end() ? nullptr : &*found;
 }
 
 bool Cause::is_explained_by(std::string_view cause) const { return includes(file["explained_by"].strings(), cause); }

@@ -35,6 +35,8 @@ struct Sign {
 struct Cause {
     explicit Cause(Entry toml);
 
+    /// Its `shown_by`, and with odds of 0, the symptoms that only a case names.
+    [[nodiscard]] const std::vector<Sign>& signs() const;
     [[nodiscard]] const Sign* sign(std::string_view symptom) const;
     /// Beside such a cause, this one is only evidence.
     [[nodiscard]] bool is_explained_by(std::string_view cause) const;
@@ -47,7 +49,6 @@ struct Cause {
     std::string_view id;
     Stage stage = Stage::remarks;
     std::vector<std::string_view> detectors;
-    std::vector<Sign> shown_by;
     Repair repair;
     /// The lower and the upper layer where the picture of the stack shows it, if not with the rest of its stage.
     std::optional<std::pair<Layer, Layer>> between_layers;
@@ -63,6 +64,7 @@ struct Cause {
     bool is_last_resort = false;
 
 private:
+    mutable std::optional<std::vector<Sign>> signs_;
     mutable std::optional<std::vector<Case>> cases_;
 };
 

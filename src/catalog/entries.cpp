@@ -127,9 +127,8 @@ std::vector<Entry> Entry::members() const {
 }
 
 std::vector<Entry> Entry::list() const {
-    if (!is(Kind::list)) return *this ? std::vector{*this} : std::vector<Entry>{};
     std::vector<Entry> entries;
-    for (auto rest = content_; !rest.empty();) entries.push_back(take(rest));
+    for_each([&](const Entry& element) { entries.push_back(element); });
     return entries;
 }
 

@@ -32,6 +32,11 @@ public:
     [[nodiscard]] std::vector<Entry> members() const;
     /// The elements of a list. Any other value is a list of itself.
     [[nodiscard]] std::vector<Entry> list() const;
+    template <class Visit>
+    void for_each(const Visit& visit) const {
+        if (*this && !is(Kind::list)) visit(*this);
+        for (auto rest = content_; is(Kind::list) && !rest.empty();) visit(take(rest));
+    }
 
     /// It lasts as long as any entry of its file does.
     [[nodiscard]] std::string_view text() const;

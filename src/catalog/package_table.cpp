@@ -8,10 +8,7 @@
 namespace cuwhy::catalog {
 namespace {
 
-TableFile built_in_builds() {
-    auto files = embedded_tables();
-    return std::move(*std::ranges::find(files, Build::kFile, &TableFile::name));
-}
+const TableFile& built_in_builds() { return *std::ranges::find(embedded_tables(), Build::kFile, &TableFile::name); }
 
 /// By its first three cells: the package, the version and the end of a run.
 bool may_speak_of(std::string_view line, const Version& series) {
@@ -31,8 +28,8 @@ void sort_builds(std::vector<Build>& builds) {
     if (!std::ranges::is_sorted(builds, is_before)) std::ranges::stable_sort(builds, is_before);
 }
 
-/// A package's rows stand together. With `series`, those of other releases are passed over, but for the last.
-std::vector<Build> read_built_in(const PackageFile& package, const std::optional<Version>& series) {
+/// A package's rows stand together. Those whose line is not wanted are passed over, but for the last.
+std::vector<Build> read_built_in(const PackageFile& package, const std::function<bool(std::string_view)>& is_wanted) {
     auto file = built_in_builds();
     const auto start = package.name + "\t";
     std::string part(before(file.text, "\n"));
@@ -41,7 +38,7 @@ std::vector<Build> read_built_in(const PackageFile& package, const std::optional
     for (auto rest = file.text.substr(first + 1); rest.starts_with(start);) {
         const auto line = before(rest, "\n");
         rest = after(rest, "\n");
-        if (!series || may_speak_of(line, *series) || !rest.starts_with(start)) part.append("\n").append(line);
+        if (is_wanted(line) || !rest.starts_with(start)) part.append("\n").append(line);
     }
     file.text = part;
     std::vector<Build> builds;
@@ -124,7 +121,7 @@ std::vector<const PackageFile*> PackageTable::all() const {
 
 std::vector<Build>& PackageTable::rows_of(const PackageFile& package) const {
     const auto [place, is_new] = builds_.try_emplace(package.name);
-    if (is_new) place->second = read_built_in(package, std::nullopt);
+    if (is_new) place->second = read_built_in(package, [](std::string_view /*line*/) { return true; });
     return place->second;
 }
 
@@ -134,12 +131,22 @@ const std::vector<Build>& PackageTable::builds_of(std::string_view name) const {
     return package == nullptr ? none : rows_of(*package);
 }
 
-const std::vector<Build>& PackageTable::builds_around(std::string_view name, const Version& release) const {
+const std::vector<Build>& PackageTable::some_builds(std::string_view name, const std::string& part,
+                                                    const std::function<bool(std::string_view)>& is_wanted) const {
     const PackageFile* package = find(name);
     if (package == nullptr || builds_.contains(package->name)) return builds_of(name);
-    const auto [place, is_new] = builds_.try_emplace(package->name + " " + release.series().text());
-    if (is_new) place->second = read_built_in(*package, release.series());
+    const auto [place, is_new] = builds_.try_emplace(package->name + " " + part);
+    if (is_new) place->second = read_built_in(*package, is_wanted);
     return place->second;
+}
+
+const std::vector<Build>& PackageTable::builds_around(std::string_view name, const Version& release) const {
+    const auto series = release.series();
+    return some_builds(name, series.text(), [&](std::string_view line) { return may_speak_of(line, series); });
+}
+
+const std::vector<Build>& PackageTable::builds_on(std::string_view name, const std::string& platform) const {
+    return some_builds(name, platform, [&](std::string_view line) { return contains(line, platform); });
 }
 
 void PackageTable::validate() {

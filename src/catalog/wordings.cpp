@@ -42,22 +42,24 @@ Wordings::Wordings(const std::vector<TableFile>& overrides) {
 
 void Wordings::add(const Entry& file) const {
     append(shorthands_, file["shorthands"].members());
-    for (auto& table : file["wording"].list()) {
+    file["wording"].for_each([&](const Entry& table) {
         const auto kind = table["kind"].one_of<Wording::Kind>({"mention", "clue", "trace", "report", "failure"});
         all_.push_back({.symptom = table["symptom"].text(),
                         .kind = kind.value_or(Wording::Kind::failure),
                         .printed_by = table["printed_by"].text(),
                         .pattern = table.required("pattern").text(),
-                        .table = std::move(table)});
-    }
+                        .table = table});
+    });
 }
 
 const std::vector<Wording>& Wordings::all() const {
     if (!all_.empty()) return all_;
-    std::vector<std::string_view> keywords;
-    for (const auto& file : embedded_tables()) {
+    const auto& files = embedded_tables();
+    const auto index = std::ranges::find(files, kKeywordsFile, &TableFile::name);
+    const auto keywords = index == files.end() ? std::vector<std::string_view>{} : split(index->text, '\n');
+    all_.reserve(keywords.size());
+    for (const auto& file : files) {
         if (has_wordings(file)) add(Entry::of(file));
-        if (file.name == kKeywordsFile) keywords = split(file.text, '\n');
     }
     for (size_t row = 0; row < all_.size() && row < keywords.size(); ++row) all_[row].keywords = keywords[row];
     for (const auto& file : own_files_) add(file);

@@ -1,7 +1,7 @@
 #include "base/text.h"
+#include "catalog/catalog.h"
 #include "cli/command.h"
 #include "cli/flags.h"
-#include "catalog/catalog.h"
 
 namespace cuwhy::cli {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <array>
 
+#include "base/path.h"
 #include "base/text.h"
 #include "diagnose/evidence.h"
-#include "base/path.h"
 
 namespace cuwhy::diagnose {
 namespace {

@@ -5,7 +5,8 @@ namespace cuwhy::diagnose {
 const Detector* find_detector(std::string_view name) {
     static const auto all = [] {
         // For a cause that the common values are enough for.
-        std::map<std::string_view, Detector> known{{"machine", {"machine", "", [](const Situation&) { return Leads(1); }}}};
+        std::map<std::string_view, Detector> known{
+            {"machine", {"machine", "", [](const Situation&) { return Leads(1); }}}};
         for (const auto group :
              {driver_detectors, kernel_module_detectors, device_detectors, code_detectors, install_detectors,
               package_detectors, library_detectors, compiler_detectors, message_detectors}) {

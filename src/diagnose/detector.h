@@ -6,8 +6,8 @@ namespace cuwhy::diagnose {
 
 using Leads = std::vector<Lead>;
 
-/// What takes a loop or arithmetic to see. It gives values and no sentences: a cause's file names it, and has the words.
-/// Both functions are pure, and either may be missing.
+/// What takes a loop or arithmetic to see. It gives values and no sentences: a cause's file names it, and has the
+/// words. Both functions are pure, and either may be missing.
 struct Detector {
     std::string_view name;
     /// The names of all the values that it gives, with spaces between them.

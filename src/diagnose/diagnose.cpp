@@ -56,7 +56,8 @@ void detect_in(const Situation& view, const Cause& cause, Findings& findings) {
             const auto says_the_same = [&](const Finding& other) {
                 return other.subject == finding->subject && render(other.summary) == render(finding->summary);
             };
-            if (!finding || std::any_of(findings.begin() + static_cast<std::ptrdiff_t>(first), findings.end(), says_the_same))
+            if (!finding ||
+                std::any_of(findings.begin() + static_cast<std::ptrdiff_t>(first), findings.end(), says_the_same))
                 continue;
             findings.push_back(lowered_if_optional(std::move(*finding), view.catalog));
             if (cause.is_per_framework && view.framework != nullptr) findings.back().framework = view.framework->name;

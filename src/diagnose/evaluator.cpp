@@ -10,7 +10,7 @@
 namespace cuwhy::diagnose {
 namespace {
 
-using catalog::Case;
+using catalog::Ruling;
 
 constexpr int kProven = 95;
 constexpr int kLikely = 60;
@@ -81,10 +81,11 @@ public:
         : situation_(&situation), scope_(situation, lead), odds_(odds) {}
 
     /// Keeps those that hold. Stops once the odds have ruled the lead out.
-    void hear(const std::vector<Case>& cases) {
-        for (const auto& one : cases) {
+    void hear(const std::vector<catalog::Case>& cases) {
+        for (const auto& asked : cases) {
             if (are_odds_settled_ && odds() < kWorthNaming) return;
-            if (!scope_.holds(one.when)) continue;
+            if (!scope_.holds(asked.when)) continue;
+            const Ruling& one = asked.ruling();
             scope_.define(one.values);
             holding_.push_back(&one);
             if (!one.include.empty()) hear(situation_->catalog.causes.shared(one.include));
@@ -95,29 +96,30 @@ public:
     [[nodiscard]] int odds() const { return std::min(odds_, ceiling_); }
 
     void describe(Finding& finding) const {
-        finding.summary = first([&](const Case& one) { return scope_.say(one.summary); }).value_or(finding.summary);
+        finding.summary = first([&](const Ruling& one) { return scope_.say(one.summary); }).value_or(finding.summary);
         if (finding.summary.empty()) return;
         finding.odds = odds();
-        finding.severity = first(&Case::severity).value_or(finding.severity);
-        finding.certainty = first(&Case::certainty).value_or(certainty_of(finding.odds));
-        finding.subject = first_filled(&Case::subject);
-        finding.least_cuda = Version::parse_plain(first_filled(&Case::least_cuda));
-        finding.stands_alone = first(&Case::stands_alone).value_or(false);
-        finding.has_no_rival = first(&Case::has_no_rival).value_or(false);
-        if (const auto lines = first(&Case::evidence)) append(finding.evidence, evidence_of(*lines, scope_));
-        if (const auto texts = first(&Case::explanation)) finding.explanation = sentences_of(*texts, scope_);
-        if (const auto command = first(&Case::settled_by); command && finding.only_from_symptom) finding.settled_by = command_of(*command, scope_);
+        finding.severity = first(&Ruling::severity).value_or(finding.severity);
+        finding.certainty = first(&Ruling::certainty).value_or(certainty_of(finding.odds));
+        finding.subject = first_filled(&Ruling::subject);
+        finding.least_cuda = Version::parse_plain(first_filled(&Ruling::least_cuda));
+        finding.stands_alone = first(&Ruling::stands_alone).value_or(false);
+        finding.has_no_rival = first(&Ruling::has_no_rival).value_or(false);
+        if (const auto lines = first(&Ruling::evidence)) append(finding.evidence, evidence_of(*lines, scope_));
+        if (const auto texts = first(&Ruling::explanation)) finding.explanation = sentences_of(*texts, scope_);
+        if (const auto command = first(&Ruling::settled_by); command && finding.only_from_symptom)
+            finding.settled_by = command_of(*command, scope_);
         add_fix(finding);
     }
 
     void add_fix(Finding& finding) const {
-        for (const Case* one : holding_) {
+        for (const Ruling* one : holding_) {
             if (one->fix && (one->fix->is_left_to_search || try_fix(*one->fix, finding))) return;
         }
     }
 
 private:
-    void weigh(const Case& one) {
+    void weigh(const Ruling& one) {
         if (are_odds_settled_) return;
         const auto share = to_int(scope_.fill(one.share).value_or(""));
         ceiling_ = std::min(ceiling_, one.at_most.value_or(ceiling_));
@@ -126,15 +128,15 @@ private:
     }
 
     template <class Part>
-    [[nodiscard]] auto first(const Part& part) const -> std::remove_cvref_t<std::invoke_result_t<Part, const Case&>> {
-        for (const Case* one : holding_) {
+    [[nodiscard]] auto first(const Part& part) const -> std::remove_cvref_t<std::invoke_result_t<Part, const Ruling&>> {
+        for (const Ruling* one : holding_) {
             if (auto&& given = std::invoke(part, *one)) return given;
         }
         return std::nullopt;
     }
 
-    [[nodiscard]] std::string first_filled(catalog::Choices Case::* part) const {
-        return first([&](const Case& one) { return scope_.fill(one.*part); }).value_or("");
+    [[nodiscard]] std::string first_filled(catalog::Choices Ruling::* part) const {
+        return first([&](const Ruling& one) { return scope_.fill(one.*part); }).value_or("");
     }
 
     /// False when a placeholder has no value, or its advice does not apply.
@@ -168,7 +170,7 @@ private:
 
     const Situation* situation_;
     Scope scope_;
-    std::vector<const Case*> holding_;
+    std::vector<const Ruling*> holding_;
     int odds_;
     int ceiling_ = 100;
     bool are_odds_settled_ = false;

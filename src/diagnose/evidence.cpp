@@ -116,8 +116,9 @@ std::vector<Evidence> kernel_evidence(const Situation& situation, std::string_vi
 std::vector<Evidence> holders_evidence(const Situation& situation) {
     std::vector<Evidence> lines;
     for (const auto& gpu : situation.facts.gpus.value_or()) {
-        const auto holder = gpu.kernel_driver.empty() ? msg("no kernel driver has taken it")
-                                                      : msg("its kernel driver is {name}", {{"name", gpu.kernel_driver}});
+        const auto holder = gpu.kernel_driver.empty()
+                                ? msg("no kernel driver has taken it")
+                                : msg("its kernel driver is {name}", {{"name", gpu.kernel_driver}});
         append(lines, {gpu_evidence(situation, gpu), {{}, holder, gpu.source}});
     }
     return lines;

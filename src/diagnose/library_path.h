@@ -11,7 +11,6 @@ std::vector<loader::Repair> repairs_for(const Situation& situation);
 /// What still fails after it matters only to some operations.
 bool is_enough(const loader::Repair& repair);
 
-
 /// Who asked, and every folder that was tried, in order.
 std::vector<Evidence> trail_evidence(const Situation& situation, const loader::Load& load);
 

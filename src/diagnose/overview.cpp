@@ -2,8 +2,8 @@
 
 #include "base/path.h"
 #include "base/text.h"
-#include "diagnose/context.h"
 #include "diagnose/building.h"
+#include "diagnose/context.h"
 #include "diagnose/picture.h"
 
 namespace cuwhy::diagnose {

@@ -13,7 +13,6 @@ Fix select_toolkit(const Facts& facts, const Toolkit& toolkit);
 /// How to get a toolkit, without root first. With no version, the user must fill in the framework's.
 Fix get_toolkit(const Situation& situation, const std::optional<Version>& cuda);
 
-
 /// The toolkit that compiles, as far as that is known.
 std::optional<Version> toolkit_in_use(const Situation& situation);
 

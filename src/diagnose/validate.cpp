@@ -26,8 +26,7 @@ Message no_value(std::string_view name) { return msg("nothing gives a value name
 /// What a file and those that it includes name.
 void add_mentions(const catalog::Causes& causes, const Entry& file, int depth, std::vector<Mention>& all) {
     constexpr int kDeepest = 3;
-    std::vector<Mention> own;
-    catalog::read_cases(file, &own);
+    auto own = catalog::mentions_in_cases(file);
     for (const auto& mention : own) {
         if (mention.kind != Mention::Of::include) continue;
         const auto shared = causes.shared_file(mention.name);
@@ -46,7 +45,7 @@ NameSet own_values(const catalog::Cause& cause, const Symptoms& symptoms, const 
         if (detector == nullptr) entry.reject();
         for (const auto name : words(detector->gives)) names.emplace(name);
     }
-    for (const auto& sign : cause.shown_by) {
+    for (const auto& sign : cause.signs()) {
         if (const auto known = symptoms.find(sign.symptom); known != symptoms.end())
             names.insert(known->second.begin(), known->second.end());
     }
@@ -105,10 +104,13 @@ void validate_causes(const catalog::Catalog& catalog) {
         add_mentions(catalog.causes, cause.file, 0, mentions);
         validate_mentions(mentions, own_values(cause, symptoms, mentions), symptoms);
     }
-    for (const auto* name : kDriverSteps) {
+    // C++ asks for these by name, whether or not a cause includes them.
+    std::vector<std::string_view> asked{"run-on-the-cpu", "switch-gpu-on", "visual-cpp-runtime"};
+    asked.insert(asked.end(), kDriverSteps.begin(), kDriverSteps.end());
+    for (const auto name : asked) {
         std::vector<Mention> mentions;
         add_mentions(catalog.causes, catalog.causes.shared_file(name), 0, mentions);
-        NameSet values;
+        NameSet values{"elsewhere"};
         for (const auto& given : driver_step_values({}, {}, {})) values.emplace(given.first);
         for (const auto& mention : mentions) {
             if (mention.kind == Mention::Of::definition) values.insert(mention.name);

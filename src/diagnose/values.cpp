@@ -39,7 +39,8 @@ struct Asked {
 };
 
 Value gpu_value(const Asked& asked) {
-    Value value = asked.gpu() == nullptr ? Value() : Value(asked.gpu()->name, {gpu_evidence(asked.situation, *asked.gpu())});
+    Value value =
+        asked.gpu() == nullptr ? Value() : Value(asked.gpu()->name, {gpu_evidence(asked.situation, *asked.gpu())});
     value.phrase = asked.gpu() == nullptr ? msg("GPU") : gpu_name(*asked.gpu());
     return value;
 }

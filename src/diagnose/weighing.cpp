@@ -16,7 +16,8 @@ constexpr int kStatedAndShown = 90;
 constexpr int kOnlyStated = 65;
 constexpr size_t kMostSymptomsShown = 3;
 
-std::optional<Finding> judge_symptom(const Cause& cause, const Situation& situation, const Symptom& symptom, Finding draft) {
+std::optional<Finding> judge_symptom(const Cause& cause, const Situation& situation, const Symptom& symptom,
+                                     Finding draft) {
     Lead lead{.symptom = &symptom, .cause = &cause};
     for (const auto name : cause.detectors) {
         if (const auto read = find_detector(name)->read) lead.values.merge(read(situation, symptom));
@@ -45,7 +46,7 @@ std::optional<Finding> best_reading(const Cause& cause, const Situation& situati
 }
 
 void note_each_symptom(const Cause& cause, const Situation& situation, Findings& findings) {
-    for (const auto& sign : cause.shown_by) {
+    for (const auto& sign : cause.signs()) {
         const Symptom* symptom = situation.saw(sign.symptom);
         auto note = symptom == nullptr ? std::nullopt : judge_symptom(cause, situation, *symptom, draft_from(*symptom));
         if (!note) continue;
@@ -94,9 +95,9 @@ Finding draft_from(const Symptom& symptom) {
 
 void weigh_symptoms(const Cause& cause, const Situation& situation, Findings& findings) {
     if (cause.notes_each_symptom) {
- note_each_symptom(cause, situation, findings);
- return;
-}
+        note_each_symptom(cause, situation, findings);
+        return;
+    }
     const auto reading = best_reading(cause, situation);
     const auto own = std::ranges::find_if(situation.symptoms, [&](const Symptom& symptom) {
         if (reading) return symptom.id == reading->symptom && symptom.line == reading->line;

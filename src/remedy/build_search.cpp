@@ -107,7 +107,7 @@ bool BuildSearch::wants_torch() const {
 
 Builds BuildSearch::candidates(std::string_view package, Channel channel) const {
     Builds builds;
-    for (const auto& build : limits_.catalog().builds_of(package)) {
+    for (const auto& build : limits_.catalog().packages.builds_on(package, limits_.platform())) {
         const auto is_answered = [&](const Request& request) { return answers(build, request); };
         if (build.cuda && build.platform == limits_.platform() && is_on(build, channel) &&
             std::ranges::all_of(requests_, is_answered))

@@ -236,7 +236,8 @@ std::vector<Message> what_would_allow_more(const BuildSearch& search, const std:
     constexpr int kOldestMinor = 6;
     std::vector<Version> pythons;
     for (int minor = kOldestMinor;
-         limits.python() && minor <= limits.catalog().builds_of("torch").back().pythons.back()[1]; ++minor)
+         limits.python() && minor <= limits.catalog().packages.builds_around("torch", {}).back().pythons.back()[1];
+         ++minor)
         pythons.push_back({3, minor});
     std::ranges::stable_sort(pythons, {}, [&](const Version& python) {
         return std::abs(python[1] - limits.python().value_or(Version{})[1]);

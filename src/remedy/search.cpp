@@ -51,7 +51,8 @@ void sort_by_nearness(Builds& builds, const Situation& situation) {
     if (situation.torch == nullptr || !situation.torch->version) return;
     const Version& installed = *situation.torch->version;
     std::vector<Version> series{installed.series()};
-    for (const auto& build : situation.catalog.builds_of("torch")) add_once(series, build.version.series());
+    for (const auto& build : situation.catalog.packages.builds_on("torch", situation.platform()))
+        add_once(series, build.version.series());
     std::ranges::sort(series);
     const auto position = [&](const Version& version) {
         return std::ranges::lower_bound(series, version.series()) - series.begin();

@@ -131,9 +131,9 @@ private:
                    (other.extra == chosen.extra || !chosen.package->needs_extra);
         };
         // On another platform too: this one may then have that release without CUDA.
-        const bool ends_early = std::ranges::any_of(situation_->catalog.builds_of(chosen.package->name), [&](const Build& other) {
-            return other.version > chosen.version && is_a_choice(other);
-        });
+        const bool ends_early = std::ranges::any_of(
+            situation_->catalog.builds_of(chosen.package->name),
+            [&](const Build& other) { return other.version > chosen.version && is_a_choice(other); });
         const Build* oldest = &chosen;
         for (const Build* other : plain_.candidates(chosen.package->name)) {
             if (other->version >= chosen.version || !is_a_choice(*other)) continue;

@@ -86,7 +86,7 @@ struct Matcher::Compiled {
             auto rest = keywords_in(row);
             if (rest.empty()) places.push_back({row, part.begin, part.end});
             for (; !rest.empty(); rest = after(rest, "\t")) {
- const auto word = before(rest, "\t");
+                const auto word = before(rest, "\t");
                 for (auto at = find_in_any_case(head, word, part.begin); at != std::string_view::npos;
                      at = find_in_any_case(head, word, at + kStride))
                     places.push_back(
@@ -160,7 +160,8 @@ std::optional<Match> Matcher::find(std::string_view text, Occurrence place) {
     }
     const auto following = text.substr(match->end, kDetailsReach);
     for (auto pattern = std::next(patterns.begin()); pattern != patterns.end(); ++pattern) {
-        if (auto detail = match_of(**pattern, following, {.end = following.size()})) match->values.merge(detail->values);
+        if (auto detail = match_of(**pattern, following, {.end = following.size()}))
+            match->values.merge(detail->values);
     }
     return match;
 }

@@ -108,8 +108,7 @@ void Scanner::record(const Block& block, size_t row, Match match) {
     const size_t first = std::min(match.begin, line.offset - std::min(line.offset, block.offset));
     const size_t last = next_line == lines.end() ? text.size() : next_line->offset - block.offset;
 
-    if (wording.kind == catalog::Wording::Kind::failure &&
-        is_in_source_code(text.substr(first, match.begin - first)))
+    if (wording.kind == catalog::Wording::Kind::failure && is_in_source_code(text.substr(first, match.begin - first)))
         return;
 
     auto& kept = tallies_[row].kept;

@@ -22,7 +22,11 @@ struct Sighting {
 class Scanner {
 public:
     Scanner(const catalog::Wordings& wordings, std::launch threads)
-        : threads_(threads), rows_(&wordings.all()), matcher_(wordings), extensions_(wordings.expanded("%X")), tallies_(rows_->size()) {}
+        : threads_(threads),
+          rows_(&wordings.all()),
+          matcher_(wordings),
+          extensions_(wordings.expanded("%X")),
+          tallies_(rows_->size()) {}
 
     void add(const CleanLine& line, size_t number);
     /// In the order of the text. A repeated one is counted, and kept once. Then another text may follow.

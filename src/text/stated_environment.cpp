@@ -182,8 +182,8 @@ void read_stated_environment(const Statements& statements, const catalog::Catalo
     read_python(statements, facts);
     auto packages = PackageReader(statements, catalog).read();
     // Many of PyTorch's messages do not name it.
-    const bool torch_spoke = std::ranges::any_of(
-        facts.symptoms, [&](const Symptom& symptom) { return symptom.is_from("pytorch"); });
+    const bool torch_spoke =
+        std::ranges::any_of(facts.symptoms, [&](const Symptom& symptom) { return symptom.is_from("pytorch"); });
     if (torch_spoke && (packages.empty() || packages.front().name != "torch"))
         packages.insert(packages.begin(), {.name = "torch"});
     if (!packages.empty()) facts.packages = {std::move(packages), ""};

@@ -8,8 +8,7 @@ std::vector<Statement> Statements::about_machine(std::string_view field) const {
     std::vector<Statement> found;
     for (const auto& sighting : *sightings_) {
         const auto value = sighting.symptom.values.find(field);
-        if (value != sighting.symptom.values.end())
-            found.push_back({value->second, sighting.wording->kind, &sighting});
+        if (value != sighting.symptom.values.end()) found.push_back({value->second, sighting.wording->kind, &sighting});
     }
     std::ranges::stable_sort(found, std::greater{}, &Statement::trust);
     return found;

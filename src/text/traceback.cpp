@@ -70,7 +70,8 @@ std::vector<Frame> read_frames(std::string_view above, Symptom& symptom) {
     return frames;
 }
 
-void read_traceback(std::string_view above, std::string_view from_there, ExtensionFinder& extensions, Symptom& symptom) {
+void read_traceback(std::string_view above, std::string_view from_there, ExtensionFinder& extensions,
+                    Symptom& symptom) {
     const auto frames = read_frames(above, symptom);
 
     // An error that comes out of the framework's own code is not an extension's, whoever called it.

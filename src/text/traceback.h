@@ -1,9 +1,9 @@
 #pragma once
 
+#include <memory>
 #include <vector>
 
 #include "model/symptom.h"
-#include <memory>
 
 namespace re2 {
 class RE2;

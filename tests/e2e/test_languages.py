@@ -37,7 +37,9 @@ def test_every_message_is_translated_and_none_is_stale(messages, language):
     assert len(messages) > 1000
     english = translations(language).keys()
     if messages != english:
-        pytest.skip(f"po/{language}.po lacks {sorted(messages - english)}, and need not have {sorted(english - messages)}")
+        pytest.skip(
+            f"po/{language}.po lacks {sorted(messages - english)}, and need not have {sorted(english - messages)}"
+        )
 
 
 @pytest.mark.parametrize("language", LANGUAGES)

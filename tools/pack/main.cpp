@@ -43,7 +43,8 @@ std::string literal(std::string_view bytes) {
         if (c >= ' ' && c <= '~' && c != '"' && c != '\\' && c != '?') {
             text += c;
         } else {
-            text += {'\\', static_cast<char>('0' + byte / 64), static_cast<char>('0' + byte / 8 % 8), static_cast<char>('0' + byte % 8)};
+            text += {'\\', static_cast<char>('0' + byte / 64), static_cast<char>('0' + byte / 8 % 8),
+                     static_cast<char>('0' + byte % 8)};
         }
         if (c == '\n') text += "\"\n\"";
     }
@@ -55,10 +56,12 @@ void write_source(std::ostream& out) {
            "const std::vector<cuwhy::catalog::TableFile>& cuwhy::catalog::embedded_tables() {\n"
            "static constexpr struct { const char* name; std::string_view text; bool is_packed; } files[] = {\n";
     for (const auto& [name, bytes] : contents())
-        out << "{" << literal(name) << ", {" << literal(bytes) << ", " << bytes.size() << "}, " << name.ends_with(".toml") << "},\n";
+        out << "{" << literal(name) << ", {" << literal(bytes) << ", " << bytes.size() << "}, "
+            << name.ends_with(".toml") << "},\n";
     out << "};\n"
            "static const auto all = [] { std::vector<TableFile> list; for (const auto& file : files) {\n"
-           "list.push_back({file.name, std::string(\"data/\") + file.name, file.text, file.is_packed}); } return list; }();\n"
+           "list.push_back({file.name, std::string(\"data/\") + file.name, file.text, file.is_packed}); } return list; "
+           "}();\n"
            "return all;\n}\n";
 }
 
@@ -67,7 +70,8 @@ void write_source(std::ostream& out) {
 const std::vector<TableFile>& cuwhy::catalog::embedded_tables() {
     static const auto all = [] {
         std::vector<TableFile> files;
-        for (const auto& [name, bytes] : contents()) files.push_back({name, "data/" + name, bytes, name.ends_with(".toml")});
+        for (const auto& [name, bytes] : contents())
+            files.push_back({name, "data/" + name, bytes, name.ends_with(".toml")});
         return files;
     }();
     return all;

@@ -13,8 +13,9 @@ namespace {
 
 using catalog::Obstacle;
 
-constexpr std::array kObstacles{"gpu-newer",   "gpu-older",      "gap",            "other-chip", "ptx-predates-gpu",
-                                "ptx-too-new", "packed-too-new", "driver-too-old", "cudnn-floor"};
+constexpr std::array kObstacles{"gpu-newer",      "gpu-older",        "gap",
+                                "other-chip",     "ptx-predates-gpu", "ptx-too-new",
+                                "packed-too-new", "driver-too-old",   "cudnn-floor"};
 
 Values values_of(const catalog::Problem& problem) {
     constexpr std::array kWeights{"proven", "likely", "doubtful", "caveat"};
@@ -32,7 +33,8 @@ Leads build_against_gpu(const Situation& situation) {
         const Gpu& gpu = judged->gpu;
         const auto& cudnn = situation.framework->cudnn;
         const auto* architecture = gpu.capability ? situation.catalog.architecture(*gpu.capability) : nullptr;
-        Values& values = leads.emplace_back(values_of(*judged->verdict.find(static_cast<Obstacle>(index))), &gpu).values;
+        Values& values =
+            leads.emplace_back(values_of(*judged->verdict.find(static_cast<Obstacle>(index))), &gpu).values;
         values["cudnn"] = situation.build.cudnn;
         values["cudnn_file"] = cudnn ? within(*situation.framework, cudnn.source()) : "builds.tsv";
         values["driver_has_gpu"] =
@@ -49,7 +51,8 @@ bool is_for_late_chips(const Package& package) {
         return [=](const Library& library) { return std::ranges::all_of(targets_in_any_part(*library.code), is_such); };
     };
     return std::ranges::any_of(package.libraries, has_only([](const Target& one) { return one.suffix != '\0'; })) &&
-           std::ranges::all_of(package.libraries, has_only([](const Target& one) { return one.capability >= Capability{90}; }));
+           std::ranges::all_of(package.libraries,
+                               has_only([](const Target& one) { return one.capability >= Capability{90}; }));
 }
 
 Leads package_without_code(const Situation& situation) {
@@ -103,7 +106,8 @@ Leads ptx_against_driver(const Situation& situation) {
 Values newest_cuda(const Situation& situation, const Symptom& /*symptom*/) {
     auto cuda = situation.build.cuda;
     for (const auto& toolkit : situation.facts.toolkits) cuda = std::max(cuda, toolkit.version.value());
-    return {{"cuda", cuda}, {"branch", first_branch_for(situation, cuda > situation.driver.cuda ? cuda : std::nullopt)}};
+    return {{"cuda", cuda},
+            {"branch", first_branch_for(situation, cuda > situation.driver.cuda ? cuda : std::nullopt)}};
 }
 
 Leads only_ptx(const Situation& situation) {
@@ -141,7 +145,7 @@ const char* catalog_side(const Situation& situation, Capability gpu) {
     const Package* torch = situation.torch;
     const char* side = "";
     if (torch == nullptr || (!torch->version && !torch->cuda)) return side;
-    for (const auto& row : situation.catalog.builds_of("torch")) {
+    for (const auto& row : situation.catalog.packages.builds_on("torch", situation.platform())) {
         if (!row.cuda || row.platform != situation.platform() ||
             (torch->version && !row.version.starts_with(*torch->version)) || (torch->cuda && *torch->cuda != *row.cuda))
             continue;
@@ -159,7 +163,8 @@ Values missing_code(const Situation& situation, const Symptom& /*symptom*/) {
     const auto* architecture = situation.catalog.architecture(*gpu->capability);
     const bool has_first = architecture != nullptr && architecture->first_toolkit;
     std::optional<Version> newest_toolkit;
-    for (const auto& toolkit : situation.facts.toolkits) newest_toolkit = std::max(newest_toolkit, toolkit.version.value());
+    for (const auto& toolkit : situation.facts.toolkits)
+        newest_toolkit = std::max(newest_toolkit, toolkit.version.value());
     const bool has_list = !situation.build.targets.empty();
     return {{"own_side", has_list ? own_side(situation) : ""},
             {"catalog_side", has_list ? "" : catalog_side(situation, *gpu->capability)},
@@ -183,8 +188,7 @@ Leads triton_on_gpu(const Situation& situation) {
         return leads;
     const auto triton = situation.catalog.companion_of(*situation.torch->version, "triton");
     for (const auto& [gpu, verdict] : situation.gpus) {
-        if (verdict.fit == catalog::Fit::native)
-            leads.push_back({{{"triton", triton}}, &gpu});
+        if (verdict.fit == catalog::Fit::native) leads.push_back({{{"triton", triton}}, &gpu});
     }
     return leads;
 }
@@ -192,17 +196,18 @@ Leads triton_on_gpu(const Situation& situation) {
 }  // namespace
 
 std::vector<Detector> code_detectors() {
-    return {{"build-against-gpu", "obstacle obstacles weight cudnn cudnn_file driver_has_gpu", build_against_gpu},
-            {"package-without-code", "obstacle package product is_companion is_for_late_chips code", package_without_code},
-            {"driver-against-build", "obstacle weight least package product is_companion is_for_late_chips code branch",
-             driver_against_build, branch_that_it_needs},
-            {"ptx-against-driver", "obstacle weight package product is_companion is_for_late_chips code cuda branch",
-             ptx_against_driver, newest_cuda},
-            {"only-ptx", "", only_ptx},
-            {"unlisted-gpu", "", unlisted_gpu},
-            {"missing-code", "own_side catalog_side first_major newest_toolkit", nullptr, missing_code},
-            {"stated-range", "side_of_range is_of_last_generation", nullptr, stated_range},
-            {"triton-on-gpu", "triton", triton_on_gpu}};
+    return {
+        {"build-against-gpu", "obstacle obstacles weight cudnn cudnn_file driver_has_gpu", build_against_gpu},
+        {"package-without-code", "obstacle package product is_companion is_for_late_chips code", package_without_code},
+        {"driver-against-build", "obstacle weight least package product is_companion is_for_late_chips code branch",
+         driver_against_build, branch_that_it_needs},
+        {"ptx-against-driver", "obstacle weight package product is_companion is_for_late_chips code cuda branch",
+         ptx_against_driver, newest_cuda},
+        {"only-ptx", "", only_ptx},
+        {"unlisted-gpu", "", unlisted_gpu},
+        {"missing-code", "own_side catalog_side first_major newest_toolkit", nullptr, missing_code},
+        {"stated-range", "side_of_range is_of_last_generation", nullptr, stated_range},
+        {"triton-on-gpu", "triton", triton_on_gpu}};
 }
 
 }  // namespace cuwhy::diagnose

@@ -46,9 +46,10 @@ Leads toolkit_against_torch(const Situation& situation) {
     const auto& ours = situation.build.cuda;
     if (toolkit == nullptr || situation.torch == nullptr || !ours || toolkit->version->starts_with(ours->up_to(2)))
         return {};
-    return {Lead{{{"toolkit", toolkit_value(*toolkit)},
-                  {"is_of_the_same_major", (*toolkit->version)[0] == (*ours)[0]},
-                  {"near_toolkit", toolkit_of_release(facts, *ours) == nullptr ? usable_toolkit(facts, ours->first(1)) : ""}}}};
+    return {Lead{
+        {{"toolkit", toolkit_value(*toolkit)},
+         {"is_of_the_same_major", (*toolkit->version)[0] == (*ours)[0]},
+         {"near_toolkit", toolkit_of_release(facts, *ours) == nullptr ? usable_toolkit(facts, ours->first(1)) : ""}}}};
 }
 
 Values target_values(const Situation& situation, Capability target) {
@@ -70,10 +71,10 @@ Leads target_beyond_toolkit(const Situation& situation) {
         const auto& limit = IsDropped ? architecture->last_toolkit : architecture->first_toolkit;
         if (!limit || !(IsDropped ? *toolkit->version > *limit : toolkit->version->surely_below(*limit))) continue;
         Lead lead{target_values(situation, target)};
-        lead.values.insert(
-            {{"toolkit", toolkit_value(*toolkit)},
-             {"is_a_gpus", is_visible(situation, target)},
-             {"newer_toolkit", usable_toolkit(situation.facts, situation.build.cuda.value_or(*limit).first(1), *limit)}});
+        lead.values.insert({{"toolkit", toolkit_value(*toolkit)},
+                            {"is_a_gpus", is_visible(situation, target)},
+                            {"newer_toolkit",
+                             usable_toolkit(situation.facts, situation.build.cuda.value_or(*limit).first(1), *limit)}});
         return {lead};
     }
     return {};
@@ -102,8 +103,10 @@ Values refused_msvc(const Toolkit& toolkit, const BuildTools& tools) {
     };
     if (is_accepted(*tools.compiler)) return {};
     const auto toolset = [](int number) { return "14." + std::to_string(std::max(number - 1900, 0)); };
-    Values values{{"compiler", "MSVC"}, {"first", toolset(first)}, {"last", toolset(last)}, {"limits_file", "crt/host_config.h"}};
-    if (const auto other = std::ranges::find_if(tools.other_compilers, is_accepted); other != tools.other_compilers.end()) {
+    Values values{
+        {"compiler", "MSVC"}, {"first", toolset(first)}, {"last", toolset(last)}, {"limits_file", "crt/host_config.h"}};
+    if (const auto other = std::ranges::find_if(tools.other_compilers, is_accepted);
+        other != tools.other_compilers.end()) {
         const auto studio = other->path.substr(0, lower(other->path).rfind("\\tools\\msvc\\"));
         values.insert({{"other", *other->version}, {"script", path::join(studio, "Auxiliary/Build/vcvars64.bat")}});
     }
@@ -126,7 +129,8 @@ Values refused_gcc_or_clang(const Situation& situation, const Toolkit& toolkit, 
         if (other.version.value_or()[0] <= major)
             values.insert({{"other", name},
                            {"other_cxx", other.path},
-                           {"other_cc", other.path.substr(0, other.path.size() - name.size()) + replace_all(name, "g++", "gcc")}});
+                           {"other_cc",
+                            other.path.substr(0, other.path.size() - name.size()) + replace_all(name, "g++", "gcc")}});
     }
     return values;
 }
@@ -140,9 +144,10 @@ Leads refused_compiler(const Situation& situation) {
     const bool is_msvc = path::is_windows(toolkit->path);
     Values values;
     if (!tools.compiler.is_absent()) {
-        const bool is_allowed = std::ranges::any_of(std::array{"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS"}, [&](auto name) {
-            return facts.variable(name) != nullptr && contains(*facts.variable(name), "allow-unsupported-compiler");
-        });
+        const bool is_allowed =
+            std::ranges::any_of(std::array{"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS"}, [&](auto name) {
+                return facts.variable(name) != nullptr && contains(*facts.variable(name), "allow-unsupported-compiler");
+            });
         if (is_allowed || !tools.compiler || !tools.compiler->version) return {};
         values = is_msvc ? refused_msvc(*toolkit, tools) : refused_gcc_or_clang(situation, *toolkit, tools);
         if (values.empty()) return {};
@@ -155,15 +160,17 @@ Leads refused_compiler(const Situation& situation) {
 }  // namespace
 
 std::vector<Detector> compiler_detectors() {
-    constexpr std::string_view kOfATarget = "target_capability architecture number first last toolkit is_a_gpus newer_toolkit";
-    return {{"missing-nvcc", "other_cuda", missing_nvcc},
-            {"missing-xla-tools", "with_libraries", missing_xla_tools},
-            {"toolkit-against-torch", "toolkit is_of_the_same_major near_toolkit", toolkit_against_torch},
-            {"dropped-target", kOfATarget, target_beyond_toolkit<true>, refused_target},
-            {"unknown-target", kOfATarget, target_beyond_toolkit<false>, refused_target},
-            {"refused-compiler",
-             "toolkit is_msvc compiler version path limits_file first last script newest major other other_cc other_cxx",
-             refused_compiler}};
+    constexpr std::string_view kOfATarget =
+        "target_capability architecture number first last toolkit is_a_gpus newer_toolkit";
+    return {
+        {"missing-nvcc", "other_cuda", missing_nvcc},
+        {"missing-xla-tools", "with_libraries", missing_xla_tools},
+        {"toolkit-against-torch", "toolkit is_of_the_same_major near_toolkit", toolkit_against_torch},
+        {"dropped-target", kOfATarget, target_beyond_toolkit<true>, refused_target},
+        {"unknown-target", kOfATarget, target_beyond_toolkit<false>, refused_target},
+        {"refused-compiler",
+         "toolkit is_msvc compiler version path limits_file first last script newest major other other_cc other_cxx",
+         refused_compiler}};
 }
 
 }  // namespace cuwhy::diagnose

@@ -28,8 +28,8 @@ Leads hidden_gpus(const Situation& situation) {
         const std::string bare(trim(*list, "\"'"));
         const bool is_a_list =
             std::ranges::all_of(bare, [](char c) { return is_alphanumeric(c) || c == ',' || c == '-'; });
-        return {Lead{{{"mistake", bare != *list && !bare.empty() ? "quotes" : "list"},
-                      {"unquoted", is_a_list ? bare : ""}}}};
+        return {Lead{
+            {{"mistake", bare != *list && !bare.empty() ? "quotes" : "list"}, {"unquoted", is_a_list ? bare : ""}}}};
     }
     // A scheduler can also hide the devices themselves from a job.
     if (scheduler_of(facts) != nullptr && !is_given_gpus(facts) && facts.driver.kernel_module &&

@@ -97,7 +97,9 @@ Leads mismatched_libcuda(const Situation& situation) {
     if (!version || situation.driver_works()) return {};
     if (situation.facts.system.os.is(Os::wsl)) {
         // WSL's libcuda comes from Windows. A Linux driver's cannot reach the GPU there.
-        const auto is_from_windows = [](const DriverLibrary& one) { return one.real_path.starts_with("/usr/lib/wsl/"); };
+        const auto is_from_windows = [](const DriverLibrary& one) {
+            return one.real_path.starts_with("/usr/lib/wsl/");
+        };
         if (is_from_windows(*loaded) || std::ranges::none_of(*driver.libraries, is_from_windows)) return {};
         return {Lead{{{"copy", copy_value(*loaded)}}}};
     }

@@ -54,11 +54,12 @@ bool asked_its_index(const Situation& situation, const std::vector<Version>& off
 
 /// The rows of the PyTorch release that the request means, for every platform.
 std::vector<const catalog::Build*> rows_for(const std::string& package, const Version& pin,
-                                                 const catalog::Catalog& catalog) {
+                                            const catalog::Catalog& catalog) {
     std::vector<const catalog::Build*> rows;
     if (package != "torch" && !is_torch_companion(package)) return rows;
     for (const auto& row : catalog.builds_of("torch")) {
-        if (!row.on_conda_forge && (package == "torch" ? row.version : row.goes_with(package)) == pin) rows.push_back(&row);
+        if (!row.on_conda_forge && (package == "torch" ? row.version : row.goes_with(package)) == pin)
+            rows.push_back(&row);
     }
     return rows;
 }
@@ -79,7 +80,8 @@ Values what_the_catalog_says(const Situation& situation, const std::string& pack
         return other_platform || (!tag.empty() && (row->variant != tag || !row->has_local_tag || untagged_audio));
     });
     if (rows.empty()) return {{"was_published", "no"}};
-    Values values{{"was_published", "yes"}, {"first", rows.back()->pythons.front()}, {"last", rows.back()->pythons.back()}};
+    Values values{
+        {"was_published", "yes"}, {"first", rows.back()->pythons.front()}, {"last", rows.back()->pythons.back()}};
     if (const auto python = situation.facts.python_version()) {
         const auto serves = [&](const auto* row) { return row->serves_python(*python, false); };
         values["serves_python"] = std::ranges::any_of(rows, serves) ? "yes" : "no";
@@ -91,7 +93,8 @@ Values what_the_catalog_says(const Situation& situation, const std::string& pack
 Values failed_install(const Situation& situation, const Symptom& symptom) {
     auto package = normal_package_name(symptom.value("name"));
     // A paste may start after the name.
-    if (package.empty() && !situation.facts.packages.value_or().empty()) package = situation.facts.packages->front().name;
+    if (package.empty() && !situation.facts.packages.value_or().empty())
+        package = situation.facts.packages->front().name;
     if (!is_gpu_package(package) && !package.starts_with("nvidia-") && situation.saw("only-torch-index") == nullptr)
         return {};
     auto wanted = symptom.value("wanted");

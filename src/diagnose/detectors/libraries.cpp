@@ -19,7 +19,9 @@ Loads failures_that(bool were_found, const Situation& situation) {
     return loads;
 }
 
-const loader::Load& worst_of(const Loads& failures) { return *std::ranges::min_element(failures, {}, &loader::Load::need); }
+const loader::Load& worst_of(const Loads& failures) {
+    return *std::ranges::min_element(failures, {}, &loader::Load::need);
+}
 
 Values values_of(const loader::Load& failure, const Situation& situation) {
     constexpr std::array kNeeds{"start", "gpu", "work", "part", "part"};
@@ -52,9 +54,10 @@ Leads missing_libraries(const Situation& situation) {
         return repair.added.toolkit.empty() && !repair.added.folders.empty() && is_enough(repair);
     };
     Lead lead{values_of(worst_of(missing), situation)};
-    lead.values.insert({{"files", files},
-                        {"wheels_have_them", situation.torch == nullptr && std::ranges::any_of(repairs_for(situation), is_in_wheels)},
-                        {"torch_loads_them", torch_loads_them(situation, missing)}});
+    lead.values.insert(
+        {{"files", files},
+         {"wheels_have_them", situation.torch == nullptr && std::ranges::any_of(repairs_for(situation), is_in_wheels)},
+         {"torch_loads_them", torch_loads_them(situation, missing)}});
     return {lead};
 }
 
@@ -97,7 +100,8 @@ Leads overwritten_wheel(const Situation& situation) {
 }
 
 /// The one of NVIDIA's wheels that has the library. There are none from before CUDA 11 and cuDNN 8.
-std::string wheel_with(const catalog::CudaLibrary& library, const std::optional<Version>& cuda, const Situation& situation) {
+std::string wheel_with(const catalog::CudaLibrary& library, const std::optional<Version>& cuda,
+                       const Situation& situation) {
     const bool is_cudnn = library.part == "cudnn";
     if (library.part.empty() || (cuda < Version{11} && !(is_cudnn && library.soname >= "8"))) return "";
     const int major = cuda.value_or(situation.build.cuda.value_or(Version{12}))[0];

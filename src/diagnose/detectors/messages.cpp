@@ -78,7 +78,8 @@ Leads differing_cuda_versions(const Situation& situation) {
 
 Leads conflicts(const Situation& situation) {
     Leads leads;
-    for (const auto& [text, machine] : situation.facts.conflicts) leads.push_back({{{"text", text}, {"machine", machine}}});
+    for (const auto& [text, machine] : situation.facts.conflicts)
+        leads.push_back({{{"text", text}, {"machine", machine}}});
     return leads;
 }
 

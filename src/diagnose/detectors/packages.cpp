@@ -32,7 +32,8 @@ Leads no_framework(const Situation& situation) {
     const Facts& facts = situation.facts;
     if (situation.framework != nullptr || !other_torches_evidence(facts).empty()) return {};
     if (facts.python.is_absent()) return Leads(1);
-    return facts.packages && facts.python ? Leads{Lead{{{"executable", std::vector{facts.python->executable}}}}} : Leads{};
+    return facts.packages && facts.python ? Leads{Lead{{{"executable", std::vector{facts.python->executable}}}}}
+                                          : Leads{};
 }
 
 Leads unresolved_extension(const Situation& situation) {
@@ -57,7 +58,8 @@ Leads unresolved_extension(const Situation& situation) {
 std::optional<Version> first_torch_of(const Situation& situation, const Package& companion) {
     if (!companion.version || companion.version->is_prerelease()) return std::nullopt;
     for (const auto& row : situation.catalog.builds_of("torch")) {
-        if (row.goes_with(companion.name).value_or(Version{}).series() == companion.version->series()) return row.version;
+        if (row.goes_with(companion.name).value_or(Version{}).series() == companion.version->series())
+            return row.version;
     }
     return std::nullopt;
 }
@@ -118,8 +120,7 @@ Leads past_the_catalog(const Situation& situation) {
     }
     if (situation.driver_branch > catalog.driver_branches.back().number) return lead("is_the_driver", true);
     for (const auto& package : situation.facts.packages.value_or()) {
-        if (catalog.is_past_its_releases(package))
-            return lead("what", product_name(package.name));
+        if (catalog.is_past_its_releases(package)) return lead("what", product_name(package.name));
     }
     return {};
 }
