@@ -28,6 +28,20 @@ std::optional<std::string> requirement_text(std::string_view text) {
     return required ? std::optional(required->text()) : std::nullopt;
 }
 
+std::optional<std::string> import_name(std::string_view text) {
+    return !text.empty() && has_only(text, "_") ? std::optional(std::string(text)) : std::nullopt;
+}
+
+std::optional<std::string> library_pattern(std::string_view text) {
+    const bool is_plain = has_only(before(text, "{cuda}"), "-_.") && has_only(after(text, "{cuda}"), "-_.");
+    return is_plain && text.starts_with("lib") ? std::optional(std::string(text)) : std::nullopt;
+}
+
+std::optional<std::string> compiling_need(std::string_view text) {
+    const bool is_known = text == kCCompiler || text == kPythonHeaders || text == kNvcc;
+    return is_known ? std::optional(std::string(text)) : std::nullopt;
+}
+
 /// A sentence of a package's has no placeholders.
 std::optional<std::string> plain_sentence(std::string_view text) {
     return text.find_first_of("{}") == std::string_view::npos ? std::optional(std::string(text)) : std::nullopt;
@@ -77,6 +91,8 @@ void PackageFile::read(const Entry& file) {
                 "cpu_distribution",
                 "conda_name",
                 "compiled_part",
+                "imports",
+                "runs_on",
                 "index",
                 "other_indexes",
                 "decides_torch",
@@ -90,6 +106,10 @@ void PackageFile::read(const Entry& file) {
                 "extra_tools",
                 "targets_vary_by_platform",
                 "optional_kernels",
+                "mostly_on_cpu",
+                "opens",
+                "finds_wheels",
+                "compiles_as_it_runs",
                 "build_requires",
                 "rebuild_variables",
                 "remark",
@@ -100,6 +120,8 @@ void PackageFile::read(const Entry& file) {
     take_key(file["cpu_distribution"], cpu_distribution, plain_package_name);
     take_key(file["conda_name"], conda_name, plain_package_name);
     take_key(file["compiled_part"], compiled_part, plain_package_name);
+    take_key(file["imports"], imports, import_name);
+    take_key(file["runs_on"], runs_on, plain_package_name);
     take_key(file["index"], index, plain_address);
     take_key(file["other_indexes"], other_indexes, plain_address);
     take_key(file["decides_torch"], decides_torch);
@@ -113,6 +135,10 @@ void PackageFile::read(const Entry& file) {
     take_key(file["extra_tools"], extra_tools, plain_package_name);
     take_key(file["targets_vary_by_platform"], targets_vary_by_platform);
     take_key(file["optional_kernels"], has_optional_kernels);
+    take_key(file["mostly_on_cpu"], mostly_on_cpu);
+    take_key(file["opens"], opens, library_pattern);
+    take_key(file["finds_wheels"], finds_wheels);
+    take_key(file["compiles_as_it_runs"], compiles_as_it_runs, compiling_need);
     take_key(file["build_requires"], build_requires, requirement_text);
     take_key(file["remark"], remark, plain_sentence);
     take_key(file["remark_beside_torch"], remark_beside_torch, plain_sentence);

@@ -19,6 +19,11 @@ struct RequiredPackage {
     VersionRange range;
 };
 
+/// What a package that compiles its kernels while it runs may need for that.
+inline constexpr std::string_view kCCompiler = "c-compiler";
+inline constexpr std::string_view kPythonHeaders = "python-headers";
+inline constexpr std::string_view kNvcc = "nvcc";
+
 /// What holds for every build of a package: data/packages/NAME.toml. docs/catalog.md explains the keys.
 struct PackageFile {
     /// What is assumed of a package that has no file.
@@ -43,6 +48,10 @@ struct PackageFile {
     std::string conda_name;
     /// The distribution that has its compiled code, and the version that counts.
     std::string compiled_part;
+    /// Its folders in site-packages.
+    std::vector<std::string> imports;
+    /// It has no GPU code, and uses the GPU through this package alone.
+    std::string runs_on;
 
     std::string index;
     /// A catalog folder has named it.
@@ -62,6 +71,14 @@ struct PackageFile {
     std::vector<std::string> extra_tools;
     bool targets_vary_by_platform = false;
     bool has_optional_kernels = false;
+    bool mostly_on_cpu = false;
+
+    /// The libraries that it must dlopen for ordinary GPU work. `{cuda}` stands for its CUDA's major number.
+    std::vector<std::string> opens;
+    /// It looks in the nvidia-* wheels by itself.
+    bool finds_wheels = false;
+    /// Of kCCompiler, kPythonHeaders and kNvcc.
+    std::vector<std::string> compiles_as_it_runs;
 
     std::vector<std::string> build_requires;
     std::map<std::string, std::string> rebuild_variables;
