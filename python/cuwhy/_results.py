@@ -47,6 +47,7 @@ class Finding(_Record):
         self.severity: str = json["severity"]
         self.certainty: str = json["certainty"]
         self.summary: str = json["summary"]
+        self.package: Optional[str] = json.get("package")
         self.evidence: List[Evidence] = [Evidence(line) for line in json.get("evidence", [])]
         self.explanation: List[str] = json.get("explanation", [])
         self.fix: Optional[Fix] = Fix(json["fix"]) if "fix" in json else None

@@ -72,7 +72,20 @@ Json fix_json(const Fix& fix, Shell shell) {
     return object;
 }
 
-Json finding_json(const Finding& finding, Shell shell) {
+/// The distribution that a finding is about. A subject can also be a library, a variable, an image or a file.
+std::string package_of(const Finding& finding, const Report& report) {
+    if (std::holds_alternative<ScanAnswer>(report.answer)) return "";
+    for (const auto& name : {finding.subject, finding.framework}) {
+        const Package* known = report.facts ? report.facts->package(name) : nullptr;
+        if (known != nullptr && known->framework == Framework::program) return "";
+        if (!name.empty() && name == normal_package_name(name) &&
+            !includes(std::array{"cublas", "cudnn", "image", "ollama"}, name))
+            return name;
+    }
+    return "";
+}
+
+Json finding_json(const Finding& finding, const Report& report, Shell shell) {
     Json object{{"cause", finding.cause},
                 {"severity", name_of(finding.severity)},
                 {"certainty", name_of(finding.certainty)},
@@ -89,6 +102,7 @@ Json finding_json(const Finding& finding, Shell shell) {
     if (finding.location) object.update({{"file", finding.location->file}, {"line", finding.location->line}});
     if (finding.alternative) object["alternative"] = fix_json(*finding.alternative, shell);
     if (!finding.framework.empty()) object["framework"] = finding.framework;
+    if (const auto package = package_of(finding, report); !package.empty()) object["package"] = package;
     if (finding.needs_restart) object["restart"] = true;
     if (finding.settled_by) object["settled_by"] = command_line(*finding.settled_by, shell);
     return object;
@@ -245,7 +259,7 @@ Json group_json(const NodeGroup& group, Shell shell) {
     for (const auto& line : group.overview)
         object["overview"].push_back({{"label", render(line.label)}, {"text", render(line.text)}});
     for (const auto& difference : group.differences) object["differences"].push_back(difference_json(difference));
-    for (const auto& finding : group.findings) object["findings"].push_back(finding_json(finding, shell));
+    for (const auto& finding : group.findings) object["findings"].push_back(finding_json(finding, {}, shell));
     return object;
 }
 
@@ -273,7 +287,7 @@ std::string as_json(const Report& report, const Style& style) {
     Json object{{"schema", kSchema}, {"findings", Json::array()}};
     for (const auto& finding : report.findings)
         object["findings"].push_back(
-            finding_json(style.redaction ? (*style.redaction)(finding) : finding, style.shell));
+            finding_json(style.redaction ? (*style.redaction)(finding) : finding, report, style.shell));
     std::visit([&](const auto& answer) { add(object, answer, style); }, report.answer);
     if (style.json_has_text) object["text"] = as_text(report, style);
     if (report.facts) object["unknown"] = unknowns_json(unknowns(*report.facts));
