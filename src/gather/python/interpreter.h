@@ -8,6 +8,10 @@ namespace cuwhy::gather {
 struct PythonChoice {
     std::optional<std::string> executable;
     std::optional<std::string> environment;
+    /// One that a file, a text or a process names. It is read as it stands, and never run.
+    std::optional<std::string> found;
+    /// Whether to look for the other Pythons that the user may have meant.
+    bool wants_neighbours = true;
 };
 
 /// The interpreter itself, behind any shim. Throws InputError when the one that was named is not there.
