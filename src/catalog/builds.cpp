@@ -59,7 +59,11 @@ void read_system(const Row& row, Build& build) {
 
 void read_code(const Row& row, Build& build) {
     build.cuda = cuda_of_variant(build.variant);
-    if (build.variant.empty()) build.cuda = row.required("cuda", Version::parse_plain);
+    // A package that has no CUDA of its own takes that of what it requires.
+    const bool may_lack_cuda = !row.text("requires").empty() && row.text("cubins").empty();
+    if (build.variant.empty())
+        build.cuda =
+            may_lack_cuda ? row.optional("cuda", Version::parse_plain) : row.required("cuda", Version::parse_plain);
     build.cudnn = row.optional("cudnn", Version::parse_plain);
     build.cudnn_confirmed = !row.is_unconfirmed("cudnn");
     build.targets = row.optional("cubins", parse_targets).value_or(CodeSet{});

@@ -55,7 +55,8 @@ struct Build {
     std::optional<Version> companions_last_python;
     std::optional<Version> least_glibc;
 
-    /// Nothing for a CPU build. A major release alone stands for all its minors.
+    /// Nothing for a CPU build, or for one that takes the CUDA of what it requires. A major release alone stands for
+    /// all its minors.
     std::optional<Version> cuda;
     /// PyTorch brings this very one. For another package, it is the oldest that will do.
     std::optional<Version> cudnn;

@@ -16,6 +16,12 @@ std::optional<std::string> name_pattern(std::string_view text) {
     return name && is_open ? *name + "*" : name;
 }
 
+bool is_among(std::string_view name, const std::vector<std::string>& patterns) {
+    return std::ranges::any_of(patterns, [&](std::string_view pattern) {
+        return pattern.ends_with('*') ? name.starts_with(before(pattern, "*")) : name == pattern;
+    });
+}
+
 /// It goes into commands and into a TOML string.
 std::optional<std::string> plain_address(std::string_view text) {
     const bool has_scheme = text.starts_with("https://") || text.starts_with("http://") || text.starts_with("file://");
@@ -91,11 +97,13 @@ void PackageFile::read(const Entry& file) {
                 "cpu_distribution",
                 "conda_name",
                 "compiled_part",
+                "parts",
                 "imports",
                 "runs_on",
                 "index",
                 "other_indexes",
                 "decides_torch",
+                "has_own",
                 "released_with_torch",
                 "variants_from",
                 "pins_torch",
@@ -120,11 +128,13 @@ void PackageFile::read(const Entry& file) {
     take_key(file["cpu_distribution"], cpu_distribution, plain_package_name);
     take_key(file["conda_name"], conda_name, plain_package_name);
     take_key(file["compiled_part"], compiled_part, plain_package_name);
+    take_key(file["parts"], parts, name_pattern);
     take_key(file["imports"], imports, import_name);
     take_key(file["runs_on"], runs_on, plain_package_name);
     take_key(file["index"], index, plain_address);
     take_key(file["other_indexes"], other_indexes, plain_address);
     take_key(file["decides_torch"], decides_torch);
+    take_key(file["has_own"], has_own, plain_package_name);
     take_key(file["released_with_torch"], released_with_torch);
     take_key(file["variants_from"], variants_from, Version::parse);
     take_key(file["pins_torch"], pins_torch, VersionRange::parse);
@@ -151,11 +161,10 @@ void PackageFile::read(const Entry& file) {
 }
 
 bool PackageFile::has_distribution(std::string_view distribution) const {
-    const auto is_it = [&](std::string_view known) {
-        return known.ends_with('*') ? distribution.starts_with(before(known, "*")) : distribution == known;
-    };
-    return !distribution.empty() && (distribution == cpu_distribution || std::ranges::any_of(distributions, is_it));
+    return !distribution.empty() && (distribution == cpu_distribution || is_among(distribution, distributions));
 }
+
+bool PackageFile::has_part(std::string_view distribution) const { return is_among(distribution, parts); }
 
 bool PackageFile::has_variants(const Version& version) const {
     return variants_from && pep440_order(version, *variants_from) >= 0;

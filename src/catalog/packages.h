@@ -36,6 +36,7 @@ struct PackageFile {
     /// It comes from PyTorch's index, in the same variant, and is replaced with it.
     [[nodiscard]] bool is_companion() const { return released_with_torch && variants_from; }
     [[nodiscard]] bool has_distribution(std::string_view distribution) const;
+    [[nodiscard]] bool has_part(std::string_view distribution) const;
     /// Its plain name gives a build without CUDA, and that is what other packages ask for.
     [[nodiscard]] bool is_plainly_for_the_cpu() const { return cpu_distribution == name; }
     [[nodiscard]] bool has_variants(const Version& version) const;
@@ -48,6 +49,8 @@ struct PackageFile {
     std::string conda_name;
     /// The distribution that has its compiled code, and the version that counts.
     std::string compiled_part;
+    /// Distributions that it requires for its compiled code, under any version. One may end in `*`.
+    std::vector<std::string> parts;
     /// Its folders in site-packages.
     std::vector<std::string> imports;
     /// It has no GPU code, and uses the GPU through this package alone.
@@ -60,6 +63,8 @@ struct PackageFile {
 
     /// Asking for it is as good as asking for one release of PyTorch.
     bool decides_torch = false;
+    /// Packages of which it carries its own copy.
+    std::vector<std::string> has_own;
     bool released_with_torch = false;
     std::optional<Version> variants_from;
     std::optional<VersionRange> pins_torch;
