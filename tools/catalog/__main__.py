@@ -5,9 +5,11 @@ import os
 import sys
 from pathlib import Path
 
-from . import pytorch, releases, runs
+from . import afresh, pytorch, releases, runs
 from .context import Context
 from .index import Index
+from .layouts import layout_of
+from .recipes import RECIPES
 from .table import BadTable, Table, distribution, is_run, items
 from .wheels import Reader, ScannerFailed
 
@@ -41,12 +43,21 @@ def rebuild(context: Context, package: str) -> None:
     if package == "torch":
         pytorch.rebuild(context)
         return
+    if package in RECIPES:
+        afresh.rebuild(context, package, RECIPES[package])
+        return
     rows = [row for row in context.table.of(package) if is_run(row) or items(row["where"]) in ([], ["pypi"])]
     for name, as_runs in dict.fromkeys((distribution(row), is_run(row)) for row in rows):
         own = [row for row in rows if (distribution(row), is_run(row)) == (name, as_runs)]
         with context.attempt(name, own) as draft:
             (runs if as_runs else releases).rebuild(context, draft)
     runs.note_next_name(context, package)
+
+
+def turn(package: str) -> tuple[bool, bool, str]:
+    """PyTorch is first, since its newest Python ends the others' open ranges. Those that name others' rows are last."""
+    follows = (RECIPES.get(package) or layout_of(package)).follows
+    return package != "torch", bool(follows), package
 
 
 def run(options: argparse.Namespace) -> int:
@@ -61,10 +72,9 @@ def run(options: argparse.Namespace) -> int:
         trust_wheels=options.trust_wheels,
     )
     packages = {row["package"] for row in table.rows}
-    if strangers := sorted({*options.only} - packages):
+    if strangers := sorted({*options.only} - packages - RECIPES.keys()):
         raise BadTable(f"{table.path} has no row of {strangers[0]}. Give it a first one")
-    # PyTorch first: its newest Python ends the others' open ranges.
-    for package in sorted({*options.only} or packages, key=lambda name: (name != "torch", name)):
+    for package in sorted({*options.only} or packages, key=turn):
         rebuild(context, package)
     changes = list(table.changes())
     verdict = "overruled" if options.trust_wheels else "error"

@@ -3,15 +3,15 @@
 import json
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from html.parser import HTMLParser
 from urllib.parse import unquote, urldefrag, urljoin, urlsplit
 
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.tags import Tag
-from packaging.utils import InvalidWheelFilename, parse_wheel_filename
-from packaging.version import Version
+from packaging.utils import InvalidSdistFilename, InvalidWheelFilename, parse_sdist_filename, parse_wheel_filename
+from packaging.version import InvalidVersion, Version
 
 from . import web
 
@@ -41,6 +41,7 @@ class Wheel:
 
 Releases = dict[Version, dict[str, list[Wheel]]]
 """By public version, oldest first, and then by platform."""
+NameParser = Callable[[str], tuple[Version, frozenset[Tag]]]
 
 
 class Anchors(HTMLParser):
@@ -69,13 +70,23 @@ def json_links(text: str, base: str) -> Iterator[Link]:
         yield Link(url, digest, file.get("requires-python") or "", bool(file.get("yanked")), day)
 
 
-def wheel_at(link: Link) -> Wheel | None:
-    """None for all but the wheels of final releases, not yanked, on the catalog's platforms."""
+def parse_source_name(name: str) -> tuple[Version, frozenset[Tag]]:
+    """A source archive serves as a wheel for any Python 3 would."""
+    return parse_sdist_filename(name)[1], frozenset({Tag("py3", "none", "any")})
+
+
+def parse_wheel_name(name: str) -> tuple[Version, frozenset[Tag]]:
+    _, version, _, tags = parse_wheel_filename(name)
+    return version, tags
+
+
+def wheel_at(link: Link, parse: NameParser) -> Wheel | None:
+    """None for all but the files of final releases, not yanked, on the catalog's platforms."""
     address = urlsplit(link.url)
     name = unquote(address.path.rpartition("/")[2])
     try:
-        _, version, _, tags = parse_wheel_filename(name)
-    except InvalidWheelFilename:
+        version, tags = parse(name)
+    except (InvalidWheelFilename, InvalidSdistFilename, InvalidVersion):
         return None
     if link.yanked or version.is_prerelease or address.scheme not in ("http", "https"):
         return None
@@ -106,8 +117,15 @@ class Index:
 
     def releases(self, page: str) -> Releases:
         if page not in self.known:
-            found: Releases = defaultdict(dict)
-            for wheel in sorted(filter(None, map(wheel_at, self.links(page))), key=lambda wheel: wheel.name):
-                found[Version(wheel.version.public)].setdefault(wheel.platform, []).append(wheel)
-            self.known[page] = dict(sorted(found.items()))
+            self.known[page] = self.files(page, parse_wheel_name)
         return self.known[page]
+
+    def sources(self, page: str) -> Releases:
+        return self.files(page, parse_source_name)
+
+    def files(self, page: str, parse: NameParser) -> Releases:
+        found: Releases = defaultdict(dict)
+        wheels = (wheel_at(link, parse) for link in self.links(page))
+        for wheel in sorted(filter(None, wheels), key=lambda wheel: wheel.name):
+            found[Version(wheel.version.public)].setdefault(wheel.platform, []).append(wheel)
+        return dict(sorted(found.items()))

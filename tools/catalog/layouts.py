@@ -36,6 +36,12 @@ def code_cells(files: list[Code]) -> Row:
     return cells | arch_cells([target for target in counts if numbers(target) >= floor])
 
 
+def oldest_target(cells: Row) -> str:
+    """As a capability, or "0" if the cells list no code."""
+    targets = items(cells.get("cubins", NONE)) + items(cells.get("ptx", NONE))
+    return "{}.{}".format(*divmod(min(map(numbers, targets))[0], 10)) if targets else "0"
+
+
 def stated_version(text: str, name: str) -> Row:
     match = re.search(rf"\b{name}_version(?:_number)?'?\s*[:,=]\s*'(\d+(?:\.\d+)?)", text)
     return {name: match[1]} if match else {}
@@ -99,6 +105,8 @@ class Layout:
     """Distributions that come out together, with `{}` for the CUDA major. The first is the one to read."""
     name_for_cuda: str = ""
     """Of a package that takes a new name for each CUDA major."""
+    follows: tuple[str, ...] = ()
+    """Distributions of the table whose ranges its rows repeat."""
     closed: str = ""
     """A distribution whose later releases are only a second name for the package."""
 
@@ -115,8 +123,7 @@ class Layout:
         cells = self.stated(reader, wheel) | ({"cuda": cuda} if cuda else {})
         if "cubins" not in cells:
             cells = code_cells([reader.code(wheel, member) for member in self.libraries(reader, wheel)[cuda]]) | cells
-        if targets := items(cells.get("cubins", NONE)) + items(cells.get("ptx", NONE)):
-            oldest = "{}.{}".format(*divmod(min(map(numbers, targets))[0], 10))
+        if (oldest := oldest_target(cells)) != "0":
             cells["min_cc"] = max(self.oldest_gpu, oldest, key=numbers)
         # Not every package has a use for these two.
         return {key: value for key, value in cells.items() if key not in ("min_cc", "cudnn") or row[key] != NONE}
@@ -143,7 +150,7 @@ LAYOUTS = {
         closed="tensorflow-gpu",
     ),
     "torch": Layout("", torch),
-    "vllm": Layout(r"vllm/_C(?:_stable_libtorch)?\.[^/]*so", has_cuda=lambda _version, platform: platform == LINUX),
+    "vllm": Layout(r"vllm/_C(?:_stable_libtorch)?\.[^/]*so", has_cuda=lambda _version, platform: platform == LINUX, follows=("xformers",)),
     "xformers": Layout(r"xformers/_C\.(?:so|pyd)", xformers),
 }
 

@@ -12,11 +12,14 @@ from .table import NONE, UNKNOWN, Row, distribution, find
 READ = ("cuda", "min_cc", "cubins", "ptx")
 
 
-def requires(context: Context, wheel: Wheel) -> list[str]:
-    """Its torch, with the lower bound first, and torch's companions, with a version only where it is pinned."""
-    needs = context.reader.required(wheel)
+def requires(context: Context, wheel: Wheel, platform: str, follows: tuple[str, ...]) -> list[str]:
+    """Its torch, with the lower bound first; torch's companions, with a version only where it is pinned; and those of
+    `follows` that it ties to a release which the table has."""
+    needs = context.reader.required(wheel, platform)
     ranges = {name: sorted(map(str, needs[name]), key=lambda clause: (clause[0] != ">", clause)) for name in needs}
-    words = [name + ",".join(ranges[name]) for name in ("torch", "torchvision", "torchaudio") if name in needs]
+    names = [name for name in ("torch", "torchvision", "torchaudio") if name in needs]
+    names += [name for name in follows if needs.get(name) and any(needs[name].filter(context.table.releases(name)))]
+    words = [name + ",".join(ranges[name]) for name in names]
     return [re.sub(r"^(torch(?:vision|audio))(?!==[\d.]+$).*", r"\1", word) for word in words]
 
 
@@ -31,7 +34,7 @@ def rebuild(context: Context, rows: list[Row]) -> None:
             if platform not in files or version < first or not layout.has_cuda(version, platform):
                 continue
             wheel = files[platform][-1]
-            needs = requires(context, wheel)
+            needs = requires(context, wheel, platform, layout.follows)
             for cuda in layout.libraries(context.reader, wheel):
                 key = {"version": str(version), "platform": platform} | ({"cuda": cuda} if cuda else {})
                 fresh = {column: old[0][column] for column in ("package", "distribution", "where")}

@@ -39,14 +39,20 @@ def is_run(row: Row) -> bool:
     return row["last_version"] != NONE
 
 
+def first_platform(row: Row) -> str:
+    """Nothing for a run of Linux on x86-64, which other platforms may join later."""
+    first = row["platform"].partition(",")[0]
+    return "" if is_run(row) and first == "linux-x86_64" else first
+
+
 def label(row: Row) -> str:
     build = row["cuda"] if row["variant"] == NONE else row["variant"]
-    return " ".join([distribution(row), row["version"], build] + [row["platform"]] * (not is_run(row)))
+    return " ".join([distribution(row), row["version"], build, first_platform(row)]).rstrip()
 
 
 def order(row: Row) -> tuple[object, ...]:
     build = numbers(row["cuda"]), row["variant"], row["distribution"]
-    return row["package"], Version(row["version"]), build, "" if is_run(row) else row["platform"]
+    return row["package"], Version(row["version"]), build, first_platform(row)
 
 
 class Table:
@@ -69,6 +75,11 @@ class Table:
 
     def of(self, package: str) -> list[Row]:
         return [row for row in self.rows if row["package"] == package]
+
+    def releases(self, name: str) -> list[str]:
+        """Those of a distribution that can be installed."""
+        own = (row for row in self.rows if distribution(row) == name)
+        return [version for row in own for version in (items(row["releases"]) if is_run(row) else [row["version"]])]
 
     def blank(self, **cells: str) -> Row:
         return dict.fromkeys(self.columns, NONE) | cells

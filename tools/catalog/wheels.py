@@ -19,13 +19,15 @@ from typing import TypeVar, cast
 
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.specifiers import SpecifierSet
+from packaging.utils import canonicalize_name
 
 from . import web
 from .index import WINDOWS, Wheel
 
 T = TypeVar("T")
 CHUNK = 1 << 24
-LIBRARY_NAME = re.compile(rb"libcu(dart|dnn|blas)\.so\.(\d+(?:\.\d+)?)")
+LIBRARY_NAME = re.compile(rb"libcu(dart|dnn|blas)(?:-\w{8})?\.so\.(\d+(?:\.\d+)?)")
+DLL_NAME = re.compile(rb"cu(dart|dnn|blas)64_(\d\d?)\d?\.dll")
 ARCH_LIST = re.compile(rb"\0(sm_\d+[af]?(?: (?:sm|compute)_\d+[af]?)+)\0")
 
 
@@ -64,33 +66,38 @@ class Reader:
 
         return self.remembered(wheel, f"text {pattern}", read)
 
+    def metadata(self, wheel: Wheel) -> str:
+        return self.text(wheel, r"[^/]+\.dist-info/METADATA")
+
     def requirements(self, wheel: Wheel) -> list[Requirement]:
-        metadata = HeaderParser().parsestr(self.text(wheel, r"[^/]+\.dist-info/METADATA"))
+        metadata = HeaderParser().parsestr(self.metadata(wheel))
         found = []
         for line in metadata.get_all("Requires-Dist", []):
             with contextlib.suppress(InvalidRequirement):
                 found.append(Requirement(line))
         return found
 
-    def required(self, wheel: Wheel) -> dict[str, SpecifierSet]:
-        """What it requires on its own platform, with no extra."""
-        windows = wheel.platform == WINDOWS
+    def required(self, wheel: Wheel, platform: str = "") -> dict[str, SpecifierSet]:
+        """What it requires with no extra, on its own platform unless another is named."""
+        platform = platform or wheel.platform
+        windows = platform == WINDOWS
         machine = {
             "extra": "",
             "sys_platform": "win32" if windows else "linux",
             "platform_system": "Windows" if windows else "Linux",
-            "platform_machine": "AMD64" if windows else wheel.platform.partition("-")[2],
+            "platform_machine": "AMD64" if windows else platform.partition("-")[2],
             # A fixed Python, so that the result does not depend on the one that runs this.
             "python_version": "3.11",
             "python_full_version": "3.11.0",
         }
         applying = (each for each in self.requirements(wheel) if not each.marker or each.marker.evaluate(machine))
-        return {each.name.lower(): each.specifier for each in applying}
+        return {canonicalize_name(each.name): each.specifier for each in applying}
 
     def code(self, wheel: Wheel, member: str) -> Code:
         def read() -> list[dict[str, object]]:
             with self.unpacked(wheel, member) as (path, content):
-                names = {f"cu{m[1].decode()}": m[2].decode() for m in LIBRARY_NAME.finditer(content)}
+                found = (DLL_NAME if wheel.platform == WINDOWS else LIBRARY_NAME).finditer(content)
+                names = {f"cu{match[1].decode()}": match[2].decode() for match in found}
                 return [*self.scan(path), dict(names)]
 
         cubins, ptx, libraries = self.remembered(wheel, f"code {member}", read)
