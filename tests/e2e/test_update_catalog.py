@@ -263,6 +263,59 @@ def test_a_new_package_needs_only_a_first_row(site):
     assert site.run("--only", "flash-attn") == "No difference.\n"
 
 
+def test_a_recipe_makes_runs_and_reads_only_where_they_change(site):
+    for name in ("faiss-gpu", "faiss-gpu-cu11"):
+        (site.folder / "pypi" / name).mkdir()
+    for minor in range(9, 17):
+        files = {"faiss/_swigfaiss.so": code("sm_70 sm_80" if minor < 16 else "sm_80 compute_90")}
+        site.publish(Package("faiss-gpu-cu12", f"1.{minor}.0", files))
+    site.publish(Package("faiss-gpu", "1.15.0", {"faiss/_swigfaiss.so": library()}))
+    output = site.update("faiss")
+    assert site.rows("faiss", "distribution version last_version cuda min_cc cubins ptx") == [
+        "faiss-gpu-cu12 1.10.0 1.15.0 12 7.0 sm_70,sm_80 -",
+        "faiss-gpu-cu12 1.16.0 1.16.0 12 8.0 sm_80 compute_90",
+    ]
+    assert "_swigfaiss.so of faiss_gpu_cu12-1.11.0" not in output
+
+
+def test_an_application_has_the_code_of_the_wheel_that_it_pins(site):
+    kernels = {"sgl_kernel/sm100/common_ops.abi3.so": code("sm_80 sm_90", cuda=13)}
+    site.publish(Package("sglang-kernel", "0.4.9", kernels, ("torch==2.9.0",)))
+    for version, pin in (("0.5.20", "0.4.9"), ("0.5.21", "0.4.10")):
+        needs = ("torch==2.9.0", f"sglang_kernel=={pin}", "flashinfer-python==0.1", "numpy")
+        site.publish(Package("sglang", version, {}, needs), "py3", "any", abi="none")
+    site.update("sgl-kernel")
+    site.update("sglang")
+    assert site.rows("sglang", "releases platform cuda cubins requires") == [
+        "0.5.20 linux-x86_64 13 sm_80,sm_90 torch==2.9.0 sglang-kernel==0.4.9"
+    ]
+
+
+def test_a_library_that_is_opened_and_not_required_is_added(site):
+    files = {"ctranslate2.libs/libctranslate2.so.4": library(content=fatbin("sm_60"), needs=("libcublas.so.12",))}
+    site.publish(Package("ctranslate2", "4.7.0", files))
+    site.update("ctranslate2")
+    assert site.rows("ctranslate2", "cuda requires") == ["12 nvidia-cublas-cu12"]
+
+
+def test_torchcodec_takes_its_torch_from_the_newest_readme(site):
+    # A requirement's text is the one way to put more lines in a stand-in's METADATA.
+    readme = "numpy\n\n| `0.12` | `>=2.11` |\n| `0.9` | `2.9` |"
+    for version, needs in (("0.9.1", ()), ("0.10.0", ()), ("1.0.0", (readme,))):
+        site.publish(Package("torchcodec", version, {}, needs))
+    site.update("torchcodec")
+    assert site.rows("torchcodec", "version cuda requires") == ["0.9.1 - torch==2.9.*", "1.0.0 - torch>=2.11"]
+
+
+def test_a_package_without_wheels_follows_its_source_archives(site):
+    (site.folder / "pypi/torch-scatter").mkdir()
+    for name in ("torch_scatter-2.0.0.tar.gz", "torch_scatter-2.1.2.tar.gz", "torch_scatter-3.0rc1.tar.gz"):
+        (site.folder / "pypi/torch-scatter" / name).write_bytes(b"")
+        site.flags[name] = {"requires-python": ">=3.9"}
+    site.update("torch-scatter")
+    assert site.rows("torch-scatter", "releases python where requires") == ["2.1.2 3.9-3.13 source torch"]
+
+
 def test_bitsandbytes_has_a_row_for_each_library(site):
     site.add(package="bitsandbytes", version="0.48.0", **UNREAD | dict(cuda="11.8"))
     files = {

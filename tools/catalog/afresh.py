@@ -20,6 +20,8 @@ from .table import NONE, Row, joined, numbers
 T = TypeVar("T")
 REQUESTS_AT_ONCE = 4
 FIRST_GPU_OF_CUDA = {"13": "7.5"}
+OLDEST_PYTHON = "3.8"
+"""For a package that names none: that of PyTorch 2."""
 
 
 @dataclass(frozen=True)
@@ -58,12 +60,14 @@ def releases(context: Context, recipe: Recipe, name: str, platform: str) -> list
         files = by_platform.get(platform) or by_platform.get("any")
         if not files or version < Version(recipe.first):
             return None
-        needs = recipe.needs(context.reader, files[-1])
+        needs = recipe.needs(context, files[-1])
         if not recipe.sdist:
             needs += requires(context, files[-1], platform, recipe.follows)
         holder = holder_of(context, recipe, files[-1], platform)
         knows_its_torch = any(re.match(r"torch[<>=~]", need) for need in needs)
-        return Release(version, files, needs, holder) if holder and (knows_its_torch or not recipe.tied_to_torch) else None
+        return (
+            Release(version, files, needs, holder) if holder and (knows_its_torch or not recipe.tied_to_torch) else None
+        )
 
     listing = (context.pypi.sources if recipe.sdist else context.pypi.releases)(recipe.listed_as.format(name))
     with ThreadPoolExecutor(REQUESTS_AT_ONCE) as pool:
@@ -92,6 +96,7 @@ def builds(context: Context, recipe: Recipe, name: str, release: Release, code: 
     else:
         cells.pop("cudnn", None)
     cells |= context.listed(release.files) | {"requires": " ".join(needs) or NONE}
+    cells["python"] = re.sub(r"^3\.0-", f"{OLDEST_PYTHON}-", cells["python"])
     choices = [cells]
     if recipe.extras:
         majors = re.findall(r"^Provides-Extra: cu(\d\d)\s*$", context.reader.metadata(release.holder), re.MULTILINE)
@@ -111,8 +116,10 @@ def on_each_platform(context: Context, recipe: Recipe, name: str) -> Iterator[tu
         found = releases(context, recipe, name, platform)
         if platform in recipe.alike:
             codes = [of_the_first.get(release.version, {}) for release in found]
+        elif context.every_wheel or recipe.may_lack_code:
+            codes = [read(release) for release in found]
         else:
-            codes = [read(release) for release in found] if context.every_wheel else by_halves(found, read)
+            codes = by_halves(found, read)
         for release, code in zip(found, codes, strict=True):
             of_the_first.setdefault(release.version, code)
             yield from ((release.version, platform, cells) for cells in builds(context, recipe, name, release, code))
@@ -140,6 +147,9 @@ def rebuild(context: Context, package: str, recipe: Recipe) -> None:
                     versions = list(run)
                     row = context.table.blank(package=package, where=recipe.sdist or "pypi", source=SOURCE) | cells
                     row |= {"version": str(versions[0]), "last_version": versions[-1].base_version}
-                    row |= {"releases": joined([*map(str, versions)]), "distribution": NONE if name == package else name}
+                    row |= {
+                        "releases": joined([*map(str, versions)]),
+                        "distribution": NONE if name == package else name,
+                    }
                     set_doubts(row, list(recipe.doubts))
                     rows.append(row)

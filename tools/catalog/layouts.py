@@ -150,7 +150,11 @@ LAYOUTS = {
         closed="tensorflow-gpu",
     ),
     "torch": Layout("", torch),
-    "vllm": Layout(r"vllm/_C(?:_stable_libtorch)?\.[^/]*so", has_cuda=lambda _version, platform: platform == LINUX, follows=("xformers",)),
+    "vllm": Layout(
+        r"vllm/_C(?:_stable_libtorch)?\.[^/]*so",
+        has_cuda=lambda _version, platform: platform == LINUX,
+        follows=("xformers",),
+    ),
     "xformers": Layout(r"xformers/_C\.(?:so|pyd)", xformers),
 }
 

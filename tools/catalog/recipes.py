@@ -4,33 +4,46 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from packaging.version import Version
+
+from .context import Context
 from .index import ARM, LINUX, WINDOWS, Wheel
 from .table import numbers
-from .wheels import Reader
 
-Needs = Callable[[Reader, Wheel], list[str]]
+Needs = Callable[[Context, Wheel], list[str]]
+TORCHAO_WITH_A_TABLE = Version("0.14.1")
 
 
 def always(*requirements: str) -> Needs:
-    return lambda _reader, _wheel: list(requirements)
+    return lambda _context, _wheel: list(requirements)
 
 
-def torchcodec_table(reader: Reader, wheel: Wheel) -> list[str]:
-    """Its README has a table of the torch for each series. A series that is not there yet takes the last one's floor."""
-    rows = re.findall(r"^\| *`([\d.]+)` *\| *`(>=)?([\d.]+)`", reader.metadata(wheel), re.MULTILINE)
-    series, is_floor, torch = max(rows, key=lambda row: numbers(row[0]), default=("", "", ""))
+def torchcodec_table(context: Context, wheel: Wheel) -> list[str]:
+    """Its newest README has the torch of each series. A series that is not there yet takes the floor of the last."""
+    *_, newest = context.pypi.releases("torchcodec").values()
+    readme = context.reader.metadata(newest[LINUX][-1])
+    rows = re.findall(r"^\| *`([\d.]+)` *\| *`(>=)?([\d.]+)`", readme, re.MULTILINE)
+    own = list(wheel.version.release[:2])
+    earlier = [row for row in rows if numbers(row[0]) <= own]
+    series, is_floor, torch = max(earlier, key=lambda row: numbers(row[0]), default=("", "", ""))
     if is_floor:
         return [f"torch>={torch}"]
-    return [f"torch=={torch}.*"] if numbers(series) == list(wheel.version.release[:2]) else []
+    return [f"torch=={torch}.*"] if numbers(series) == own else []
 
 
-def torchao_floor(reader: Reader, wheel: Wheel) -> list[str]:
+def torchao_floor(context: Context, wheel: Wheel) -> list[str]:
     """Its __init__.py names the torch that its kernels load under. With a later one, the rest of it still works."""
-    text = reader.text(wheel, r"torchao/__init__\.py")
-    own = re.escape(wheel.version.base_version)
-    pair = rf'{own}"\), _parse_version\("([\d.]+)"\)'
+    speaker = context.pypi.releases("torchao")[max(wheel.version, TORCHAO_WITH_A_TABLE)][LINUX][-1]
+    text = context.reader.text(speaker, r"torchao/__init__\.py")
+    pair = rf'{re.escape(wheel.version.base_version)}"\), _parse_version\("([\d.]+)"\)'
     match = re.search(rf'min_torch_version = _parse_version\("([\d.]+)"|{pair}', text)
     return [f"torch>={match[1] or match[2]}"] if match else []
+
+
+def numba_numpy(context: Context, wheel: Wheel) -> list[str]:
+    """At its import, it names a function that NumPy 2.5 no longer has."""
+    text = context.reader.text(wheel, r"numba_cuda/numba/cuda/np/arrayobj\.py")
+    return ["numpy<2.5"] * bool(re.search(r"if numpy_version >= \(2, 0\):\s+overload\(np\.row_stack\)", text))
 
 
 @dataclass(frozen=True)
@@ -51,7 +64,7 @@ class Recipe:
     holder: str = ""
     """The pattern of a distribution that it requires, and that has those files."""
     may_lack_code: bool = False
-    """A wheel without GPU code gets a row all the same."""
+    """A wheel without GPU code gets a row all the same. Its code then comes and goes, so every wheel is read."""
     opens_libraries: bool = False
     """Its metadata does not require the CUDA libraries that its code names."""
     oldest_gpu: str = "0"
@@ -60,7 +73,7 @@ class Recipe:
     """It has an extra such as `cu12` for each CUDA."""
     tied_to_torch: bool = False
     """A release gets no row unless its torch is known."""
-    needs: Needs = always()
+    needs: Needs = lambda _context, _wheel: []
     """What it requires although its metadata does not say so."""
     follows: tuple[str, ...] = ()
     """Distributions of the table whose ranges its rows repeat."""
@@ -107,10 +120,12 @@ RECIPES = {
     "faster-whisper": Recipe("1.0.3", platforms=(LINUX, WINDOWS), follows=("ctranslate2",)),
     "flashinfer": Recipe("0.5", ("flashinfer-python",), platforms=(LINUX, ARM), oldest_gpu="7.5"),
     "mmcv": from_source("2.1"),
-    "numba": Recipe("0.19", ("numba-cuda",), platforms=(LINUX, ARM, WINDOWS), oldest_gpu="5.0", extras=True),
+    "numba": Recipe(
+        "0.19", ("numba-cuda",), platforms=(LINUX, ARM, WINDOWS), oldest_gpu="5.0", extras=True, needs=numba_numpy
+    ),
     # Triton multiplies 8-bit integers from Ampere on.
     "sageattention": Recipe("1.0.6", oldest_gpu="8.0", needs=always("torch>=2.3"), doubts=("min_cc",)),
-    "sgl-kernel": Recipe("0.4", ("sglang-kernel",), alike=(ARM,), code=SGL_KERNELS),
+    "sgl-kernel": Recipe("0.4", ("sglang-kernel",), alike=(ARM,), code=SGL_KERNELS, tied_to_torch=True),
     "sglang": Recipe(
         "0.5.3",
         alike=(ARM,),
