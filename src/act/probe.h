@@ -20,9 +20,9 @@ struct FrameworkRun {
     std::string output;
 };
 
-/// Has the interpreter import a framework, and compute with it on one GPU.
-FrameworkRun probe_framework(const std::string& python, const Package& framework, const Gpu& gpu,
-                             Clock::duration timeout);
+/// Has the interpreter import a package, and compute with it on one GPU. `steps` is the name of its built-in file.
+FrameworkRun probe_framework(const std::string& python, const Package& framework, const std::string& steps,
+                             const Gpu& gpu, Clock::duration timeout);
 
 /// The files of probe/, by name. The build embeds them.
 std::map<std::string_view, std::string_view> probe_files();

@@ -24,19 +24,80 @@ Finding unexplained(const Package& framework, const FrameworkRun& run) {
         .fix = Fix{.summary = msg("try the framework in a new environment, with nothing else installed")}};
 }
 
+Finding aside(Finding failure) {
+    failure.severity = Severity::note;
+    failure.explanation = {msg("That matters only to a program that uses it on the GPU.")};
+    failure.fix.reset();
+    return failure;
+}
+
+/// A package to try, with its built-in file. A catalog folder has no say here, so it cannot have anything imported.
+struct Subject {
+    const Package* package;
+    const catalog::PackageFile* file;
+
+    /// Ordinary programs work without its GPU code. PyTorch brings Triton to everyone, and few compile with it.
+    [[nodiscard]] bool is_minor() const {
+        return file->mostly_on_cpu || file->has_optional_kernels ||
+               (file->released_with_torch && !file->is_companion());
+    }
+};
+
+bool can_use_a_gpu(const Package& package, const Facts& facts) {
+    if (package.is_framework()) return package.backend.is(Backend::cuda);
+    const Package* torch = facts.package("torch");
+    const bool is_held_back =
+        (package.extends_torch || package.needs_torch) && torch != nullptr && !torch->backend.is(Backend::cuda);
+    return !is_held_back && (!package.backend || package.backend.is(Backend::cuda));
+}
+
+/// One for each file, in the order of the facts.
+std::vector<Subject> subjects_among(const Facts& facts) {
+    std::vector<Subject> subjects;
+    for (const auto& package : facts.packages.value_or()) {
+        const auto* file =
+            catalog::built_in_package(package.framework != Framework::none ? name_of(package.framework) : package.name);
+        if (file == nullptr || !can_use_a_gpu(package, facts) || std::ranges::count(subjects, file, &Subject::file) > 0)
+            continue;
+        const bool is_a_gpu_build = file->has_distribution(package.name) && package.name != file->cpu_distribution;
+        if (package.is_framework() || (is_a_gpu_build && !file->imports.empty())) subjects.push_back({&package, file});
+    }
+    return subjects;
+}
+
+/// A framework is tried on every GPU that ran the kernel. For the others, one GPU of each kind says enough.
+std::vector<Gpu> gpus_for(const Package& package, const Facts& facts) {
+    std::vector<Gpu> gpus;
+    for (const auto& gpu : resolve::visible_gpus(facts)) {
+        const bool is_new = package.is_framework() || std::ranges::count(gpus, gpu.name, &Gpu::name) == 0;
+        if (is_new && gpu.probe.outcome == DriverCall::Outcome::answered) gpus.push_back(gpu);
+    }
+    return gpus;
+}
+
+struct Failures {
+    std::vector<Finding> errors;
+    /// Of minor packages, beside one that matters more.
+    std::vector<Finding> notes;
+};
+
 /// Adds the trials, and the symptoms of those that fail.
-std::vector<Finding> try_frameworks(Facts& facts, ProbeAnswer& answer, Clock::duration timeout,
-                                    const catalog::Catalog& catalog) {
-    std::vector<Finding> failures;
-    for (const auto& framework : facts.packages.value_or()) {
-        if (!framework.is_framework() || !framework.backend.is(Backend::cuda)) continue;
-        for (const auto& gpu : resolve::visible_gpus(facts)) {
-            if (gpu.probe.outcome != DriverCall::Outcome::answered) continue;
-            const auto run = probe_framework(facts.python->executable, framework, gpu, timeout);
+Failures try_packages(Facts& facts, ProbeAnswer& answer, Clock::duration timeout, const catalog::Catalog& catalog) {
+    Failures failures;
+    const auto subjects = subjects_among(facts);
+    const bool all_are_minor = std::ranges::all_of(subjects, &Subject::is_minor);
+    for (const auto& subject : subjects) {
+        const Package& package = *subject.package;
+        for (const auto& gpu : gpus_for(package, facts)) {
+            const auto run = probe_framework(facts.python->executable, package, subject.file->name, gpu, timeout);
+            if (!run.passed && subject.is_minor() && !all_are_minor) {
+                failures.notes.push_back(aside(unexplained(package, run)));
+                break;
+            }
             append(answer.trials, run.trials);
             if (run.passed) continue;
             append(facts.symptoms, text::facts_in(run.output, catalog).symptoms);
-            failures.push_back(unexplained(framework, run));
+            failures.errors.push_back(unexplained(package, run));
         }
     }
     return failures;
@@ -51,8 +112,10 @@ Report try_gpus(Facts facts, bool asked_frameworks, Clock::duration timeout, con
         if (gpu.ordinal)
             answer.trials.push_back({gpu.name, "", "kernel", gpu.probe.outcome == DriverCall::Outcome::answered});
     }
-    const auto failures = try_frameworks(facts, answer, timeout * kFrameworkTimeouts, terms.catalog());
-    return engine::judge_trials(std::move(facts), std::move(answer), failures, terms);
+    const auto failures = try_packages(facts, answer, timeout * kFrameworkTimeouts, terms.catalog());
+    auto report = engine::judge_trials(std::move(facts), std::move(answer), failures.errors, terms);
+    append(report.findings, terms.without_ignored(failures.notes));
+    return report;
 }
 
 }  // namespace cuwhy::act

@@ -3,6 +3,7 @@
 import csv
 import itertools
 import re
+import subprocess
 
 import pytest
 from packaging.requirements import Requirement
@@ -36,9 +37,10 @@ KEYS = {
         numbers(row["cuda"]),
         row["variant"],
         row["distribution"],
-        row["platform"] * (row["last_version"] == "-"),
+        "" if row["last_version"] != "-" and row["platform"].startswith("linux-x86_64") else row["platform"],
     ),
 }
+LONGEST_COMMAND_ON_WINDOWS = 32767
 PLATFORMS = {"linux-x86_64", "linux-aarch64", "windows-x86_64"}
 
 
@@ -69,11 +71,11 @@ def test_cross_references():
         assert row["variant"] in ("-", "cpu") or numbers(row["variant"]) == numbers(row["cuda"].replace(".", "")), row
 
 
-def test_the_probe_has_steps_for_every_framework():
-    functions = re.findall(r"^def (\w+)_steps\(", (ROOT / "src/act/probe/framework.py").read_text(), re.M)
-    assert set(functions) == {file.stem for file in ROOT.glob("src/gather/frameworks/*.cpp")} & column(
-        "builds", "package"
-    )
+def test_the_probe_has_steps_for_every_package_and_fits_a_command_line():
+    script = (ROOT / "src/act/probe/framework.py").read_text()
+    names = {name.replace("_", "-") for name in re.findall(r"^(?:def )?(\w+)_steps\b", script, re.M)}
+    assert names - {"attention"} == {file.stem for file in ROOT.glob("data/packages/*.toml")}
+    assert len(subprocess.list2cmdline([script])) < LONGEST_COMMAND_ON_WINDOWS - 1000
 
 
 def test_a_pci_id_has_one_capability():
@@ -90,18 +92,20 @@ def test_the_releases_of_a_run_are_within_it_and_in_no_other():
         first, last = numbers(row["version"]), numbers(row["last_version"])
         for release in row["releases"].split(","):
             assert first <= numbers(release) and numbers(release)[: len(last)] <= last, row
-            key = (row["package"], row["distribution"], release, row["extra"] if row["package"] == "jax" else "")
-            assert key not in seen, row
-            seen.add(key)
+            extra = row["extra"] if row["package"] in ("jax", "numba") else ""
+            keys = {(row["package"], row["distribution"], release, extra, on) for on in row["platform"].split(",")}
+            assert not keys & seen, row
+            seen |= keys
 
 
 def test_what_a_build_names_is_known():
     files = {file.stem for file in ROOT.glob("data/packages/*.toml")}
+    known = {*files, *column("builds", "distribution"), "numpy"}
     torch = {row["version"] for row in table("builds") if row["package"] == "torch"}
     for row in table("builds"):
         assert row["package"] in files, row
         assert row["package"] != "torch" or "torchvision==" in row["goes_with"], row
         for word in f"{row['requires']} {row['goes_with']}".split():
             required = Requirement(word) if word != "-" else Requirement("numpy")
-            assert required.name in {*files, "numpy"}, row
+            assert required.name in known or required.name.startswith("nvidia-"), row
             assert required.name != "torch" or any(required.specifier.filter(torch)), row
