@@ -111,6 +111,7 @@ void read_places(const Row& row, Build& build) {
     build.has_local_tag = !row.text("local_tag").empty();
     build.index_needs_nvidia_wheels = row.text("cuda_libs") == "wheels";
     build.pypi_needs_nvidia_wheels = includes(row.list("cuda_libs"), "wheels");
+    build.brings_libraries = !row.text("cuda_libs").empty();
     build.status = row.optional("status", status_of).value_or(Build::Status::stable);
 }
 

@@ -81,6 +81,8 @@ struct Build {
     /// The file on the index takes its CUDA libraries from nvidia-* wheels; the same for PyPI's file.
     bool index_needs_nvidia_wheels = false;
     bool pypi_needs_nvidia_wheels = false;
+    /// Its install brings the CUDA libraries, in its own file or in others.
+    bool brings_libraries = false;
     Status status = Status::stable;
 };
 

@@ -104,7 +104,8 @@ def builds(context: Context, recipe: Recipe, name: str, release: Release, code: 
     for choice in choices:
         by_toolkit = FIRST_GPU_OF_CUDA.get(choice.get("cuda", ""), "0")
         floor = max(recipe.oldest_gpu, by_toolkit, oldest_target(choice), key=numbers)
-        yield choice | {"min_cc": NONE if floor == "0" else floor}
+        libraries = recipe.cuda_libs if "cuda" in choice else NONE
+        yield choice | {"min_cc": NONE if floor == "0" else floor, "cuda_libs": libraries}
 
 
 def on_each_platform(context: Context, recipe: Recipe, name: str) -> Iterator[tuple[Version, str, Row]]:

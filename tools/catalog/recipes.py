@@ -65,6 +65,7 @@ class Recipe:
     """The pattern of a distribution that it requires, and that has those files."""
     may_lack_code: bool = False
     """A wheel without GPU code gets a row all the same. Its code then comes and goes, so every wheel is read."""
+    cuda_libs: str = "wheels"
     opens_libraries: bool = False
     """Its metadata does not require the CUDA libraries that its code names."""
     oldest_gpu: str = "0"
@@ -140,6 +141,7 @@ RECIPES = {
         ("spconv-cu118", "spconv-cu126"),
         platforms=(LINUX, WINDOWS),
         code=r"spconv/core_cc\.[^/]*(?:so|pyd)",
+        cuda_libs="bundled",
         needs=always("torch"),
     ),
     # Its libraries are not on PyPI. 10.8 is the first for Blackwell.
@@ -164,5 +166,11 @@ RECIPES = {
         needs=torchcodec_table,
     ),
     "unsloth": Recipe("2025.6", platforms=(LINUX, ARM, WINDOWS), oldest_gpu="7.0", tied_to_torch=True),
-    "xgboost": Recipe("2.1.4", ("xgboost", "xgboost-cu12"), platforms=(LINUX, ARM), code=r"xgboost/lib/libxgboost\.so"),
+    "xgboost": Recipe(
+        "2.1.4",
+        ("xgboost", "xgboost-cu12"),
+        platforms=(LINUX, ARM),
+        code=r"xgboost/lib/libxgboost\.so",
+        cuda_libs="bundled",
+    ),
 }

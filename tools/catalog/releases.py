@@ -17,7 +17,7 @@ def requires(context: Context, wheel: Wheel, platform: str, follows: tuple[str, 
     `follows` that it ties to a release which the table has."""
     needs = context.reader.required(wheel, platform)
     ranges = {name: sorted(map(str, needs[name]), key=lambda clause: (clause[0] != ">", clause)) for name in needs}
-    names = [name for name in ("torch", "torchvision", "torchaudio") if name in needs]
+    names: list[str] = [name for name in ("torch", "torchvision", "torchaudio") if name in needs]
     names += [name for name in follows if needs.get(name) and any(needs[name].filter(context.table.releases(name)))]
     words = [name + ",".join(ranges[name]) for name in names]
     return [re.sub(r"^(torch(?:vision|audio))(?!==[\d.]+$).*", r"\1", word) for word in words]
