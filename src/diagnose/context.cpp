@@ -85,9 +85,14 @@ Message the_gpu(const Situation& situation) {
 bool brings_own_cuda(const Situation& situation) {
     const Package* torch = situation.torch;
     if (torch == nullptr && situation.framework != nullptr) {
-        const auto is_from_wheel = [](const loader::Load& load) {
+        const auto is_its_own = [&](const loader::Load& load) {
+            return situation.framework->is_gpu_package &&
+                   path::is_inside(load.trail.back().path, situation.framework->folder);
+        };
+        const auto is_from_wheel = [&](const loader::Load& load) {
             return cuda_part_of(path::filename(load.name)).empty() ||
-                   (load.was_found() && contains(replace_all(load.trail.back().path, "\\", "/"), "/nvidia/"));
+                   (load.was_found() &&
+                    (is_its_own(load) || contains(replace_all(load.trail.back().path, "\\", "/"), "/nvidia/")));
         };
         return std::ranges::all_of(situation.loads, is_from_wheel);
     }
@@ -96,9 +101,30 @@ bool brings_own_cuda(const Situation& situation) {
            !torch->backend.is(Backend::cuda);
 }
 
+bool is_incidental(const Package& package, const Situation& situation) {
+    if (!package.is_gpu_package) return false;
+    const auto* file = situation.catalog.package(package.name);
+    if (file != nullptr && (file->mostly_on_cpu || file->has_optional_kernels)) return true;
+    const bool is_named_for_it = std::ranges::any_of(words(package.name, "-"), [](std::string_view word) {
+        return word == "gpu" || word.starts_with("cuda") || word.starts_with("cu1");
+    });
+    // A package with kernels of its own brings many others, of which few are ever used.
+    const bool is_an_accessory = std::ranges::any_of(package.needed_by, [&](const std::string& name) {
+        const Package* user = situation.facts.package(name);
+        return user != nullptr && (user->is_framework() || (user->extends_torch && !user->libraries.empty()));
+    });
+    if (is_an_accessory || file != nullptr || is_named_for_it) return is_an_accessory;
+    // It loads on any machine, so it may well have a way without the GPU.
+    const bool can_do_without = !package.links_cuda && !package.extends_torch;
+    return can_do_without && (!package.needed_by.empty() || package.libraries.empty());
+}
+
 bool is_beside_a_cuda_build(const Situation& situation) {
+    const Package* torch = situation.facts.package("torch");
+    const bool torch_has_cuda = torch != nullptr && torch->backend.is(Backend::cuda);
     return std::ranges::any_of(situation.facts.packages.value_or(), [&](const Package& other) {
-        return &other != situation.framework && other.is_framework() && other.backend.is(Backend::cuda);
+        return &other != situation.framework && other.has_view() && other.backend.is(Backend::cuda) &&
+               (torch_has_cuda || !other.runs_on_torch()) && !is_incidental(other, situation);
     });
 }
 

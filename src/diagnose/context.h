@@ -32,7 +32,10 @@ Message the_gpu(const Situation& situation);
 
 /// Whether the framework has its own CUDA libraries, so that no toolkit matters to it.
 bool brings_own_cuda(const Situation& situation);
-/// Another framework here has CUDA, so this one may be only a dependency that nobody wants on the GPU.
+/// A GPU package that was not installed for the GPU, as far as can be told: its kernels are optional, it is mostly used
+/// on the CPU, or it came along with another.
+bool is_incidental(const Package& package, const Situation& situation);
+/// Another framework or GPU package here has CUDA, so this one may be only a dependency that nobody wants on the GPU.
 bool is_beside_a_cuda_build(const Situation& situation);
 
 /// That of the job which this shell is in; null outside a job.

@@ -1,6 +1,9 @@
 #include "diagnose/diagnose.h"
 
+#include <set>
+
 #include "base/text.h"
+#include "diagnose/context.h"
 #include "diagnose/detector.h"
 #include "diagnose/evaluator.h"
 #include "diagnose/weighing.h"
@@ -44,6 +47,30 @@ Finding lowered_if_optional(Finding finding, const catalog::Catalog& catalog) {
                            {{"package", finding.subject}})};
 }
 
+/// Beside something else that uses the GPU, a package that is only incidental is worth a note.
+Finding weighed_by_its_part(Finding finding, const Situation& view) {
+    const Package* package = view.framework;
+    if (package == nullptr || finding.severity == Severity::note || finding.subject != package->name ||
+        !is_incidental(*package, view) || !is_beside_a_cuda_build(view))
+        return finding;
+    return {.cause = finding.cause,
+            .severity = Severity::note,
+            .certainty = finding.certainty,
+            .subject = finding.subject,
+            .summary = finding.summary,
+            .explanation = {msg("That matters only to a program that uses {package} on the GPU.",
+                                {{"package", product_name(package->name)}})}};
+}
+
+/// Several causes may say of one package that its optional kernels do not run.
+void drop_repeated_notes(Findings& findings) {
+    std::set<std::string> said;
+    std::erase_if(findings, [&](const Finding& finding) {
+        return finding.severity == Severity::note && !finding.subject.empty() &&
+               !said.insert(finding.subject + render(finding.summary)).second;
+    });
+}
+
 /// Adds what the cause's detectors find with one framework in view.
 void detect_in(const Situation& view, const Cause& cause, Findings& findings) {
     const size_t first = findings.size();
@@ -59,7 +86,7 @@ void detect_in(const Situation& view, const Cause& cause, Findings& findings) {
             if (!finding ||
                 std::any_of(findings.begin() + static_cast<std::ptrdiff_t>(first), findings.end(), says_the_same))
                 continue;
-            findings.push_back(lowered_if_optional(std::move(*finding), view.catalog));
+            findings.push_back(weighed_by_its_part(lowered_if_optional(std::move(*finding), view.catalog), view));
             if (cause.is_per_framework && view.framework != nullptr) findings.back().framework = view.framework->name;
         }
     }
@@ -88,6 +115,7 @@ Findings diagnose(const Situation& situation) {
         weigh_symptoms(cause, situation, found);
         append(findings, std::move(found));
     }
+    drop_repeated_notes(findings);
     drop_outweighed(findings, situation);
     sort_findings(findings, situation.catalog);
     fold_consequences(findings, situation.catalog.causes);

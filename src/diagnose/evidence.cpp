@@ -56,9 +56,10 @@ Evidence package_evidence(const Package& package) {
 
 Evidence targets_evidence(const Situation& situation) {
     const Package& framework = *situation.framework;
-    return {{},
-            msg("has code for {targets}", {{"targets", list_of(situation.build.targets)}}),
-            framework.targets ? within(framework, framework.targets.source()) : std::string(catalog::Build::kFile)};
+    auto source = framework.targets ? framework.targets.source() : std::string(catalog::Build::kFile);
+    if (framework.is_gpu_package && !framework.libraries.empty()) source = framework.libraries.front().path;
+    return {
+        {}, msg("has code for {targets}", {{"targets", list_of(situation.build.targets)}}), within(framework, source)};
 }
 
 std::vector<Evidence> driver_evidence(const Situation& situation) {

@@ -4,26 +4,13 @@
 #include "diagnose/evidence.h"
 
 namespace cuwhy::diagnose {
-namespace {
-
-/// Nothing if one of its files could not be read: that one might have fitted.
-CodeSet all_targets(const Package& package) {
-    CodeSet targets;
-    for (const auto& library : package.libraries) {
-        if (!library.code) return {};
-        for (const auto& target : targets_in_any_part(*library.code)) add_once(targets, target);
-    }
-    std::ranges::sort(targets);
-    return targets;
-}
-
-}  // namespace
-
 std::vector<UnservedGpu> packages_without_code(const Situation& situation) {
     std::vector<UnservedGpu> found;
     if (situation.torch == nullptr || !situation.torch->backend.is(Backend::cuda)) return found;
     for (const auto& package : *situation.facts.packages) {
-        const CodeSet targets = all_targets(package);
+        // Any other is judged in its own view.
+        if (package.is_gpu_package && !package.runs_on_torch()) continue;
+        const CodeSet targets = package.targets_of_libraries();
         const bool goes_with_torch = &package == situation.torch || is_torch_companion(package.name);
         for (const auto& judged : situation.gpus) {
             if (targets.empty() || !judged.gpu.capability) continue;

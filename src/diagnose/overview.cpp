@@ -24,8 +24,10 @@ Message reservation(const Situation& situation) {
         return judged.gpu.capability &&
                judged.verdict.fit <= (situation.torch == nullptr ? catalog::Fit::through_ptx : catalog::Fit::native);
     };
-    const bool complete = (!situation.build.targets.empty() || situation.build.floor) && !situation.gpus.empty() &&
-                          std::ranges::all_of(situation.gpus, is_served) &&
+    // PyTorch's view has judged the code of what runs on it.
+    const bool has_code = !situation.build.targets.empty() || situation.build.floor ||
+                          (framework->runs_on_torch() && !framework->targets_of_libraries().empty());
+    const bool complete = has_code && !situation.gpus.empty() && std::ranges::all_of(situation.gpus, is_served) &&
                           std::ranges::none_of(unknowns(situation.facts), is_about_it) &&
                           std::ranges::find(situation.loads, loader::Load::Result::unknown, &loader::Load::result) ==
                               situation.loads.end();
@@ -35,12 +37,29 @@ Message reservation(const Situation& situation) {
     return complete ? Message{} : msg("but not everything could be checked");
 }
 
-Message confirmation(const Situation& situation) {
-    const auto version = situation.framework->version_text();
-    const std::vector<Argument> names{
-        {"build", product_name(situation.framework->name) + (version.empty() ? "" : " " + version)},
-        {"gpu", situation.gpus.size() > 1 ? msg("GPUs") : gpu_name(situation.gpus.front().gpu)}};
-    if (!situation.driver.cuda) return msg("{build} has code for your {gpu}. The driver was not checked", names);
+std::string build_name(const Situation& view) {
+    return std::string(trim(product_name(view.framework->name) + " " + view.framework->version_text()));
+}
+
+/// A GPU package that the user would look for in the report.
+bool is_worth_a_line(const Situation& view) {
+    return !view.framework->is_gpu_package || !is_incidental(*view.framework, view);
+}
+
+/// It names the GPU packages of which all is known, and nothing was found.
+Message confirmation(const Situation& main, const std::vector<const Situation*>& views, const Findings& findings) {
+    std::vector builds{build_name(main)};
+    for (const Situation* view : views) {
+        if (view != &main && view->framework->is_gpu_package && is_worth_a_line(*view) && reservation(*view).empty() &&
+            std::ranges::find(findings, view->framework->name, &Finding::subject) == findings.end())
+            builds.push_back(build_name(*view));
+    }
+    const std::vector<Argument> names{{"build", join(builds, ", ")},
+                                      {"gpu", main.gpus.size() > 1 ? msg("GPUs") : gpu_name(main.gpus.front().gpu)}};
+    if (builds.size() > 1)
+        return main.driver.cuda ? msg("these fit your {gpu} and the driver: {build}", names)
+                                : msg("these have code for your {gpu}: {build}. The driver was not checked", names);
+    if (!main.driver.cuda) return msg("{build} has code for your {gpu}. The driver was not checked", names);
     return msg("{build} fits your {gpu} and the driver", names);
 }
 
@@ -108,17 +127,21 @@ std::vector<CudaVersion> cuda_versions(const Situation& situation) {
 
 CheckAnswer overview(const Situation& situation, const Findings& findings) {
     const auto others = situation.other_views();
+    std::vector views{&situation};
+    for (const auto& view : others) views.push_back(&view);
     // Beside a CPU-only PyTorch, it is another framework that uses the GPU.
-    const auto other = std::ranges::find_if(others, has_cuda);
-    const Situation& main = has_cuda(situation) || other == others.end() ? situation : *other;
+    const auto with_cuda = std::ranges::find_if(
+        views, [](const Situation* view) { return has_cuda(*view) && !view->framework->runs_on_torch(); });
+    const Situation& main = with_cuda == views.end() ? situation : **with_cuda;
     CheckAnswer answer{.verdict = reservation(main), .cuda_versions = cuda_versions(situation)};
     answer.confirmed = answer.verdict.empty();
-    if (answer.confirmed) answer.verdict = confirmation(main);
+    if (answer.confirmed) answer.verdict = confirmation(main, views, findings);
     for (const auto& judged : situation.gpus) answer.overview.push_back(gpu_evidence(situation, judged.gpu));
     append(answer.overview, driver_evidence(situation));
     append(answer.overview, python_evidence(situation.facts));
-    add_framework(situation, answer);
-    for (const auto& view : others) add_framework(view, answer);
+    for (const Situation* view : views) {
+        if (view == &situation || view == &main || is_worth_a_line(*view)) add_framework(*view, answer);
+    }
     add_build_tools(situation, answer);
     answer.picture = picture_of(situation, findings);
     if (answer.confirmed &&

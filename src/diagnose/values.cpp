@@ -48,9 +48,10 @@ Value gpu_value(const Asked& asked) {
 Value framework_value(const Asked& asked) {
     const Situation& situation = asked.situation;
     Value value;
-    if (situation.framework != nullptr)
-        value = {situation.torch != nullptr ? "torch" : std::string(name_of(situation.framework->framework)),
-                 {package_evidence(*situation.framework)}};
+    if (const Package* package = situation.framework) {
+        const std::string kind(package->is_gpu_package ? "package" : name_of(package->framework));
+        value = {situation.torch != nullptr ? "torch" : kind, {package_evidence(*package)}};
+    }
     value.phrase = verbatim(framework_name(situation).text);
     return value;
 }

@@ -17,7 +17,8 @@ constexpr size_t kMostLoads = 5000;
 class Process {
 public:
     Process(const LoadPlan& plan, const LoaderSetup& setup, const Variables& variables, Files& files)
-        : files_(&files),
+        : plan_(&plan),
+          files_(&files),
           is_windows_(setup.is_windows()),
           objects_{{program_of(plan, files), {}, {}}},
           search_(setup, variables, objects_.front().object, files) {}
@@ -70,7 +71,17 @@ private:
         const auto found = std::ranges::find_if(objects_, [&](const Mapped& mapped) {
             return mapped.object.file.soname == soname || includes(mapped.names, name);
         });
-        return found == objects_.end() ? nullptr : &*found;
+        return found == objects_.end() ? loaded_before(name) : &*found;
+    }
+
+    /// What such a library needs in its turn belongs to the plan that loaded it.
+    Mapped* loaded_before(const std::string& name) {
+        const auto found = std::ranges::find(plan_->loaded_before, name, path::filename);
+        if (found == plan_->loaded_before.end()) return nullptr;
+        auto file = *found == name ? SharedObject{} : files_->at(*found).value_or();
+        file.needed.clear();
+        objects_.push_back({{*found, std::move(file), nullptr}, {name}, {*found, Via::path, ""}});
+        return &objects_.back();
     }
 
     /// Where all fail, that is one failure, under the last name: it is the usual one.
@@ -194,6 +205,7 @@ private:
         }
     }
 
+    const LoadPlan* plan_;
     Files* files_;
     bool is_windows_;
     /// The program comes first. A deque, since they point at each other.

@@ -91,7 +91,8 @@ std::vector<Load> failures_among(const std::vector<Load>& loads, const LoadPlan&
         const bool is_drivers =
             name.starts_with("libcuda.so.1") || name.starts_with("libnvidia-") ||
             includes(std::array{"nvcuda.dll", "nvml.dll", "nvcuvid.dll", "nvapi64.dll"}, lower(name));
-        if (load.failed() && !is_drivers && (plan.judges_all || !cuda_part_of(name).empty())) failures.push_back(load);
+        const bool is_judged = plan.judges_all || !cuda_part_of(name).empty() || includes(plan.also_judged, name);
+        if (load.failed() && !is_drivers && is_judged) failures.push_back(load);
     }
     return failures;
 }

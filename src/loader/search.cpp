@@ -99,6 +99,10 @@ std::vector<SearchedPath> Search::places(const std::string& name, const Object& 
     if (setup_->is_windows()) return dll_places(name, asker);
     if (contains(name, "/")) return {{expand(name, asker), Via::path, ""}};
     std::vector<SearchedPath> places;
+    // What Python code loads ahead by its path is taken before the loader searches.
+    if (step_ != nullptr && (!cuda_part_of(name).empty() || includes(step_->choices, name))) {
+        for (const auto& folder : step_->folders) places.push_back({path::join(folder, name), Via::path, ""});
+    }
     if (!asker.file.runpath) {
         for (const Object* owner = &asker; owner != nullptr && owner != program_; owner = owner->parent)
             add_folders(places, name, *owner, Via::rpath);

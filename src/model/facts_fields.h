@@ -214,6 +214,8 @@ inline constexpr auto kFields<Python> = std::tuple{
     Field("externally_managed", &Python::externally_managed),
     Field("conda_tool", &Python::conda_tool),
     Field("project_settings", &Python::project),
+    Field("c_compiler", &Python::c_compiler).quiet_if_unknown(),
+    Field("header", &Python::header).quiet_if_unknown(),
 };
 
 template <>
@@ -244,6 +246,14 @@ inline constexpr auto kFields<UnresolvedFile> = std::tuple{
 };
 
 template <>
+inline constexpr auto kFields<Dependence> = std::tuple{
+    Field("by", &Dependence::by),
+    Field("on", &Dependence::package),
+    Field("range", &Dependence::range),
+    Field("optional", &Dependence::is_optional),
+};
+
+template <>
 inline constexpr auto kFields<Package> = std::tuple{
     Field("name", &Package::name).reported_if(described::kAlways),
     Field("version", &Package::version).reported(),
@@ -266,18 +276,16 @@ inline constexpr auto kFields<Package> = std::tuple{
     Field("extends_torch", &Package::extends_torch),
     Field("needs_torch", &Package::needs_torch),
     Field("unresolved", &Package::unresolved),
+    Field("stable_abi", &Package::has_stable_abi),
+    Field("gpu_package", &Package::is_gpu_package),
+    Field("links_cuda", &Package::links_cuda),
+    Field("finds_wheels", &Package::finds_wheels),
+    Field("requirements", &Package::requirements),
+    Field("needed_by", &Package::needed_by),
     Field("with_libraries", &Package::with_libraries),
     Field("spoiled_files", &Package::spoiled_files),
     Field("overwritten_by", &Package::overwritten_by),
     Field("xla_tools", &Package::has_xla_tools),
-};
-
-template <>
-inline constexpr auto kFields<Dependence> = std::tuple{
-    Field("by", &Dependence::by),
-    Field("on", &Dependence::package),
-    Field("range", &Dependence::range),
-    Field("optional", &Dependence::is_optional),
 };
 
 template <>
@@ -305,6 +313,9 @@ inline constexpr auto kFields<LoadPlan> = std::tuple{
     Field("program", &LoadPlan::program),
     Field("steps", &LoadPlan::steps),
     Field("judges_all", &LoadPlan::judges_all),
+    Field("also_judged", &LoadPlan::also_judged),
+    Field("after_torch", &LoadPlan::comes_after_torch),
+    Field("loaded_before", &LoadPlan::loaded_before),
 };
 
 template <>

@@ -53,20 +53,25 @@ struct LoadStep {
     bool is_fallback = false;
     /// The caller refuses an older release.
     std::optional<Version> least;
-    /// On Windows: the folders that the program has added to the search, and whether PATH is searched too.
+    /// The folders that the program has added to the search; and, on Windows, whether PATH is searched too.
     std::vector<std::string> folders;
     bool uses_path = false;
 };
 
 /// What one process loads, in order.
 struct LoadPlan {
-    /// The framework that it belongs to.
+    /// The framework or the package that it belongs to.
     std::string package;
     /// The executable. It may be a script, or empty, where the real one is not known.
     std::string program;
     std::vector<LoadStep> steps;
     /// Of a framework, only CUDA's libraries are judged: its Python code may find the others in ways of its own.
     bool judges_all = false;
+    /// The names of others that are: its own files that are gone, and those that it is known to open.
+    std::vector<std::string> also_judged;
+    /// PyTorch is imported first. These are the CUDA libraries that it has loaded; a bare name is one that it misses.
+    bool comes_after_torch = false;
+    std::vector<std::string> loaded_before;
 };
 
 /// Folders that belong together and that the loader does not search by itself: a toolkit's, or the nvidia-* wheels'.

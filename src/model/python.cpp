@@ -1,8 +1,20 @@
 #include "model/python.h"
 
+#include <algorithm>
+
 #include "base/text.h"
 
 namespace cuwhy {
+
+CodeSet Package::targets_of_libraries() const {
+    CodeSet all;
+    for (const auto& library : libraries) {
+        if (!library.code) return {};
+        for (const auto& target : targets_in_any_part(*library.code)) add_once(all, target);
+    }
+    std::ranges::sort(all);
+    return all;
+}
 
 std::string Package::variant() const {
     if (!version) return "";

@@ -5,6 +5,7 @@
 #include "model/code.h"
 #include "model/fact.h"
 #include "model/framework.h"
+#include "model/installed.h"
 
 namespace cuwhy {
 
@@ -40,6 +41,9 @@ struct Python {
     /// conda, mamba or micromamba: the one that last changed a conda environment.
     std::string conda_tool;
     std::optional<Project> project;
+    /// The C compiler that Triton would start, and Python.h. They are looked for only where a package needs them.
+    Fact<std::string> c_compiler;
+    Fact<std::string> header;
 };
 
 /// Another interpreter on the same machine.
@@ -86,6 +90,19 @@ struct Package {
     bool extends_torch = false;
     Fact<VersionRange> needs_torch;
     std::vector<UnresolvedFile> unresolved;
+    /// It takes from PyTorch only the interface that later releases keep.
+    bool has_stable_abi = false;
+
+    /// It is no framework, and uses the GPU by its own files, or by its file in data/packages/.
+    bool is_gpu_package = false;
+    /// It does not load without the runtime or the cuBLAS of its `cuda`, which it does not bring along.
+    bool links_cuda = false;
+    /// Its Python code looks for CUDA's libraries in the nvidia-* wheels.
+    bool finds_wheels = false;
+    /// What it asks of other GPU packages than PyTorch, whether that is met or not.
+    Dependences requirements;
+    /// The installed packages that require it.
+    std::vector<std::string> needed_by;
     /// Asked of an installer, this brings its CUDA libraries as nvidia-* wheels: `NAME[cuda12]==0.6.2`.
     std::string with_libraries;
     /// Of a wheel: the libraries that its record lists, and that are gone or are not of its size.
@@ -102,6 +119,11 @@ struct Package {
     std::string conda_channel;
 
     [[nodiscard]] bool is_framework() const { return framework != Framework::none || name == "torch"; }
+    /// It is judged by itself against the GPUs, the driver and the loader.
+    [[nodiscard]] bool has_view() const { return is_framework() || is_gpu_package; }
+    [[nodiscard]] bool runs_on_torch() const { return extends_torch || needs_torch; }
+    /// All that any of its libraries has. Nothing if one could not be read: that one might have fitted.
+    [[nodiscard]] CodeSet targets_of_libraries() const;
     /// `cu126`, `cpu`, `rocm6.2`; empty where the version does not say.
     [[nodiscard]] std::string variant() const;
     /// `2.9.0+cu126`; empty when it is not known.

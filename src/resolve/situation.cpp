@@ -6,6 +6,7 @@
 #include "loader/repairs.h"
 #include "resolve/devices.h"
 #include "resolve/driver_choice.h"
+#include "base/path.h"
 
 namespace cuwhy::resolve {
 namespace {
@@ -66,13 +67,33 @@ catalog::CompiledCode other_build(const Package& package, const Situation& situa
     return build;
 }
 
+/// The catalog is asked only of a package whose files were not read.
+catalog::CompiledCode package_build(const Package& package, const Situation& situation) {
+    const auto* row = package.folder.empty() ? situation.catalog.build_of(package) : nullptr;
+    auto build = row == nullptr ? catalog::CompiledCode{} : catalog::CompiledCode::of(*row);
+    if (package.cuda) build.cuda = *package.cuda;
+    // It chooses among its kernels, so only "none fits" counts against it.
+    if (row == nullptr) build.targets = package.targets_of_libraries();
+    if (const auto* file = situation.catalog.package(package.name); file != nullptr && build.targets.empty())
+        build.floor = std::max(build.floor, file->floor);
+    // An old CUDA keeps its PTX from a new GPU only through cuBLAS and cuDNN.
+    const bool has_old_libraries = std::ranges::any_of(situation.loads, [](const loader::Load& load) {
+        return includes(std::array{"cublas", "cudnn"}, cuda_part_of(path::filename(load.name)));
+    });
+    if (build.cuda)
+        build.libraries_cuda =
+            has_old_libraries ? build.cuda->first(1) : situation.catalog.cuda_releases.back().version;
+    return build;
+}
+
 const Package* main_framework(const Facts& facts) {
     const Package* found = facts.package("torch");
     if (found != nullptr || !facts.packages) return found;
+    const auto merit = [](const Package& package) {
+        return std::tuple(package.backend.is(Backend::cuda), package.is_framework(), !package.libraries.empty());
+    };
     for (const auto& package : *facts.packages) {
-        const bool is_better =
-            found == nullptr || (package.backend.is(Backend::cuda) && !found->backend.is(Backend::cuda));
-        if (package.is_framework() && is_better) found = &package;
+        if (package.has_view() && (found == nullptr || merit(package) > merit(*found))) found = &package;
     }
     return found;
 }
@@ -124,7 +145,10 @@ Situation::Situation(const Facts& observed, const catalog::Catalog& tables, cons
         if (first != nullptr && first->max_cuda == driver.cuda) driver_branch = first->number;
     }
 
-    if (torch != nullptr && torch->backend.is(Backend::cuda)) {
+    follow_loader();
+    if (framework != nullptr && framework->is_gpu_package) {
+        judge_gpu_package();
+    } else if (torch != nullptr && torch->backend.is(Backend::cuda)) {
         torch_row = official_row(*torch, platform(), catalog);
         build = build_of(*torch, torch_row);
     } else if (framework != nullptr && framework->backend.is(Backend::cuda)) {
@@ -143,7 +167,6 @@ Situation::Situation(const Facts& observed, const catalog::Catalog& tables, cons
         auto verdict = catalog::compatibility(catalog, build, gpu.capability.value(), driver);
         gpus.push_back({std::move(gpu), std::move(verdict)});
     }
-    follow_loader();
     add_symptoms();
 }
 
@@ -192,6 +215,26 @@ void Situation::follow_loader() {
     failed_loads = loader::failures_among(loads, *plan);
 }
 
+void Situation::judge_gpu_package() {
+    const Package& package = *framework;
+    if (!package.runs_on_torch()) {
+        if (package.backend.is(Backend::cuda)) build = package_build(package, *this);
+        return;
+    }
+    // PyTorch's view judges its code, and a driver that runs the one runs the other.
+    const Package* base = facts.package("torch");
+    const bool differs = base != nullptr && base->cuda && package.cuda && (*base->cuda)[0] != (*package.cuda)[0];
+    const bool finds_its_own = failed_loads.empty() && std::ranges::any_of(loads, [](const loader::Load& load) {
+                                   return !cuda_part_of(path::filename(load.name)).empty();
+                               });
+    is_for_another_cuda = differs && package.links_cuda && !finds_its_own;
+    if (differs && !is_for_another_cuda) build.cuda = *package.cuda;
+    // Where a fix has replaced PyTorch, what the old one loaded says nothing.
+    const auto& plans = facts.linking.plans;
+    if (is_for_another_cuda || std::ranges::find(plans, "torch", &LoadPlan::package) == plans.end())
+        failed_loads.clear();
+}
+
 void Situation::add_symptoms() {
     symptoms = facts.symptoms;
     add_refusal(symptoms, facts.driver.libcuda, "driver", catalog);
@@ -212,7 +255,7 @@ std::vector<Situation> Situation::other_views() const {
     std::vector<Situation> views;
     if (!facts.packages) return views;
     for (const auto& package : *facts.packages) {
-        if (package.is_framework() && &package != framework) views.emplace_back(facts, catalog, &package);
+        if (package.has_view() && &package != framework) views.emplace_back(facts, catalog, &package);
     }
     return views;
 }

@@ -23,10 +23,10 @@ struct JudgedGpu {
 /// The facts, and what follows from them for one framework: all that a rule may look at.
 class Situation {
 public:
-    /// By default PyTorch is in view; without it, the first framework that has CUDA.
+    /// By default PyTorch is in view; without it, the first framework that has CUDA, or else a GPU package.
     Situation(const Facts& observed, const catalog::Catalog& tables, const Package* in_view = nullptr);
 
-    /// The same facts with each other framework in view.
+    /// The same facts with each other framework or GPU package in view.
     [[nodiscard]] std::vector<Situation> other_views() const;
     [[nodiscard]] bool views(Framework kind) const { return framework != nullptr && framework->framework == kind; }
 
@@ -81,10 +81,13 @@ public:
     const catalog::Build* torch_row = nullptr;
     /// From its files, and from its row where they do not say.
     catalog::CompiledCode build;
+    /// The package in view takes its CUDA libraries from PyTorch, whose CUDA is of another major release.
+    bool is_for_another_cuda = false;
 
 private:
     [[nodiscard]] Fact<Version> version_of_unloaded_driver() const;
     void follow_loader();
+    void judge_gpu_package();
     void add_symptoms();
 };
 

@@ -87,7 +87,7 @@ Leads overwritten_wheel(const Situation& situation) {
         const auto theirs =
             Version::parse_plain(after(wheel.overwritten_by.substr(wheel.overwritten_by.rfind('-')), "-cu"));
         const bool is_needed = std::ranges::any_of(*situation.facts.packages, [&](const Package& other) {
-            return other.is_framework() && theirs && other.cuda.value_or()[0] == (*theirs)[0];
+            return other.has_view() && theirs && other.cuda.value_or()[0] == (*theirs)[0];
         });
         const auto& driver = situation.driver.cuda;
         return {Lead{{{"wheel", package_value(wheel)},

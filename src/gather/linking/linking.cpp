@@ -77,6 +77,15 @@ Fact<std::vector<DriverLibrary>> find_driver_libraries(const Facts& facts, HostF
     return all_read ? Fact<std::vector<DriverLibrary>>::absent() : Fact<std::vector<DriverLibrary>>{};
 }
 
+std::vector<std::string> cuda_libraries_among(const std::vector<loader::Load>& loads) {
+    std::vector<std::string> paths;
+    for (const auto& load : loads) {
+        const auto name = path::filename(load.name);
+        if (!cuda_part_of(name).empty()) add_once(paths, load.was_found() ? load.trail.back().path : name);
+    }
+    return paths;
+}
+
 }  // namespace
 
 void read_linking(const Host& host, Facts& facts) {
@@ -85,10 +94,17 @@ void read_linking(const Host& host, Facts& facts) {
     linking.variables_known = host.is_live();
     HostFiles files(host, facts.system.arch.value_or(), linking);
     if (!host.is_windows()) facts.driver.libraries = find_driver_libraries(facts, files);
-    for (const auto& plan : linking.plans) {
-        if (loader::failures_among(loader::follow(plan, linking.setup, facts.variables, files), plan).empty()) continue;
+    std::vector<std::string> torchs;
+    std::vector<const LoadPlan*> failing;
+    for (auto& plan : linking.plans) {
+        if (plan.comes_after_torch) plan.loaded_before = torchs;
+        const auto loads = loader::follow(plan, linking.setup, facts.variables, files);
+        if (plan.package == "torch") torchs = cuda_libraries_among(loads);
+        if (!loader::failures_among(loads, plan).empty()) failing.push_back(&plan);
+    }
+    for (const LoadPlan* plan : failing) {
         if (linking.spares.empty()) linking.spares = spare_folders(host, facts);
-        loader::repairs(plan, linking, facts.variables, files);
+        loader::repairs(*plan, linking, facts.variables, files);
     }
     std::erase_if(linking.lacks, [](const auto& pair) { return pair.second.empty(); });
 }

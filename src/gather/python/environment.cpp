@@ -9,6 +9,7 @@
 #include "gather/python/extensions.h"
 #include "gather/python/neighbours.h"
 #include "gather/python/project.h"
+#include "gather/python/torch_symbols.h"
 
 namespace cuwhy::gather {
 namespace {
@@ -61,19 +62,49 @@ LoadPlan plan_of(const Inventory& inventory, const Package& framework, std::vect
             has_system_dlls(host) && host.open(program) && !inventory.installation.is_from_store};
 }
 
-/// What stands in the way of replacing a framework. Its own parts go with it.
-Dependences dependences_on_frameworks(const Inventory& inventory, const System& system) {
+/// What stands in the way of replacing one of these packages. A framework's own parts go with it.
+Dependences dependences_on(const std::vector<Package>& packages, Dependences dependences) {
     Names said;
-    auto dependences = read_dependences(inventory, system);
     std::erase_if(dependences, [&](const Dependence& one) {
         const bool is_a_part = one.by == "torch" || is_torch_companion(one.by) || one.by.starts_with("nvidia-") ||
                                one.by == "cuda-toolkit";
         const bool takes_any_torch = one.package.starts_with("torch") && one.range.text().empty();
-        const bool is_replaced = is_framework_or_companion(one.package) || one.package.starts_with("nvidia-");
+        const auto package = std::ranges::find(packages, one.package, &Package::name);
+        const bool is_replaced = is_framework_or_companion(one.package) || one.package.starts_with("nvidia-") ||
+                                 (package != packages.end() && package->is_gpu_package) ||
+                                 (one.package == "numpy" && !one.admits("1.26.4"));
         return is_a_part || takes_any_torch || !is_replaced ||
                !said.insert(one.by + " " + one.package + one.range.text()).second;
     });
     return dependences;
+}
+
+/// PyTorch is imported first, so without its plan nothing is known of what such a package would find.
+void add_plan(const Inventory& inventory, FoundPackage& found, Linking& linking) {
+    const bool comes_after_torch = found.package.runs_on_torch();
+    const bool has_torch = std::ranges::find(linking.plans, "torch", &LoadPlan::package) != linking.plans.end();
+    if (found.steps.empty() || (comes_after_torch && !has_torch)) return;
+    LoadPlan& plan = linking.plans.emplace_back(plan_of(inventory, found.package, std::move(found.steps)));
+    plan.judges_all = false;
+    plan.also_judged = std::move(found.also_judged);
+    plan.comes_after_torch = comes_after_torch;
+}
+
+/// As Triton looks for them. Its wheel for Windows brings a compiler along.
+void read_c_tools(const Inventory& inventory, Python& python) {
+    const Host& host = *inventory.host;
+    if (host.is_windows()) return;
+    const auto named = host.variable("CC").value_or("");
+    python.c_compiler = Fact<std::string>::absent();
+    for (const auto name : words(named).empty() ? words("gcc clang") : words(named)) {
+        if (const auto found = host.programs(name); !found.empty())
+            python.c_compiler.fill_from({found.front(), "PATH"});
+    }
+    const auto& installation = inventory.installation;
+    // These variables can lead the compiler to a copy anywhere.
+    if (installation.standard_library.empty() || host.variable("CPATH") || host.variable("C_INCLUDE_PATH")) return;
+    const auto header = path::join(installation.base_prefix, "include/" + installation.library_name + "/Python.h");
+    python.header = host.kind(header).is_absent() ? Fact<std::string>::absent() : Fact(header, header);
 }
 
 void read_packages(const Inventory& inventory, const catalog::Catalog& catalog, Facts& facts) {
@@ -92,9 +123,19 @@ void read_packages(const Inventory& inventory, const catalog::Catalog& catalog, 
         return;
     }
     append(facts.unread, unread);
-    append(packages, read_extensions(inventory));
-    append(packages, read_bystanders(inventory));
-    if (!packages.empty()) facts.dependences = dependences_on_frameworks(inventory, facts.system);
+    auto dependences = read_dependences(inventory, facts.system);
+    auto others = read_companions(inventory);
+    for (auto& found : read_gpu_packages(inventory, catalog, facts.system, packages, dependences)) {
+        add_plan(inventory, found, facts.linking);
+        others.push_back(std::move(found.package));
+    }
+    if (const auto torch = inventory.search_path.find("torch")) find_unresolved(*inventory.host, torch->folder, others);
+    append(packages, std::move(others));
+    for (auto& bystander : read_bystanders(inventory)) {
+        if (std::ranges::find(packages, bystander.name, &Package::name) == packages.end())
+            packages.push_back(std::move(bystander));
+    }
+    facts.dependences = dependences_on(packages, std::move(dependences));
     facts.packages = {std::move(packages), ""};
 }
 
@@ -116,11 +157,17 @@ void read_python_environment(const Host& host, const catalog::Catalog& catalog, 
         // What can be installed is decided by the interpreter, not by the machine.
         if (python.is_32_bit) facts.system.arch = {"x86", python.executable};
         if (python.version) read_packages(inventory, catalog, facts);
+        const auto compiles = [&](const Package& package) {
+            const auto* file = package.is_gpu_package ? catalog.package(package.name) : nullptr;
+            return file != nullptr && !file->compiles_as_it_runs.empty();
+        };
+        if (std::ranges::any_of(facts.packages.value_or(), compiles)) read_c_tools(inventory, python);
         facts.python = {std::move(python), executable.source()};
     } else {
         facts.python = Fact<Python>::lacking_like(executable);
     }
 
+    if (!choice.wants_neighbours) return;
     if (auto other = find_other_pip(host, facts.python)) facts.other_pythons.push_back(std::move(*other));
     if (std::ranges::any_of(facts.packages.value_or(), &Package::is_framework)) return;
     for (auto& other : find_torch_elsewhere(host)) facts.other_pythons.push_back(std::move(other));

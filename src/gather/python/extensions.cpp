@@ -1,70 +1,27 @@
 #include "gather/python/extensions.h"
 
+#include <algorithm>
+#include <set>
+
 #include "base/path.h"
 #include "base/text.h"
-#include "binary/module.h"
+#include "catalog/library_names.h"
 #include "files/code.h"
-#include "gather/python/torch_symbols.h"
+#include "gather/python/gpu_files.h"
+#include "gather/python/package_loads.h"
+#include "model/markers.h"
 
 namespace cuwhy::gather {
 namespace {
 
-void find_libraries(const Host& host, const std::string& folder, int depth, std::vector<std::string>& found) {
-    for (const auto& entry : host.entries(folder)) {
-        const auto name = path::filename(entry);
-        if (is_library_name(name)) found.push_back(entry);
-        if (depth > 0 && !contains(name, ".") && name != "__pycache__") find_libraries(host, entry, depth - 1, found);
-    }
-}
-
-std::vector<std::string> libraries_of(const Inventory& inventory, const Distribution& distribution) {
-    const Host& host = *inventory.host;
-    std::vector<std::string> found;
-    for (auto& file : listed_libraries(host, distribution)) found.push_back(std::move(file.path));
-    if (!found.empty()) return found;
-    // What was built in place from source is in no RECORD.
-    const bool built_in_place = contains(host.text_of(distribution.file("RECORD")), "__editable__") ||
-                                contains(host.text_of(distribution.file("SOURCES.txt")), ".cu\n");
-    if (!built_in_place) return found;
-    const auto top_level = host.text_of(distribution.file("top_level.txt"));
-    for (const auto name : words(top_level)) {
-        if (const auto module = inventory.search_path.find(std::string(name)))
-            find_libraries(host, module->folder, 2, found);
-        for (auto& file : host.entries(distribution.entry, std::string(name) + ".")) {
-            if (is_library_name(file)) found.push_back(std::move(file));
-        }
-    }
-    return found;
-}
-
-/// Adds the file to the package if it has GPU code, or might have had.
-void add_library(const Host& host, const std::string& path, Package& package) {
-    const auto needed = read_binary(host, path, [&](ByteSource& file) {
-        using Result = Fact<std::vector<std::string>>;
-        // A linker script, or a library for another system.
-        if (file.size() > 0 &&
-            binary::format_of(file) != (host.is_windows() ? binary::Format::pe : binary::Format::elf))
-            return Result::absent();
-        const binary::Module module(file);
-        return module.has_gpu_code() ? Result(module.needed(), path) : Result::absent();
-    });
-    if (needed.is_unknown()) package.libraries.push_back({path, Fact<GpuCode>::unknown(needed.why())});
-    if (!needed) return;
-    const auto is_torch = [](const std::string& name) {
-        return name.starts_with("libtorch") || name.starts_with("libc10") || name.starts_with("torch") ||
-               name.starts_with("c10");
-    };
-    package.extends_torch = package.extends_torch || std::ranges::any_of(*needed, is_torch);
-    package.cuda.fill_from(files::cuda_of_runtime(*needed, path));
-    package.backend.fill_from({Backend::cuda, path});
-    package.libraries.push_back({path, files::read_runnable_code(host, path)});
-}
-
-void read_torch_requirement(const Host& host, const Distribution& distribution, Package& package) {
-    for (const auto& requirement : requirements_of(host, distribution)) {
-        if (requirement.name != "torch") continue;
-        package.needs_torch = {requirement.range, distribution.file("METADATA")};
-        package.extends_torch = true;
+/// Adds the files that have GPU code, or might have had.
+void add_libraries(const Host& host, const CompiledFiles& files, Package& package) {
+    for (const auto& file : files) {
+        if (file.needed.is_unknown())
+            package.libraries.push_back({file.path, Fact<GpuCode>::unknown(file.needed.why())});
+        if (!file.needed || !file.has_gpu_code || file.is_bundled()) continue;
+        package.backend.fill_from({Backend::cuda, file.path});
+        package.libraries.push_back({file.path, files::read_runnable_code(host, file.path)});
     }
 }
 
@@ -77,45 +34,277 @@ std::optional<Package> read_companion(const Inventory& inventory, const std::str
     package.cuda = Fact<Version>::if_known(cuda_of_variant(package.variant()), package.version.source());
     if (package.cuda) package.backend = {Backend::cuda, package.version.source()};
     if (package.variant() == "cpu") package.backend = {Backend::cpu, package.version.source()};
-    if (imported->record != nullptr) read_torch_requirement(host, *imported->record, package);
-
-    std::vector<std::string> libraries;
-    find_libraries(host, imported->folder, 0, libraries);
-    find_libraries(host, path::join(imported->folder, "lib"), 0, libraries);
-    for (const auto& library : libraries) add_library(host, library, package);
+    if (const Distribution* record = imported->record) {
+        for (const auto& requirement : requirements_of(host, *record)) {
+            if (requirement.name == "torch") package.needs_torch = {requirement.range, record->file("METADATA")};
+        }
+    }
+    auto paths = libraries_in(host, imported->folder, 0);
+    append(paths, libraries_in(host, path::join(imported->folder, "lib"), 0));
+    const auto files = read_compiled_files(host, paths);
+    add_libraries(host, files, package);
+    for (const auto& file : files) {
+        if (file.has_gpu_code) package.cuda.fill_from(files::cuda_of_runtime(file.needed.value_or(), file.path));
+    }
     return package;
 }
 
-std::optional<Package> read_other(const Inventory& inventory, const Distribution& distribution) {
-    const Host& host = *inventory.host;
-    // Most packages are pure Python, and this one small file says so.
-    if (contains(host.text_of(distribution.file("WHEEL")), "-none-any")) return std::nullopt;
-    Package package{.name = distribution.name,
-                    .version = Fact<Version>::if_known(Version::parse(distribution.version), distribution.folder),
-                    .recorded_version = distribution.version,
-                    .folder = distribution.entry,
-                    .site = distribution.site};
-    for (const auto& library : libraries_of(inventory, distribution)) add_library(host, library, package);
-    if (package.libraries.empty()) return std::nullopt;
-    read_torch_requirement(host, distribution, package);
-    return package.extends_torch ? std::optional(std::move(package)) : std::nullopt;
+/// Through it, an installer brings CUDA's libraries.
+bool brings_libraries(std::string_view name) { return name.starts_with("nvidia-") || name == "cuda-toolkit"; }
+
+/// What all the packages of one environment are read with.
+struct Surroundings {
+    const Inventory* inventory;
+    const catalog::Catalog* catalog;
+    const System* system;
+    /// Null without one.
+    const Package* torch;
+};
+
+class PackageReader {
+public:
+    PackageReader(const Surroundings& around, const Distribution& distribution, std::vector<std::string> needed_by)
+        : around_(around),
+          host_(around.inventory->host),
+          distribution_(&distribution),
+          file_(around.catalog->package(distribution.name)),
+          package_{.name = distribution.name,
+                   .version = Fact<Version>::if_known(Version::parse(distribution.version), distribution.folder),
+                   .recorded_version = distribution.version,
+                   .is_gpu_package = true,
+                   .needed_by = std::move(needed_by),
+                   .folder = distribution.entry,
+                   .site = distribution.site} {}
+
+    std::optional<FoundPackage> read() {
+        // It is here for what it does on the CPU, as Numba is under librosa.
+        if (file_ != nullptr && file_->mostly_on_cpu && !package_.needed_by.empty()) return std::nullopt;
+        // Most packages are pure Python, and this one small file says so.
+        if (!contains(host_->text_of(distribution_->file("WHEEL")), "-none-any"))
+            files_ = compiled_files_of(*around_.inventory, *distribution_);
+        if (files_.empty() && file_ == nullptr) return std::nullopt;
+        read_strings();
+        if (!shows_gpu_use() && !is_known_to_use_gpu() && !has_lost_files()) return std::nullopt;
+        read_requirements();
+        add_libraries(*host_, files_, package_);
+        package_.extends_torch =
+            std::ranges::any_of(files_,
+                                [](const CompiledFile& file) { return file.uses_gpu() && file.links_to_torch(); }) ||
+            (package_.needs_torch && !package_.libraries.empty());
+        // A damaged file alone does not make a package one for the GPU.
+        if (!shows_gpu_use() && !is_known_to_use_gpu() && file_ == nullptr && !package_.extends_torch)
+            return std::nullopt;
+        if (file_ == nullptr || file_->runs_on.empty())
+            package_.backend.fill_from({Backend::cuda, distribution_->folder});
+        package_.installer = installer_of(*host_, *distribution_);
+        read_cuda();
+        return with_loads();
+    }
+
+private:
+    [[nodiscard]] bool shows_gpu_use() const {
+        return std::ranges::any_of(files_, &CompiledFile::uses_gpu) || !named_.empty();
+    }
+
+    /// Without these keys, it is its binaries that tell a build for the GPU from one for the CPU.
+    [[nodiscard]] bool is_known_to_use_gpu() const {
+        return file_ != nullptr && !is_a_cpu_build() &&
+               (!file_->opens.empty() || !file_->compiles_as_it_runs.empty() || !file_->runs_on.empty() ||
+                file_->decides_torch || file_->floor);
+    }
+
+    [[nodiscard]] bool is_a_cpu_build() const {
+        return file_->cpu_distribution == package_.name || package_.variant() == "cpu" ||
+               package_.variant().starts_with("rocm") || around_.system->os.is(Os::macos);
+    }
+
+    [[nodiscard]] bool has_lost_files() const {
+        return std::ranges::any_of(files_, [&](const CompiledFile& file) {
+            return file.needed.is_unknown() || (file.needed.is_absent() && file_ != nullptr && !is_a_cpu_build());
+        });
+    }
+
+    /// Strings cost far more than headers, so only a package that was asked for by itself is searched.
+    void read_strings() {
+        constexpr uint64_t kForGpuCode = 8U << 20U;
+        constexpr uint64_t kForAnyOther = 256U << 10U;
+        const bool lacks_its_cuda = file_ != nullptr && !file_->opens.empty();
+        if (!lacks_its_cuda && (file_ != nullptr || !package_.needed_by.empty())) return;
+        auto searched = files_;
+        const bool has_gpu_files = shows_gpu_use();
+        if (has_gpu_files) std::erase_if(searched, [](const CompiledFile& file) { return !file.uses_gpu(); });
+        named_ =
+            cuda_libraries_named_in(*host_, searched, has_gpu_files || lacks_its_cuda ? kForGpuCode : kForAnyOther);
+    }
+
+    void read_requirements() {
+        const auto python = around_.inventory->installation.python.version.value();
+        for (const auto& [name, range, marker, extra] : all_requirements_of(*host_, *distribution_)) {
+            const bool is_there = around_.inventory->distribution(name) != nullptr;
+            // Nobody records which extras were asked for.
+            package_.finds_wheels = package_.finds_wheels || (brings_libraries(name) && is_there);
+            if (!extra.empty() || holds(marker, *around_.system, python, "") != true) continue;
+            if (name == "torch") {
+                package_.needs_torch = {range, distribution_->file("METADATA")};
+            } else {
+                package_.requirements.push_back({package_.name, name, range});
+            }
+            if (!brings_libraries(name)) continue;
+            package_.finds_wheels = true;
+            package_.with_libraries = package_.name + "==" + package_.recorded_version;
+        }
+        if (file_ != nullptr)
+            package_.finds_wheels = file_->finds_wheels || (package_.finds_wheels && file_->opens.empty());
+    }
+
+    /// Each release that its files link to, with the file that does.
+    [[nodiscard]] std::map<Version, const CompiledFile*> linked_releases() const {
+        std::map<Version, const CompiledFile*> releases;
+        for (const auto& file : files_) {
+            for (const auto& name : file.needed.value_or()) {
+                if (const auto cuda = cuda_shown_by(name)) releases.emplace(*cuda, &file);
+            }
+        }
+        return releases;
+    }
+
+    void read_cuda() {
+        const auto releases = linked_releases();
+        if (releases.empty()) {
+            read_unlinked_cuda();
+            return;
+        }
+        // With a library for each of several, it takes that of PyTorch. Without PyTorch, its choice is not known.
+        const bool follows_torch = package_.runs_on_torch() && around_.torch != nullptr && around_.torch->cuda;
+        if (releases.size() > 1 && !follows_torch) return;
+        auto chosen = std::ranges::find_if(
+            releases, [&](const auto& one) { return follows_torch && one.first[0] == (*around_.torch->cuda)[0]; });
+        if (chosen == releases.end()) --chosen;
+        package_.cuda = {chosen->first, chosen->second->path};
+        package_.links_cuda = std::ranges::any_of(chosen->second->needed.value_or(), [&](const std::string& name) {
+            const auto is_it = [&](const CompiledFile& file) { return path::filename(file.path) == name; };
+            return cuda_shown_by(name) && std::ranges::none_of(files_, is_it);
+        });
+    }
+
+    /// The runtime is inside it, or it has none.
+    void read_unlinked_cuda() {
+        const auto take = [&](const std::optional<Version>& cuda, const std::string& source) {
+            if (cuda) package_.cuda.fill_from({*cuda >= Version{11} ? cuda->first(1) : *cuda, source});
+        };
+        std::set<Version> named;
+        for (const auto& name : named_) {
+            if (const auto cuda = cuda_shown_by(name)) named.insert(*cuda);
+        }
+        if (named.size() == 1) take(*named.begin(), distribution_->folder);
+        take(cuda_of_variant(package_.variant()), distribution_->folder);
+        for (const auto word : words(package_.name, "-")) {
+            // NAME-cu12, NAME-cuda12x and NAME-cu126.
+            const auto number = word.starts_with("cu") ? to_int(trim(word, "cudax")) : std::nullopt;
+            if (number >= 10 && number < 200)
+                take(Version{*number < 70 ? *number : *number / 10}, distribution_->folder);
+        }
+        // The catalog has PyPI's wheels.
+        const auto* row = file_ == nullptr || file_->opens.empty() ? nullptr : around_.catalog->build_of(package_);
+        if (row != nullptr && package_.installer != Installer::conda)
+            take(row->cuda, std::string(catalog::Build::kFile));
+    }
+
+    [[nodiscard]] std::vector<Opened> opened() const {
+        std::vector<Opened> all;
+        const auto major = package_.cuda.value_or().first(1).text();
+        if (file_ != nullptr) {
+            for (const auto& name : file_->opens) {
+                if (package_.cuda || !contains(name, "{cuda}")) all.push_back({replace_all(name, "{cuda}", major)});
+            }
+            return all;
+        }
+        for (const auto& name : named_) {
+            const auto part = cuda_part_of(name);
+            const auto is_a_rival = [&](const std::string& other) {
+                return other != name && before(other, ".so") == before(name, ".so");
+            };
+            // Of several numbers it takes any one; and NCCL and the profiler serve rare uses.
+            if (std::ranges::any_of(named_, is_a_rival) || part == "nccl" || part == "cupti") continue;
+            // A name among its strings proves no need, unless it also asks an installer for that library.
+            const bool is_required = std::ranges::any_of(package_.requirements, [&](const Dependence& one) {
+                return brings_libraries(one.package) && contains(one.package, part == "cudart" ? "runtime" : part);
+            });
+            all.push_back({name, is_required ? Need::work : Need::part});
+        }
+        return all;
+    }
+
+    FoundPackage with_loads() {
+        FoundPackage found;
+        for (const auto& file : files_) {
+            if (file.needed.is_absent()) package_.spoiled_files.push_back(file.path);
+            if (!file.needed) found.also_judged.push_back(path::filename(file.path));
+        }
+        if (around_.inventory->want_cuda_libraries) {
+            const auto by_name = opened();
+            for (const auto& one : by_name) found.also_judged.push_back(one.name);
+            found.steps = package_loads(*around_.inventory, package_, files_, by_name);
+        }
+        found.package = std::move(package_);
+        return found;
+    }
+
+    Surroundings around_;
+    const Host* host_;
+    const Distribution* distribution_;
+    const catalog::PackageFile* file_;
+    Package package_;
+    CompiledFiles files_;
+    /// The CUDA libraries among its strings.
+    std::vector<std::string> named_;
+};
+
+bool belongs_to_a_framework(const std::string& name, const Surroundings& around) {
+    const auto* file = around.catalog->package(name);
+    if (file == nullptr) return brings_libraries(name) || plugin_cuda(name) || name == "numpy" || name == "jaxlib";
+    return is_framework_or_companion(name) || framework_named(file->name) ||
+           (file->released_with_torch && around.torch != nullptr);
 }
 
 }  // namespace
 
-std::vector<Package> read_extensions(const Inventory& inventory) {
+std::vector<Package> read_companions(const Inventory& inventory) {
     std::vector<Package> packages;
     for (const auto* name : kTorchCompanions) {
         if (auto package = read_companion(inventory, name)) packages.push_back(std::move(*package));
     }
+    return packages;
+}
+
+std::vector<FoundPackage> read_gpu_packages(const Inventory& inventory, const catalog::Catalog& catalog,
+                                            const System& system, const std::vector<Package>& frameworks,
+                                            const Dependences& dependences) {
+    const auto torch = std::ranges::find(frameworks, "torch", &Package::name);
+    const Surroundings around{&inventory, &catalog, &system, torch == frameworks.end() ? nullptr : &*torch};
+    std::map<std::string_view, std::vector<std::string>> needed_by;
+    for (const auto& one : dependences) {
+        if (!one.is_optional) add_once(needed_by[one.package], one.by);
+    }
+    std::vector<FoundPackage> packages;
+    Names names;
     for (const auto& distribution : inventory.distributions) {
         const std::string& name = distribution.name;
-        const bool comes_with_torch = name == "torch" || name == "triton" || name.starts_with("nvidia-");
-        if (comes_with_torch || is_torch_companion(name) || inventory.distribution(name) != &distribution) continue;
-        if (auto package = read_other(inventory, distribution)) packages.push_back(std::move(*package));
+        if (inventory.distribution(name) != &distribution || belongs_to_a_framework(name, around) ||
+            includes(needed_by[name], "torch") ||
+            std::ranges::find(frameworks, name, &Package::name) != frameworks.end())
+            continue;
+        if (auto found = PackageReader(around, distribution, needed_by[name]).read()) {
+            packages.push_back(std::move(*found));
+            names.insert(name);
+        }
     }
-    if (const auto torch = inventory.search_path.find("torch"))
-        find_unresolved(*inventory.host, torch->folder, packages);
+    for (auto& found : packages) {
+        std::erase_if(found.package.requirements, [&](const Dependence& one) {
+            return !names.contains(one.package) && !brings_libraries(one.package) &&
+                   catalog.package(one.package) == nullptr;
+        });
+    }
     return packages;
 }
 

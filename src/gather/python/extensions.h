@@ -1,10 +1,27 @@
 #pragma once
 
+#include <vector>
+
+#include "catalog/catalog.h"
 #include "gather/python/inventory.h"
+#include "model/facts.h"
 
 namespace cuwhy::gather {
 
-/// torchvision, torchaudio, and every other package with GPU code that is compiled for PyTorch.
-std::vector<Package> read_extensions(const Inventory& inventory);
+/// torchvision and torchaudio.
+std::vector<Package> read_companions(const Inventory& inventory);
+
+struct FoundPackage {
+    Package package;
+    std::vector<LoadStep> steps;
+    /// See LoadPlan.
+    std::vector<std::string> also_judged;
+};
+
+/// Every other distribution that has GPU code, links to CUDA, opens its libraries, or has a file in the catalog. What
+/// belongs to one of `frameworks` is left to that one's reader.
+std::vector<FoundPackage> read_gpu_packages(const Inventory& inventory, const catalog::Catalog& catalog,
+                                            const System& system, const std::vector<Package>& frameworks,
+                                            const Dependences& dependences);
 
 }  // namespace cuwhy::gather

@@ -38,8 +38,14 @@ private:
     std::deque<OpenLibrary> libraries_;
 };
 
-std::vector<std::string> unresolved_in(const Host& host, const std::string& path, const Package& package,
-                                       const Providers& torch) {
+/// What a file takes from PyTorch.
+struct Taken {
+    std::vector<std::string> unresolved;
+    bool has_c_names = false;
+    bool has_cpp_names = false;
+};
+
+Taken taken_by(const Host& host, const std::string& path, const Package& package, const Providers& torch) {
     constexpr size_t kMostNamed = 5;
     const auto file = host.open(path);
     if (!file) return {};
@@ -51,13 +57,24 @@ std::vector<std::string> unresolved_in(const Host& host, const std::string& path
             if (path::filename(other.path) == name) own.add(other.path);
         }
     }
-    std::vector<std::string> symbols;
+    Taken taken;
     for (auto& symbol : library->imports([](std::string_view from) { return from.empty(); })) {
-        if (symbols.size() < kMostNamed && is_torchs(symbol.name) && !torch.define(symbol.name) &&
-            !own.define(symbol.name))
-            symbols.push_back(std::move(symbol.name));
+        if (!is_torchs(symbol.name)) continue;
+        (symbol.name.starts_with("_Z") ? taken.has_cpp_names : taken.has_c_names) = true;
+        if (taken.unresolved.size() < kMostNamed && !torch.define(symbol.name) && !own.define(symbol.name))
+            taken.unresolved.push_back(std::move(symbol.name));
     }
-    return symbols;
+    return taken;
+}
+
+void resolve_symbols(const Host& host, const Providers& torch, Package& package) {
+    bool has_cpp_names = false;
+    for (const auto& library : package.libraries) {
+        auto taken = library.code ? taken_by(host, library.path, package, torch) : Taken{};
+        has_cpp_names = has_cpp_names || taken.has_cpp_names;
+        package.has_stable_abi = !has_cpp_names && (package.has_stable_abi || taken.has_c_names);
+        if (!taken.unresolved.empty()) package.unresolved.push_back({library.path, std::move(taken.unresolved)});
+    }
 }
 
 }  // namespace
@@ -73,11 +90,7 @@ void find_unresolved(const Host& host, const std::string& torch_folder, std::vec
             }
         }
         for (auto& package : extensions) {
-            for (const auto& library : package.libraries) {
-                auto symbols =
-                    library.code ? unresolved_in(host, library.path, package, torch) : std::vector<std::string>{};
-                if (!symbols.empty()) package.unresolved.push_back({library.path, std::move(symbols)});
-            }
+            if (package.extends_torch) resolve_symbols(host, torch, package);
         }
     } catch (const Damaged&) {
         // The readers of GPU code report a damaged file. Here it only means that nothing more can be proven.

@@ -1,0 +1,170 @@
+#include "gather/python/package_loads.h"
+
+#include <algorithm>
+#include <set>
+
+#include "base/path.h"
+#include "base/text.h"
+#include "catalog/library_names.h"
+#include "gather/frameworks/common.h"
+
+namespace cuwhy::gather {
+namespace {
+
+/// A file that no other of its package needs, so that it is Python which loads it, and all that comes with it.
+struct EntryFile {
+    const CompiledFile* file = nullptr;
+    /// The CUDA libraries that it needs from elsewhere, and the package's own that are gone.
+    std::set<std::string> wants;
+    uint64_t gpu_bytes = 0;
+    bool has_other_cuda = false;
+};
+
+EntryFile entry_at(const CompiledFile& first, const CompiledFiles& files, const Package& package) {
+    EntryFile entry{.file = &first};
+    std::vector reached{&first};
+    for (size_t index = 0; index < reached.size(); ++index) {
+        if (reached[index]->uses_gpu()) entry.gpu_bytes += reached[index]->size;
+        for (const auto& name : reached[index]->needed.value_or()) {
+            const auto own =
+                std::ranges::find(files, name, [](const CompiledFile& file) { return path::filename(file.path); });
+            if (own != files.end()) add_once(reached, &*own);
+            if (own == files.end() ? !cuda_part_of(name).empty() : !own->needed) entry.wants.insert(name);
+            const auto cuda = cuda_shown_by(name);
+            entry.has_other_cuda = entry.has_other_cuda || (cuda && cuda != package.cuda.value());
+        }
+    }
+    return entry;
+}
+
+/// Files whose paths differ only in their numbers are for several CUDA releases or GPUs, and the package takes one.
+std::string without_digits(std::string text) {
+    std::erase_if(text, is_digit);
+    return text;
+}
+
+/// Those that lead to the GPU, the largest first.
+std::vector<EntryFile> entry_files(const CompiledFiles& files, const Package& package) {
+    std::set<std::string> needed;
+    for (const auto& file : files) needed.insert(file.needed.value_or().begin(), file.needed.value_or().end());
+    std::vector<EntryFile> entries;
+    for (const auto& file : files) {
+        const bool is_grafted = path::parent(file.path).ends_with(".libs");
+        if (!file.needed || file.is_bundled() || is_grafted || needed.contains(path::filename(file.path))) continue;
+        auto entry = entry_at(file, files, package);
+        if (!entry.has_other_cuda && (entry.gpu_bytes > 0 || !entry.wants.empty())) entries.push_back(std::move(entry));
+    }
+    // Of such choices, the oldest asks least.
+    std::ranges::sort(entries, {}, [](const EntryFile& entry) { return entry.file->path; });
+    std::set<std::string> kinds;
+    std::erase_if(entries, [&](const EntryFile& one) { return !kinds.insert(without_digits(one.file->path)).second; });
+    std::ranges::stable_sort(entries, std::greater{}, &EntryFile::gpu_bytes);
+    return entries;
+}
+
+/// The package's `__init__.py` imports it, under no `try` and no `if`.
+bool is_imported_at_once(const Host& host, const Package& package, const std::string& file) {
+    constexpr size_t kRoomForImports = 20'000;
+    const auto name = path::filename(file);
+    const auto inside = path::below(file, package.folder);
+    const auto top = path::join(package.folder, inside.substr(0, inside.find('/')));
+    const auto source = host.start_of(path::join(top, "__init__.py"), kRoomForImports);
+    return std::ranges::any_of(words(source, "\n"), [&](std::string_view line) {
+        return (line.starts_with("from ") || line.starts_with("import ")) &&
+               includes(words(before(line, "#"), " .,()\r"), before(name, "."));
+    });
+}
+
+bool is_a_plugin(const Package& package, const std::string& file) {
+    const auto inside = path::below(file, package.folder);
+    return contains(after(inside, "/"), "plugin") || contains(after(inside, "/"), "contrib");
+}
+
+std::vector<LoadStep> import_steps(const Host& host, const Package& package, const CompiledFiles& files) {
+    constexpr size_t kMostEntries = 6;
+    const auto entries = entry_files(files, package);
+    std::vector<LoadStep> steps;
+    for (size_t index = 0; index < entries.size(); ++index) {
+        const EntryFile& entry = entries[index];
+        const auto& file = entry.file->path;
+        // Whichever of them Python takes, it needs what all of them need.
+        const bool asks_least = std::ranges::all_of(
+            entries, [&](const EntryFile& other) { return std::ranges::includes(other.wants, entry.wants); });
+        const bool is_sure = (asks_least && !is_a_plugin(package, file)) || path::filename(file).starts_with("_C.") ||
+                             (index < kMostEntries && is_imported_at_once(host, package, file));
+        if ((is_sure || index == 0) && steps.size() < kMostEntries)
+            steps.push_back({.choices = {file}, .need = is_sure ? Need::start : Need::part});
+    }
+    std::ranges::stable_sort(steps, {}, &LoadStep::need);
+    return steps;
+}
+
+/// Where a package that looks for its libraries finds them.
+std::vector<std::string> wheel_folders(const Inventory& inventory) {
+    const Host& host = *inventory.host;
+    std::vector<std::string> folders;
+    for (const auto& entry : inventory.search_path.entries()) {
+        if (includes(entry.names, "tensorrt_libs")) folders.push_back(path::join(entry.folder, "tensorrt_libs"));
+        if (!includes(entry.names, "nvidia")) continue;
+        for (const auto& part : host.entries(path::join(entry.folder, "nvidia")))
+            folders.push_back(path::join(part, part.ends_with("cuda_nvcc") ? "nvvm/lib64" : "lib"));
+    }
+    return folders;
+}
+
+std::vector<std::string> toolkit_folders(const Inventory& inventory) {
+    const Host& host = *inventory.host;
+    std::vector<std::string> folders;
+    for (const auto& home : {inventory.installation.python.prefix, host.variable("CUDA_HOME").value_or(""),
+                             host.variable("CUDA_PATH").value_or(""), std::string("/usr/local/cuda")}) {
+        if (!home.empty())
+            append(folders, {path::join(home, "lib64"), path::join(home, "lib"), path::join(home, "nvvm/lib64")});
+    }
+    return folders;
+}
+
+/// The Windows name of a library of CUDA; empty where it is not known.
+std::string as_dll(const std::string& library) {
+    const auto [part, soname] = catalog::identify(library);
+    // The others have numbers there that the Linux name does not tell.
+    const bool is_regular = includes(std::array{"cublas", "cudnn", "cufft", "curand", "cusolver", "cusparse"}, part);
+    if (!is_regular || !to_int(soname)) return "";
+    return std::string(after(before(library, ".so"), "lib")) + "64_" + soname + ".dll";
+}
+
+/// There, Python code adds the folders of its own DLLs, so only what is opened by name can be followed.
+std::vector<LoadStep> opened_dlls(const Inventory& inventory, const Package& package, const CompiledFiles& files,
+                                  const std::vector<Opened>& opened) {
+    auto folders = package.finds_wheels ? pathfinder_folders(inventory) : std::vector<std::string>{};
+    for (const auto& file : files) add_once(folders, path::parent(file.path));
+    std::vector<LoadStep> steps;
+    for (const auto& [name, need] : opened) {
+        if (auto dll = as_dll(name); !dll.empty()) steps.push_back(dll_step(inventory, dll, need, true, folders));
+    }
+    return steps;
+}
+
+}  // namespace
+
+std::vector<LoadStep> package_loads(const Inventory& inventory, const Package& package, const CompiledFiles& files,
+                                    const std::vector<Opened>& opened) {
+    if (inventory.host->is_windows()) return opened_dlls(inventory, package, files, opened);
+    auto steps = import_steps(*inventory.host, package, files);
+    auto folders = package.finds_wheels ? wheel_folders(inventory) : std::vector<std::string>{};
+    for (auto& step : steps) step.folders = folders;
+    if (package.finds_wheels) append(folders, toolkit_folders(inventory));
+    // Which of its files calls dlopen is not known, so the search path of the largest stands for it.
+    const auto largest = std::ranges::max_element(
+        files, {}, [](const CompiledFile& file) { return file.uses_gpu() && !file.is_bundled() ? file.size : 0; });
+    std::string caller;
+    if (!steps.empty() && !opened.empty() && largest->needed) {
+        const auto name = path::filename(largest->path);
+        const auto needs_it = [&](const CompiledFile& file) { return includes(file.needed.value_or(), name); };
+        caller = std::ranges::any_of(files, needs_it) ? name : steps.front().choices.front();
+    }
+    for (const auto& [name, need] : opened)
+        steps.push_back({.choices = {name}, .need = need, .caller = caller, .folders = folders});
+    return steps;
+}
+
+}  // namespace cuwhy::gather
