@@ -11,7 +11,7 @@ constexpr std::array kDeviceVariables{"CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER
 }  // namespace
 
 std::vector<std::string_view> kept_variables() {
-    std::vector<std::string_view> names{"USER", "HOME", "PATH", "NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS"};
+    std::vector<std::string_view> names{"USER", "HOME", "PATH", "CC", "NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS"};
     names.insert(names.end(), kComparedVariables.begin(), kComparedVariables.end());
     for (const std::string_view name : kDeviceVariables) add_once(names, name);
     for (const auto& scheduler : kSchedulers) {

@@ -157,9 +157,7 @@ Values c_tools_around(const Situation& situation, const Symptom& /*symptom*/) {
     auto like = system.related_distributions;
     if (system.distribution) like.push_back(*system.distribution);
     return {{"like", like},
-            {"is_conda", python.kind == Python::Kind::conda},
-            {"conda_tool", python.conda_tool},
-            {"prefix", python.prefix}};
+            {"is_conda", python.kind == Python::Kind::conda}};
 }
 
 /// What the package in view compiles with as it runs, and does not find.
@@ -229,7 +227,7 @@ std::vector<Detector> package_detectors() {
              "is_for_another_cuda",
              unmet_requirement},
             {"other-cuda-than-torch", "other theirs ours", other_cuda_than_torch},
-            {"missing-c-tools", "lacks_compiler lacks_header like is_conda conda_tool prefix", missing_c_tools,
+            {"missing-c-tools", "lacks_compiler lacks_header like is_conda", missing_c_tools,
              c_tools_around},
             {"mismatched-plugin", "package", mismatched_plugin},
             {"past-the-catalog", "what is_the_driver date", past_the_catalog}};

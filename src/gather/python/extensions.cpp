@@ -52,6 +52,12 @@ std::optional<Package> read_companion(const Inventory& inventory, const std::str
 /// Through it, an installer brings CUDA's libraries.
 bool brings_libraries(std::string_view name) { return name.starts_with("nvidia-") || name == "cuda-toolkit"; }
 
+/// Null for a distribution that only shares its name with a file, as a build for the CPU does.
+const catalog::PackageFile* file_of(const std::string& distribution, const catalog::Catalog& catalog) {
+    const auto* file = catalog.package(distribution);
+    return file != nullptr && file->has_distribution(distribution) ? file : nullptr;
+}
+
 /// What all the packages of one environment are read with.
 struct Surroundings {
     const Inventory* inventory;
@@ -67,7 +73,7 @@ public:
         : around_(around),
           host_(around.inventory->host),
           distribution_(&distribution),
-          file_(around.catalog->package(distribution.name)),
+          file_(file_of(distribution.name, *around.catalog)),
           package_{.name = distribution.name,
                    .version = Fact<Version>::if_known(Version::parse(distribution.version), distribution.folder),
                    .recorded_version = distribution.version,
@@ -82,6 +88,9 @@ public:
         // Most packages are pure Python, and this one small file says so.
         if (!contains(host_->text_of(distribution_->file("WHEEL")), "-none-any"))
             files_ = compiled_files_of(*around_.inventory, *distribution_);
+        for (const auto& part : around_.inventory->distributions) {
+            if (file_ != nullptr && file_->has_part(part.name)) append(files_, compiled_files_of(*around_.inventory, part));
+        }
         if (files_.empty() && file_ == nullptr) return std::nullopt;
         read_strings();
         if (!shows_gpu_use() && !is_known_to_use_gpu() && !has_lost_files()) return std::nullopt;
@@ -217,6 +226,13 @@ private:
             for (const auto& name : file_->opens) {
                 if (package_.cuda || !contains(name, "{cuda}")) all.push_back({replace_all(name, "{cuda}", major)});
             }
+            // The cuDNN that a wheel brings along is only a front, which opens the rest by name.
+            for (const auto& file : files_) {
+                const auto name = path::filename(file.path);
+                const std::string cudnn(before(after(name, ".so."), "."));
+                if (!all.empty() && name.starts_with("libcudnn-"))
+                    all.push_back({cudnn == "8" ? "libcudnn_ops_infer.so.8" : "libcudnn_ops.so." + cudnn});
+            }
             return all;
         }
         for (const auto& name : named_) {
@@ -286,11 +302,16 @@ std::vector<FoundPackage> read_gpu_packages(const Inventory& inventory, const ca
     for (const auto& one : dependences) {
         if (!one.is_optional) add_once(needed_by[one.package], one.by);
     }
+    std::vector<const catalog::PackageFile*> wholes;
+    for (const auto& distribution : inventory.distributions) {
+        if (const auto* file = file_of(distribution.name, catalog)) wholes.push_back(file);
+    }
     std::vector<FoundPackage> packages;
     Names names;
     for (const auto& distribution : inventory.distributions) {
         const std::string& name = distribution.name;
-        if (inventory.distribution(name) != &distribution || belongs_to_a_framework(name, around) ||
+        const bool is_a_part = std::ranges::any_of(wholes, [&](const auto* file) { return file->has_part(name); });
+        if (is_a_part || inventory.distribution(name) != &distribution || belongs_to_a_framework(name, around) ||
             includes(needed_by[name], "torch") ||
             std::ranges::find(frameworks, name, &Package::name) != frameworks.end())
             continue;

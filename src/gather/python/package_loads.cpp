@@ -20,6 +20,20 @@ struct EntryFile {
     bool has_other_cuda = false;
 };
 
+/// auditwheel has copied it into the wheel.
+bool is_grafted(const CompiledFile& file) { return path::parent(file.path).ends_with(".libs"); }
+
+/// Its folder in site-packages.
+std::string top_folder(const std::string& file, const Package& package) {
+    return std::string(before(path::below(file, package.folder), "/"));
+}
+
+/// Whether the loader gives `user` this file. One in another top folder is loaded ahead by Python code.
+bool leads_to(const CompiledFile& user, const CompiledFile& file, const Package& package) {
+    return includes(user.needed.value_or(), path::filename(file.path)) &&
+           (is_grafted(file) || top_folder(user.path, package) == top_folder(file.path, package));
+}
+
 EntryFile entry_at(const CompiledFile& first, const CompiledFiles& files, const Package& package) {
     EntryFile entry{.file = &first};
     std::vector reached{&first};
@@ -28,7 +42,7 @@ EntryFile entry_at(const CompiledFile& first, const CompiledFiles& files, const 
         for (const auto& name : reached[index]->needed.value_or()) {
             const auto own =
                 std::ranges::find(files, name, [](const CompiledFile& file) { return path::filename(file.path); });
-            if (own != files.end()) add_once(reached, &*own);
+            if (own != files.end() && leads_to(*reached[index], *own, package)) add_once(reached, &*own);
             if (own == files.end() ? !cuda_part_of(name).empty() : !own->needed) entry.wants.insert(name);
             const auto cuda = cuda_shown_by(name);
             entry.has_other_cuda = entry.has_other_cuda || (cuda && cuda != package.cuda.value());
@@ -45,12 +59,10 @@ std::string without_digits(std::string text) {
 
 /// Those that lead to the GPU, the largest first.
 std::vector<EntryFile> entry_files(const CompiledFiles& files, const Package& package) {
-    std::set<std::string> needed;
-    for (const auto& file : files) needed.insert(file.needed.value_or().begin(), file.needed.value_or().end());
     std::vector<EntryFile> entries;
     for (const auto& file : files) {
-        const bool is_grafted = path::parent(file.path).ends_with(".libs");
-        if (!file.needed || file.is_bundled() || is_grafted || needed.contains(path::filename(file.path))) continue;
+        const auto needs_it = [&](const CompiledFile& user) { return leads_to(user, file, package); };
+        if (!file.needed || file.is_bundled() || is_grafted(file) || std::ranges::any_of(files, needs_it)) continue;
         auto entry = entry_at(file, files, package);
         if (!entry.has_other_cuda && (entry.gpu_bytes > 0 || !entry.wants.empty())) entries.push_back(std::move(entry));
     }
@@ -66,8 +78,7 @@ std::vector<EntryFile> entry_files(const CompiledFiles& files, const Package& pa
 bool is_imported_at_once(const Host& host, const Package& package, const std::string& file) {
     constexpr size_t kRoomForImports = 20'000;
     const auto name = path::filename(file);
-    const auto inside = path::below(file, package.folder);
-    const auto top = path::join(package.folder, inside.substr(0, inside.find('/')));
+    const auto top = path::join(package.folder, top_folder(file, package));
     const auto source = host.start_of(path::join(top, "__init__.py"), kRoomForImports);
     return std::ranges::any_of(words(source, "\n"), [&](std::string_view line) {
         return (line.starts_with("from ") || line.starts_with("import ")) &&
@@ -159,7 +170,7 @@ std::vector<LoadStep> package_loads(const Inventory& inventory, const Package& p
     std::string caller;
     if (!steps.empty() && !opened.empty() && largest->needed) {
         const auto name = path::filename(largest->path);
-        const auto needs_it = [&](const CompiledFile& file) { return includes(file.needed.value_or(), name); };
+        const auto needs_it = [&](const CompiledFile& file) { return leads_to(file, *largest, package); };
         caller = std::ranges::any_of(files, needs_it) ? name : steps.front().choices.front();
     }
     for (const auto& [name, need] : opened)
