@@ -108,10 +108,12 @@ bool is_incidental(const Package& package, const Situation& situation) {
     const bool is_named_for_it = std::ranges::any_of(words(package.name, "-"), [](std::string_view word) {
         return word == "gpu" || word.starts_with("cuda") || word.starts_with("cu1");
     });
-    // A package with kernels of its own brings many others, of which few are ever used.
+    // An engine such as vLLM brings kernels for many models and GPUs, of which few are ever used.
     const bool is_an_accessory = std::ranges::any_of(package.needed_by, [&](const std::string& name) {
         const Package* user = situation.facts.package(name);
-        return user != nullptr && (user->is_framework() || (user->extends_torch && !user->libraries.empty()));
+        const auto* users_file = situation.catalog.package(name);
+        const bool is_an_engine = user != nullptr && users_file != nullptr && users_file->decides_torch;
+        return (user != nullptr && user->is_framework()) || (is_an_engine && (file == nullptr || !user->libraries.empty()));
     });
     if (is_an_accessory || file != nullptr || is_named_for_it) return is_an_accessory;
     // It loads on any machine, so it may well have a way without the GPU.
@@ -119,11 +121,11 @@ bool is_incidental(const Package& package, const Situation& situation) {
     return can_do_without && (!package.needed_by.empty() || package.libraries.empty());
 }
 
-bool is_beside_a_cuda_build(const Situation& situation) {
+bool is_beside_a_cuda_build(const Package* package, const Situation& situation) {
     const Package* torch = situation.facts.package("torch");
     const bool torch_has_cuda = torch != nullptr && torch->backend.is(Backend::cuda);
     return std::ranges::any_of(situation.facts.packages.value_or(), [&](const Package& other) {
-        return &other != situation.framework && other.has_view() && other.backend.is(Backend::cuda) &&
+        return &other != package && other.has_view() && other.backend.is(Backend::cuda) &&
                (torch_has_cuda || !other.runs_on_torch()) && !is_incidental(other, situation);
     });
 }

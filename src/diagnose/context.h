@@ -36,7 +36,7 @@ bool brings_own_cuda(const Situation& situation);
 /// on the CPU, or it came along with another.
 bool is_incidental(const Package& package, const Situation& situation);
 /// Another framework or GPU package here has CUDA, so this one may be only a dependency that nobody wants on the GPU.
-bool is_beside_a_cuda_build(const Situation& situation);
+bool is_beside_a_cuda_build(const Package* package, const Situation& situation);
 
 /// That of the job which this shell is in; null outside a job.
 const Scheduler* scheduler_of(const Facts& facts);

@@ -49,10 +49,12 @@ Finding lowered_if_optional(Finding finding, const catalog::Catalog& catalog) {
 
 /// Beside something else that uses the GPU, a package that is only incidental is worth a note.
 Finding weighed_by_its_part(Finding finding, const Situation& view) {
-    const Package* package = view.framework;
-    if (package == nullptr || finding.severity == Severity::note || finding.subject != package->name ||
-        !is_incidental(*package, view) || !is_beside_a_cuda_build(view))
+    const Package* package = view.facts.package(finding.subject);
+    if (package == nullptr || finding.severity == Severity::note || !is_incidental(*package, view) ||
+        !is_beside_a_cuda_build(package, view))
         return finding;
+    // An extension with symbols that PyTorch lacks stops whatever imports it.
+    if (package != view.framework && view.catalog.causes.of(finding).stage != Stage::code) return finding;
     return {.cause = finding.cause,
             .severity = Severity::note,
             .certainty = finding.certainty,

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
+#include "base/path.h"
 #include "base/text.h"
 #include "loader/repairs.h"
 #include "resolve/devices.h"
 #include "resolve/driver_choice.h"
-#include "base/path.h"
 
 namespace cuwhy::resolve {
 namespace {
@@ -67,13 +67,16 @@ catalog::CompiledCode other_build(const Package& package, const Situation& situa
     return build;
 }
 
-/// The catalog is asked only of a package whose files were not read.
+/// Of a package whose files were read, the catalog tells only the oldest GPU that it compiles for as it runs.
 catalog::CompiledCode package_build(const Package& package, const Situation& situation) {
-    const auto* row = package.folder.empty() ? situation.catalog.build_of(package) : nullptr;
+    const auto* row = situation.catalog.build_of(package);
     auto build = row == nullptr ? catalog::CompiledCode{} : catalog::CompiledCode::of(*row);
+    if (!package.folder.empty()) {
+        // It chooses among its kernels, so only "none fits" counts against it.
+        build = {.targets = package.targets_of_libraries(),
+                 .floor = package.libraries.empty() ? build.floor : std::nullopt};
+    }
     if (package.cuda) build.cuda = *package.cuda;
-    // It chooses among its kernels, so only "none fits" counts against it.
-    if (row == nullptr) build.targets = package.targets_of_libraries();
     if (const auto* file = situation.catalog.package(package.name); file != nullptr && build.targets.empty())
         build.floor = std::max(build.floor, file->floor);
     // An old CUDA keeps its PTX from a new GPU only through cuBLAS and cuDNN.

@@ -58,6 +58,18 @@ const catalog::PackageFile* file_of(const std::string& distribution, const catal
     return file != nullptr && file->has_distribution(distribution) ? file : nullptr;
 }
 
+/// The oldest that wrote any of it: PTX 7 is CUDA 11's, 8 is CUDA 12's, and so on.
+std::optional<Version> cuda_of_its_ptx(const Package& package) {
+    constexpr int kFirstRegular = 7;
+    constexpr int kAhead = 4;
+    std::optional<int> oldest;
+    for (const auto& target : package.targets_of_libraries()) {
+        if (target.kind == Target::Kind::ptx) oldest = std::min(oldest.value_or(target.isa), target.isa);
+    }
+    const int major = oldest.value_or(0) / 10;
+    return major >= kFirstRegular ? std::optional(Version{major + kAhead}) : std::nullopt;
+}
+
 /// What all the packages of one environment are read with.
 struct Surroundings {
     const Inventory* inventory;
@@ -89,12 +101,14 @@ public:
         if (!contains(host_->text_of(distribution_->file("WHEEL")), "-none-any"))
             files_ = compiled_files_of(*around_.inventory, *distribution_);
         for (const auto& part : around_.inventory->distributions) {
-            if (file_ != nullptr && file_->has_part(part.name)) append(files_, compiled_files_of(*around_.inventory, part));
+            if (file_ != nullptr && file_->has_part(part.name))
+                append(files_, compiled_files_of(*around_.inventory, part));
         }
         if (files_.empty() && file_ == nullptr) return std::nullopt;
         read_strings();
         if (!shows_gpu_use() && !is_known_to_use_gpu() && !has_lost_files()) return std::nullopt;
         read_requirements();
+        std::ranges::stable_sort(files_, std::greater{}, &CompiledFile::size);
         add_libraries(*host_, files_, package_);
         package_.extends_torch =
             std::ranges::any_of(files_,
@@ -119,7 +133,7 @@ private:
     [[nodiscard]] bool is_known_to_use_gpu() const {
         return file_ != nullptr && !is_a_cpu_build() &&
                (!file_->opens.empty() || !file_->compiles_as_it_runs.empty() || !file_->runs_on.empty() ||
-                file_->decides_torch || file_->floor);
+                file_->decides_torch || file_->needs_extra || file_->floor);
     }
 
     [[nodiscard]] bool is_a_cpu_build() const {
@@ -141,7 +155,7 @@ private:
         if (!lacks_its_cuda && (file_ != nullptr || !package_.needed_by.empty())) return;
         auto searched = files_;
         const bool has_gpu_files = shows_gpu_use();
-        if (has_gpu_files) std::erase_if(searched, [](const CompiledFile& file) { return !file.uses_gpu(); });
+        if (has_gpu_files && !lacks_its_cuda) std::erase_if(searched, [](const CompiledFile& file) { return !file.uses_gpu(); });
         named_ =
             cuda_libraries_named_in(*host_, searched, has_gpu_files || lacks_its_cuda ? kForGpuCode : kForAnyOther);
     }
@@ -213,10 +227,15 @@ private:
             if (number >= 10 && number < 200)
                 take(Version{*number < 70 ? *number : *number / 10}, distribution_->folder);
         }
+        take(cuda_of_its_ptx(package_), distribution_->folder);
+        // It calls CUDA through NVIDIA's own bindings, whose number is that of their CUDA.
+        const auto* bindings = around_.inventory->distribution("cuda-bindings");
+        if (bindings != nullptr && std::ranges::find(package_.requirements, bindings->name, &Dependence::package) != package_.requirements.end())
+            take(Version::parse_leading(bindings->version), bindings->folder);
         // The catalog has PyPI's wheels.
-        const auto* row = file_ == nullptr || file_->opens.empty() ? nullptr : around_.catalog->build_of(package_);
-        if (row != nullptr && package_.installer != Installer::conda)
-            take(row->cuda, std::string(catalog::Build::kFile));
+        const bool is_compiled = file_ != nullptr && (!file_->opens.empty() || !package_.libraries.empty());
+        const auto* row = is_compiled ? around_.catalog->build_of(package_) : nullptr;
+        if (row != nullptr && package_.installer != Installer::conda) take(row->cuda, std::string(catalog::Build::kFile));
     }
 
     [[nodiscard]] std::vector<Opened> opened() const {

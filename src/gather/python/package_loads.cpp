@@ -173,8 +173,13 @@ std::vector<LoadStep> package_loads(const Inventory& inventory, const Package& p
         const auto needs_it = [&](const CompiledFile& file) { return leads_to(file, *largest, package); };
         caller = std::ranges::any_of(files, needs_it) ? name : steps.front().choices.front();
     }
-    for (const auto& [name, need] : opened)
-        steps.push_back({.choices = {name}, .need = need, .caller = caller, .folders = folders});
+    for (const auto& [name, need] : opened) {
+        LoadStep& step = steps.emplace_back(LoadStep{.need = need, .caller = caller, .folders = folders});
+        // For a name without a number, it takes whichever release those folders have.
+        for (const auto& folder : name.ends_with(".so") ? folders : std::vector<std::string>{})
+            append(step.choices, inventory.host->entries(folder, name + "."));
+        step.choices.push_back(name);
+    }
     return steps;
 }
 
