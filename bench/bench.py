@@ -1,6 +1,7 @@
 """cuwhy against its peers, side by side in one run, on the newest real PyTorch. docs/speed.md has the method."""
 
 import argparse
+import math
 import os
 import subprocess
 import tempfile
@@ -47,7 +48,15 @@ def repeats_and_rounds(ours: Command, *peers: Command) -> tuple[int, int]:
     return repeats, max(3, min(31, int(SECONDS_FOR_A_ROW / (once * repeats + sum(theirs)))))
 
 
-def compare(work: str, ours: Command, peers: dict[str, Command], goal: float, *, cold: bool = False) -> None:
+def compare(
+    work: str,
+    ours: Command,
+    peers: dict[str, Command],
+    goal: float,
+    *,
+    cold: bool = False,
+    most_megabytes: float = math.inf,
+) -> None:
     """`goal` is the peer's time over ours."""
     if cold and not os.access(DROP_CACHES, os.W_OK):
         print(f"| {work} | not measured: emptying the page cache needs root |")
@@ -59,12 +68,24 @@ def compare(work: str, ours: Command, peers: dict[str, Command], goal: float, *,
     reads = reads_of(ours)
     for peer, their_seconds, their_memory in zip(peers, times, memories, strict=True):
         ratio = their_seconds / seconds
+        is_met = ratio >= goal and memory < most_megabytes
         print(
             f"| {work} | {duration(seconds)}, {memory:.0f} MB | {reads.files}, {reads.megabytes:.1f} MB "
             f"| {peer}: {duration(their_seconds)}, {their_memory:,.0f} MB "
-            f"| {ratio:,.{0 if ratio >= 10 else 2}f} | {goal:g}{'' if ratio >= goal else ', missed'} |",
+            f"| {ratio:,.{0 if ratio >= 10 else 2}f} | {goal:g}{'' if is_met else ', missed'} |",
             flush=True,
         )
+
+
+def twenty_environments(folder: Path, python: Path) -> None:
+    """Venvs whose packages are links to the real ones, so that each takes a whole check."""
+    site = next(python.parent.parent.glob("lib/python*/site-packages"))
+    for number in range(20):
+        prefix = folder / f".virtualenvs/project-{number}"
+        subprocess.run([python, "-m", "venv", "--without-pip", prefix], check=True)
+        own = next(prefix.glob("lib/python*/site-packages"))
+        for entry in site.iterdir():
+            (own / entry.name).symlink_to(entry)
 
 
 def measure_goals(scratch: Path, python: Path, wanted: list[str]) -> None:
@@ -79,6 +100,20 @@ def measure_goals(scratch: Path, python: Path, wanted: list[str]) -> None:
         collect_env = {"`collect_env`": Command([python, "-m", "torch.utils.collect_env"], plain, "PyTorch version: 2")}
         compare("`check`", check, collect_env | {"env-doctor": env_doctor(python, plain)}, 100)
         compare("`check`, cold", check, collect_env, 15, cold=True)
+
+    if "vllm" in wanted:
+        its_python = real.environment("vllm") / "bin/python"
+        there = plain | {"PATH": f"{its_python.parent}:/usr/bin:/bin"}
+        peer = Command([its_python, "-m", "torch.utils.collect_env"], there, "PyTorch version: 2")
+        check = Command([CUWHY], shell.env | there, "RTX 3090")
+        compare("`check`, vLLM", check, {"`collect_env`": peer}, 100, most_megabytes=30)
+
+    if "all" in wanted:
+        twenty_environments(scratch / "many", python)
+        home = {"HOME": str(scratch / "many"), "PATH": "/usr/bin:/bin"}
+        every = Command([CUWHY, "check", "--all"], shell.env | plain | home, "project-19")
+        one_import = {"`import torch`": Command([python, "-c", "import torch"], plain)}
+        compare("`check --all`, 20 environments", every, one_import, 1)
 
     if "scan" in wanted:
         library = real.site_packages(real.NEWEST) / "torch/lib/libtorch_cuda.so"
@@ -121,7 +156,7 @@ def measure_goals(scratch: Path, python: Path, wanted: list[str]) -> None:
 
 
 def main() -> None:
-    parts = ["check", "scan", "wheel", "log", "short", "crowded", "growth"]
+    parts = ["check", "vllm", "all", "scan", "wheel", "log", "short", "crowded", "growth"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     wanted = parser.parse_args().only

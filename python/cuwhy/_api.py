@@ -15,6 +15,8 @@ def check(
     *,
     build: bool = False,
     program: Optional[AnyPath] = None,
+    all: bool = False,
+    pid: Optional[int] = None,
     gpu: Gpus = None,
     driver: Union[str, int, None] = None,
     python: Optional[AnyPath] = None,
@@ -30,8 +32,8 @@ def check(
     ignore: Causes = None,
 ) -> Report:
     """Will CUDA work in this Python? If not, why, and what fixes it? Nothing is imported or changed."""
-    arguments = _flags_among(locals(), but="build")
-    return Report(*ask("check", arguments + (["--build"] if build else [])))
+    arguments = _flags_among(locals(), but="build all")
+    return Report(*ask("check", arguments + (["--build"] if build else []) + (["--all"] if all else [])))
 
 
 def explain(

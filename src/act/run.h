@@ -32,7 +32,7 @@ struct Streams {
     Output output = Output::as_usual;
     /// Gets a copy of standard error; with standard output in it, where the two go to one place.
     Watch on_error;
-    /// Gets a copy of standard output, or of its end, where the command cannot tell that it is watched.
+    /// Gets a copy of standard output, or of its start and end, where the command cannot tell that it is watched.
     Watch on_output;
 };
 

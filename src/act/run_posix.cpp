@@ -59,10 +59,14 @@ Wiring wire(const Streams& streams, Relays& relays) {
 void read_back(off_t old_size, const Watch& watch) {
     constexpr std::streamoff kMost = 1 << 20;
     std::ifstream file("/proc/self/fd/1", std::ios::binary | std::ios::ate);
-    file.seekg(std::max<std::streamoff>(old_size, std::streamoff(file.tellg()) - kMost));
-    std::string end(kMost, '\0');
-    end.resize(static_cast<size_t>(file.read(end.data(), kMost).gcount()));
-    watch(end);
+    const std::streamoff size = file.tellg();
+    // A program tells of its device as it starts, and of its failure as it ends.
+    for (const auto start : {std::streamoff{old_size}, std::max(old_size + kMost, size - kMost)}) {
+        if (start >= size) return;
+        std::string part(static_cast<size_t>(std::min(kMost, size - start)), '\0');
+        part.resize(static_cast<size_t>(file.seekg(start).read(part.data(), std::ssize(part)).gcount()));
+        watch(part);
+    }
 }
 
 /// A reader that has gone must not end this process before the command.
@@ -181,7 +185,7 @@ Ending run(const std::vector<std::string>& command, const Variables& variables, 
     const Ending ending = wait_for(child, relays, *signals);
     signals.reset();
     drain(relays);
-    if (wiring.file_size && ending.failed()) read_back(*wiring.file_size, streams.on_output);
+    if (wiring.file_size) read_back(*wiring.file_size, streams.on_output);
     return error == 0 ? ending : not_started(error);
 }
 

@@ -57,8 +57,12 @@ std::vector<std::string> completion_kinds();
 Report ask_check(const Session& session);
 Report ask_pick(const Session& session);
 Report ask_lint(const Session& session);
-/// For `explain`.
-engine::Origin origin_of_text(const Session& session);
+Report ask_explain(std::vector<Facts> states, const Session& session);
+
+/// This machine with the Python that printed a text; nothing if it was printed elsewhere. `python` is the one that the
+/// command names, if any.
+std::optional<Facts> machine_of_text(const Facts& text, const Session& session,
+                                     const std::optional<std::string>& python = std::nullopt);
 
 std::string general_help();
 std::string command_help(const CommandSpec& command);

@@ -34,7 +34,7 @@ int run_snapshot(const Session& session) {
                              {{"format", options.format}}));
     auto request = session.request();
     request.want_build_tools = true;
-    Facts facts = merge(session.terms().supposed(), session.read_machine(request));
+    Facts facts = merge(session.terms().supposed(), session.read_machine_and_folder(request));
     // They are kept for `check --build --from`, and are not judged unless that is asked.
     auto tools = std::exchange(facts.build_tools, std::nullopt);
     auto findings = session.terms().findings_in(facts);

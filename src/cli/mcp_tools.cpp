@@ -23,19 +23,25 @@ struct Tool {
     std::function<Report(const Session&)> ask;
 };
 
-/// A call puts its values in `options` and `text`.
-std::vector<Tool> tools_on(Options& options, std::optional<std::string>& text) {
+/// A call puts its values in `options` and `pasted`.
+std::vector<Tool> tools_on(Options& options, std::optional<std::string>& pasted) {
     std::vector<Tool> tools{
         {"check",
          "Tells whether CUDA will work for PyTorch and the other GPU frameworks on this machine. If not, gives the "
          "cause with its evidence, and one fix. Call it before you advise on drivers, toolkits or wheels.",
-         {{"build", &options.build, "Also check whether a CUDA extension would compile."}},
+         {{"build", &options.build, "Also check whether a CUDA extension would compile."},
+          {"all", &options.all, "Check every Python on the machine: conda, venvs, Jupyter's kernels and the like."},
+          {"pid", &options.pid, "Check the running process with this number, such as \"4242\". Linux only."}},
          ask_check},
         {"explain",
          "Names the cause of a CUDA error, log or forum post, and gives one fix. Pass the text whole and unchanged.",
-         {{"text", &text, "The error, with any output of nvidia-smi or collect_env.", true},
+         {{"text", &pasted, "The error, with any output of nvidia-smi or collect_env.", true},
           {"here", &options.here, "It happened on this machine: add this machine's facts."}},
-         [&](const Session& session) { return engine::explain(*text, session.terms(), origin_of_text(session)); }},
+         [&](const Session& session) {
+             text::TextReader reader(session.catalog(), true);
+             reader.feed(*pasted);
+             return ask_explain(reader.finish(), session);
+         }},
         {"pick",
          "Chooses the builds that fit the GPU, driver and Python, and gives the install command. It installs nothing.",
          {{"packages", &options.arguments, "Such as torch, vllm or \"torch<2.8\".", true}},
@@ -145,6 +151,7 @@ std::optional<Json> call_tool(const std::string& name, const Json& arguments, co
     try {
         take_arguments(*tool, arguments);
         if (arguments.contains("env")) options.python.executable.reset();
+        if ((options.all || options.pid) && !arguments.contains("env")) options.python = {};
         const Session session(options);
         return result_of(tool->ask(session), session);
     } catch (const InputError& error) {

@@ -32,6 +32,7 @@ struct Options {
     bool verbose = false;
 
     std::optional<std::string> program;
+    std::optional<std::string> pid;
     std::optional<std::string> cuda;
     std::optional<std::string> form;
     std::optional<std::string> name;

@@ -4,6 +4,7 @@
 #include "base/unicode.h"
 #include "cli/command.h"
 #include "engine/watched_run.h"
+#include "gather/elsewhere.h"
 
 namespace cuwhy::cli {
 namespace {
@@ -19,26 +20,25 @@ act::Ending run_watched(const Session& session, act::Variables variables, engine
                      .on_output = [&](std::string_view bytes) { watched.take_output(bytes); }});
 }
 
-Facts machine_of_command(const Session& session) {
-    auto request = session.request();
-    auto& python = request.python;
-    if (!python.executable && !python.environment)
-        python.executable = gather::interpreter_of_command(session.host(), session.options().arguments.front());
-    return session.read_machine(request);
+std::optional<Facts> machine_of_command(engine::WatchedRun& watched, const Session& session) {
+    const auto& command = session.options().arguments;
+    if (gather::starts_elsewhere(session.host(), command)) return std::nullopt;
+    return machine_of_text(watched.printed(), session, gather::interpreter_of_command(session.host(), command.front()));
+}
+
+void report_after(const Report& report, const Session& session) {
+    if (!session.options().output && session.options().wants_text()) print(Stream::error, "\n");
+    static_cast<void>(session.deliver(report, Stream::error));
 }
 
 void explain_failure(engine::WatchedRun& watched, const Session& session) {
     const Options& options = session.options();
-    const auto report =
-        options.cpu
-            ? watched.explain_on_cpu()
-            : watched.explain(watched.runs_elsewhere() ? std::nullopt : std::optional(machine_of_command(session)));
+    const auto report = options.cpu ? watched.explain_on_cpu() : watched.explain(machine_of_command(watched, session));
     if (report.findings.empty() && !options.output && options.wants_text()) {
         say(msg("nothing recognised: the error above is not a CUDA error that cuwhy knows"));
         return;
     }
-    if (!options.output && options.wants_text()) print(Stream::error, "\n");
-    static_cast<void>(session.deliver(report, Stream::error));
+    report_after(report, session);
 }
 
 }  // namespace
@@ -62,6 +62,8 @@ int run_program(const Session& session) {
             say(msg("cannot run {program}: {why}", {{"program", command.front()}, {"why", ending.not_started}}));
         } else if (ending.failed() && !ending.interrupted) {
             explain_failure(watched, session);
+        } else if (const auto* said = ending.stopped_short() || shim ? nullptr : watched.fall_back()) {
+            report_after(watched.explain_fall_back(*said, machine_of_command(watched, session)), session);
         }
     } catch (const InputError& error) {
         say(error.message());

@@ -5,6 +5,7 @@
 #include "base/unicode.h"
 #include "cli/language.h"
 #include "cli/process.h"
+#include "gather/pythons.h"
 #include "gather/site_catalog.h"
 #include "gather/snapshots.h"
 
@@ -176,6 +177,16 @@ Facts Session::read_machine(const gather::MachineRequest& wanted) const {
     return facts;
 }
 
+Facts Session::read_machine_and_folder(const gather::MachineRequest& wanted) const {
+    Facts facts = read_machine(wanted);
+    const bool is_named = options_.from || options_.root || wanted.program || wanted.python.executable ||
+                          wanted.python.environment || facts.python.source() == "CUWHY_PYTHON";
+    if (!is_named)
+        facts.broken_pythons =
+            engine::broken_among(gather::read_folders_other_pythons(host(), catalog_, facts), facts, terms_);
+    return facts;
+}
+
 std::optional<Redaction> Session::redaction(const Report& report) const {
     if (options_.no_redact) return std::nullopt;
     // A fleet's report is about the names of its nodes, and this machine may be one of them.
@@ -189,7 +200,9 @@ report::Style Session::style_for(const Report& report, Stream stream) const {
     const bool windows =
         report.facts && report.facts->system.os ? report.facts->system.os.is(Os::windows) : host().is_windows();
 
-    return {.shell = shell_named(options_.shell ? *options_.shell : shell_in_use(host(), windows)),
+    const bool is_from_batch_file =
+        windows && !host().is_windows() && report.facts && report.facts->saw("batch-file") != nullptr;
+    return {.shell = shell_named(options_.shell.value_or(is_from_batch_file ? "cmd" : shell_in_use(host(), windows))),
             .width = std::clamp(terminal.value_or(kWidest), kNarrowest, kWidest),
             .color = options_.color == "always" || (options_.color == "auto" && terminal_wants_color),
             .verbose = options_.verbose,

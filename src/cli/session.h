@@ -28,6 +28,8 @@ public:
     /// The machine as it is. Its GPUs are not asked for when the flags name others.
     [[nodiscard]] Facts read_machine() const { return read_machine(request()); }
     [[nodiscard]] Facts read_machine(const gather::MachineRequest& wanted) const;
+    /// With the working folder's other Pythons, unless a flag or a variable says what to examine.
+    [[nodiscard]] Facts read_machine_and_folder(const gather::MachineRequest& wanted) const;
     /// What the flags ask for, for a command that needs less.
     [[nodiscard]] gather::MachineRequest request() const;
 

@@ -1,3 +1,4 @@
+#include "base/text.h"
 #include "diagnose/building.h"
 #include "diagnose/files.h"
 #include "diagnose/overview.h"
@@ -35,6 +36,18 @@ Finding not_here(const Version& cuda, const resolve::Situation& situation) {
     return finding;
 }
 
+Finding note_on(const BrokenPython& python, const catalog::Catalog& catalog) {
+    const auto* cause = catalog.causes.find(python.cause);
+    // Only --all takes a kernel's own variables.
+    const auto command = python.has_own_variables ? Command::of({"cuwhy", "check", "--all"})
+                                                  : Command::of({"cuwhy", "--python", python.executable});
+    return {.cause = "other-environment-broken",
+            .severity = Severity::note,
+            .summary = msg("this folder has another Python, {name}, and that one is broken", {{"name", python.name}}),
+            .evidence = {{msg("Broken"), cause == nullptr ? Message{} : cause->page("title"), python.cause}},
+            .fix = Fix{.summary = msg("check that environment instead"), .commands = {command}}};
+}
+
 }  // namespace
 
 Report judge(Facts facts, const Terms& terms) {
@@ -46,7 +59,23 @@ Report judge(Facts facts, const Terms& terms) {
     return {terms.without_ignored(std::move(findings)), std::move(facts), std::move(answer)};
 }
 
-Report check(const Facts& machine, const Terms& terms) { return judge(merge(terms.supposed(), machine), terms); }
+Report check(const Facts& machine, const Terms& terms) {
+    auto report = judge(merge(terms.supposed(), machine), terms);
+    for (const auto& python : machine.broken_pythons) {
+        for (auto& note : terms.without_ignored({note_on(python, terms.catalog())})) {
+            // Where this Python has no framework, a note may point to that one already.
+            const auto twin = std::ranges::find_if(report.findings, [&](const Finding& other) {
+                return other.fix && note.fix && other.fix->commands == note.fix->commands;
+            });
+            if (twin == report.findings.end()) {
+                report.findings.push_back(std::move(note));
+            } else {
+                append(twin->evidence, std::move(note.evidence));
+            }
+        }
+    }
+    return report;
+}
 
 Report lint(const ProjectFiles& files, const Terms& terms, const Facts& machine) {
     const Terms settled = terms.with(files.settings);

@@ -16,6 +16,14 @@ Report judge(Facts facts, const Terms& terms);
 /// The same, with the suppositions in the place of what was found.
 Report check(const Facts& machine, const Terms& terms);
 
+/// `machine` has no Python. The findings are its own, once, and the errors and warnings of each Python.
+Report check_pythons(const Facts& machine, const std::vector<NamedFacts>& pythons, const Terms& terms);
+
+/// Those of these Pythons that have an error of their own. `check` gives a note for each in `Facts::broken_pythons`.
+std::vector<BrokenPython> broken_among(const std::vector<NamedFacts>& others, const Facts& machine, const Terms& terms);
+
+Report check_process(ProcessFacts found, const Terms& terms);
+
 /// Where a text was printed, as far as that is known.
 struct Origin {
     std::optional<Facts> machine;
@@ -25,6 +33,12 @@ struct Origin {
 Report explain(std::string_view text, const Terms& terms, const Origin& origin = {});
 /// For a text that a TextReader has taken piece by piece. It is about the first state that failed.
 Report explain(std::vector<Facts> states, const Terms& terms, const Origin& origin = {});
+/// The state of a text that a report is about.
+const Facts& first_failed(const std::vector<Facts>& states, const Terms& terms);
+
+/// Adds what the text alone shows, where the findings that were made with a machine's facts do not account for it.
+void keep_what_text_shows(const Facts& text, const Terms& terms, std::vector<Finding>& findings);
+
 /// As `judge`, with an ExplainAnswer.
 Report explain_facts(Facts facts, const Terms& terms);
 

@@ -1,5 +1,6 @@
 #include "base/text.h"
 #include "compare/differences.h"
+#include "diagnose/context.h"
 #include "diagnose/overview.h"
 #include "engine/engine.h"
 
@@ -61,6 +62,41 @@ void warn_of_shared_environment(compare::KindOfNode& kind, const std::vector<com
     }
 }
 
+/// The model and the number of a node's GPUs, where they are all alike.
+std::pair<std::string, std::ptrdiff_t> outfit_of(const Facts& facts) {
+    const auto& gpus = facts.gpus.value_or();
+    const auto is_alike = [&](const Gpu& gpu) { return gpu.name == gpus.front().name; };
+    if (gpus.empty() || !std::ranges::all_of(gpus, is_alike)) return {};
+    // In a job or a container, the driver lists only the GPUs that were given.
+    const auto driven = std::ranges::count_if(gpus, &Gpu::driven);
+    const bool sees_all = driven > 0 && !facts.system.container && diagnose::scheduler_of(facts) == nullptr;
+    return {gpus.front().name, sees_all ? driven : std::ssize(gpus)};
+}
+
+/// Nodes are built with half the GPUs of others, or a quarter, but not with one less.
+void find_lost_gpus(std::vector<compare::KindOfNode>& kinds, const Terms& terms) {
+    std::map<std::pair<std::string, std::ptrdiff_t>, size_t> nodes;
+    for (const auto& [group, facts] : kinds) nodes[outfit_of(facts)] += group.nodes.size();
+    for (auto& [group, facts] : kinds) {
+        const auto own = outfit_of(facts);
+        const auto fuller = std::ranges::find_if(nodes, [&](const auto& other) {
+            return other.first.first == own.first && other.first.second > own.second &&
+                   other.first.second < 2 * own.second && other.second >= nodes.at(own);
+        });
+        if (fuller == nodes.end() || has_error(group.findings)) continue;
+        append(group.findings,
+               terms.without_ignored(
+                   {{.cause = "node-lacks-gpu",
+                     .certainty = Certainty::likely,
+                     .summary = msg("only {count} of the usual {usual} GPUs are there",
+                                    {{"count", own.second}, {"usual", fuller->first.second}}),
+                     .fix = Fix{.summary = msg("read the kernel's log on that node"),
+                                .commands = {Command::of({"sudo", "dmesg", "--level", "err,warn"})},
+                                .remarks = {msg("If the node was built so, add --ignore node-lacks-gpu.")}}}}));
+        diagnose::sort_findings(group.findings, terms.catalog());
+    }
+}
+
 diagnose::Findings findings_of_fleet(const FleetAnswer& answer, const catalog::Catalog& catalog) {
     diagnose::Findings findings;
     for (const auto& group : answer.groups) {
@@ -99,6 +135,7 @@ std::string group_key(const Facts& facts, const Terms& terms) {
 
 Report judge_fleet(Fleet fleet, const Terms& terms) {
     for (auto& [group, facts] : fleet.kinds) judge_group(group, facts, terms);
+    find_lost_gpus(fleet.kinds, terms);
     for (auto& kind : fleet.kinds) warn_of_shared_environment(kind, fleet.kinds);
     if (terms.without_ignored(findings_on(fleet.silent)).empty()) fleet.silent.clear();
     FleetAnswer answer{compare::odd_ones_first(std::move(fleet.kinds)), std::move(fleet.silent),

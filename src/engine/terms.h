@@ -18,6 +18,12 @@ public:
     /// With what a project's settings say where these are silent. A mistake in those is told with their line.
     [[nodiscard]] Terms with(const ProjectSettings& settings) const;
 
+    [[nodiscard]] Terms ignoring_nothing() const {
+        Terms all = *this;
+        all.ignored_.clear();
+        return all;
+    }
+
     [[nodiscard]] const catalog::Catalog& catalog() const { return *catalog_; }
     [[nodiscard]] const Facts& supposed() const { return supposed_; }
     [[nodiscard]] const remedy::Preferences& preferences() const { return preferences_; }

@@ -1,68 +1,110 @@
 #include "engine/watched_run.h"
 
-#include "base/path.h"
 #include "base/text.h"
+#include "diagnose/evidence.h"
 
 namespace cuwhy::engine {
+namespace {
+
+constexpr const char* kFellBack = "fell-back-to-cpu";
+
+bool is_shown(const Finding& finding) { return !finding.symptom.empty(); }
+
+}  // namespace
 
 void WatchedRun::take_output(std::string_view bytes) {
-    constexpr size_t kOutputKept = 1U << 20U;
-    auto& end = end_of_output_.append(bytes);
-    if (end.size() > 2 * kOutputKept) end.erase(0, end.size() - kOutputKept);
+    constexpr size_t kStartKept = 1U << 16U;
+    constexpr size_t kEndKept = 1U << 20U;
+    if (output_.append(bytes).size() > 2 * kEndKept)
+        output_.replace(kStartKept, output_.size() - kStartKept - kEndKept, "\n");
 }
 
-bool WatchedRun::runs_elsewhere() const {
-    constexpr std::array kLaunchers{"srun",   "sbatch", "salloc",  "qsub",    "bsub",      "ssh",         "pdsh",
-                                    "docker", "podman", "nerdctl", "kubectl", "apptainer", "singularity", "enroot"};
-    return includes(kLaunchers, path::filename(command_.front()));
-}
-
-Facts WatchedRun::printed() {
-    const auto has_failure = [](const Facts& facts) {
-        return std::ranges::any_of(facts.symptoms, &Symptom::is_failure);
+const Facts& WatchedRun::printed() {
+    if (printed_) return *printed_;
+    errors_.feed("\n");
+    errors_.feed(output_);
+    // It tells which index was asked, and for which packages; unless it quotes a message, as a search for one does.
+    const auto line = "\n" + join(command_, " ") + "\n";
+    const auto is_a_message = [](const Symptom& symptom) {
+        return symptom.is_failure || includes(std::array{"fell-back", "chose-gpu", "environment"}, symptom.id);
     };
-    // It tells which index was asked, and for which packages; unless it quotes an error, as a search for one does.
-    auto line = "\n" + join(command_, " ") + "\n";
-    if (has_failure(text::facts_in(line, terms_->catalog()))) line.clear();
-    errors_.feed(line);
-    Facts facts = errors_.finish().front();
-    if (has_failure(facts) || end_of_output_.empty()) return facts;
-    return text::facts_in(end_of_output_ + line, terms_->catalog());
+    if (std::ranges::none_of(text::facts_in(line, terms_->catalog()).symptoms, is_a_message)) errors_.feed(line);
+    printed_ = first_failed(errors_.finish(), *terms_);
+    printed_->command = command_;
+    return *printed_;
 }
 
-Report WatchedRun::report_on(Facts facts) const {
-    facts.command = command_;
-    auto report = explain_facts(std::move(facts), *terms_);
-    // A failure that has nothing to do with CUDA is not to be blamed on what the machine happens to lack.
-    const auto is_shown = [](const Finding& finding) { return !finding.symptom.empty(); };
-    if (std::ranges::none_of(report.findings, is_shown)) report.findings.clear();
-    std::erase_if(report.findings,
-                  [&](const Finding& finding) { return finding.severity == Severity::note && !is_shown(finding); });
-
-    return report;
+const Symptom* WatchedRun::fall_back() {
+    const Facts& output = printed();
+    // llama.cpp tells that it has offloaded nothing in the same words.
+    const auto shows_a_gpu = [](const Symptom& symptom) {
+        return symptom.id == "chose-gpu" || (symptom.id == "gpu-works" && !contains(symptom.text, "offloaded 0/"));
+    };
+    const auto* cause = terms_->catalog().causes.find(kFellBack);
+    const auto said = std::ranges::find_if(output.symptoms, [&](const Symptom& one) { return cause->sign(one.id); });
+    const bool is_ignored = terms_->without_ignored({{.cause = kFellBack}}).empty();
+    return said == output.symptoms.end() || is_ignored || std::ranges::any_of(output.symptoms, shows_a_gpu) ? nullptr
+                                                                                                            : &*said;
 }
 
-Report WatchedRun::explain(const std::optional<Facts>& machine) {
-    Facts output = printed();
-    if (!machine) return report_on(std::move(output));
+Facts WatchedRun::joined_with(const std::optional<Facts>& machine) {
+    const Facts& output = printed();
+    if (!machine) return merge(terms_->supposed(), output);
     // The machine knows itself better than any message does. The output adds the symptoms, and what was asked for.
     const Facts here = merge(terms_->supposed(), *machine);
     const bool was_an_install =
         output.saw("no-such-version") != nullptr || output.saw("no-wheel-for-python") != nullptr;
     const Facts named{.packages = output.packages};
     Facts facts = merge(was_an_install ? named : Facts{.packages = without_what_is_known(named, here).packages}, here);
-    facts.symptoms = std::move(output.symptoms);
-    return report_on(std::move(facts));
+    if (!facts.python && output.python) facts.python = output.python;
+    facts.symptoms = output.symptoms;
+    facts.command = command_;
+    return facts;
+}
+
+Report WatchedRun::report_on(Facts facts) const {
+    auto report = explain_facts(std::move(facts), terms_->ignoring_nothing());
+    // A failure that has nothing to do with CUDA is not to be blamed on what the machine happens to lack.
+    if (std::ranges::none_of(report.findings, is_shown)) report.findings.clear();
+    std::erase_if(report.findings,
+                  [&](const Finding& finding) { return finding.severity == Severity::note && !is_shown(finding); });
+    return report;
+}
+
+Report WatchedRun::explain(const std::optional<Facts>& machine) {
+    auto report = report_on(joined_with(machine));
+    if (machine && std::ranges::any_of(printed().symptoms, &Symptom::is_failure))
+        keep_what_text_shows(printed(), terms_->ignoring_nothing(), report.findings);
+    report.findings = terms_->without_ignored(std::move(report.findings));
+    return report;
+}
+
+Report WatchedRun::explain_fall_back(const Symptom& said, const std::optional<Facts>& machine) {
+    auto report = explain_facts(joined_with(machine), *terms_);
+    // The program has outlived whatever else it printed.
+    std::erase_if(report.findings, [&](const Finding& finding) {
+        return finding.severity == Severity::note || finding.is_candidate() ||
+               terms_->catalog().causes.of(finding).stage >= diagnose::Stage::program;
+    });
+    Finding finding{.cause = kFellBack,
+                    .severity = Severity::warning,
+                    .summary = msg("the program ended well, but it says that it ran on the CPU"),
+                    .evidence = {diagnose::symptom_evidence(said)}};
+    if (report.findings.empty())
+        finding.explanation = {msg("No cause was found. The program's own settings may choose the CPU.")};
+    finding.explanation.push_back(msg("If the CPU is what you want, add --ignore fell-back-to-cpu."));
+    report.findings.push_back(std::move(finding));
+    return report;
 }
 
 Report WatchedRun::explain_on_cpu() {
-    Facts facts;
-    facts.symptoms = printed().symptoms;
-    facts.ran_on_cpu = true;
+    Facts facts{.symptoms = printed().symptoms, .command = command_, .ran_on_cpu = true};
     std::erase_if(facts.symptoms, [](const Symptom& symptom) {
         return symptom.id != "cpu-range-error" && !symptom.id.starts_with("not-cuda");
     });
-    return report_on(std::move(facts));
+    auto report = report_on(std::move(facts));
+    report.findings = terms_->without_ignored(std::move(report.findings));
+    return report;
 }
 
 }  // namespace cuwhy::engine

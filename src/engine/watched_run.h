@@ -13,22 +13,28 @@ public:
     void take_error(std::string_view bytes) { errors_.feed(bytes); }
     void take_output(std::string_view bytes);
 
-    /// The command starts the program on another machine, or in a container.
-    [[nodiscard]] bool runs_elsewhere() const;
+    /// What the command has printed. Ask once it has ended.
+    [[nodiscard]] const Facts& printed();
+    /// The line in which it says that it goes on with the CPU; none if it also reports a GPU.
+    [[nodiscard]] const Symptom* fall_back();
+
     /// With the machine that it ran on, if that is known. It has no findings when the output shows none.
     [[nodiscard]] Report explain(const std::optional<Facts>& machine);
+    /// For a program that has ended well after `said`.
+    [[nodiscard]] Report explain_fall_back(const Symptom& said, const std::optional<Facts>& machine);
     /// The GPUs were hidden on purpose, so only the program's own faults are news.
     [[nodiscard]] Report explain_on_cpu();
 
 private:
-    [[nodiscard]] Facts printed();
+    [[nodiscard]] Facts joined_with(const std::optional<Facts>& machine);
     [[nodiscard]] Report report_on(Facts facts) const;
 
     std::vector<std::string> command_;
     const Terms* terms_;
     text::TextReader errors_;
-    /// Standard output can be a flood of data, so only its end is kept, and is read only if need be.
-    std::string end_of_output_;
+    /// Standard output can be a flood of data, so only its start and its end are kept.
+    std::string output_;
+    std::optional<Facts> printed_;
 };
 
 }  // namespace cuwhy::engine

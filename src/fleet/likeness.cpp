@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "model/json_scan.h"
+#include "model/variables.h"
 
 namespace cuwhy::fleet {
 namespace {
@@ -40,11 +41,15 @@ Likeness likeness_of(std::string_view snapshot) {
     };
     std::string rest(snapshot);
     for (const auto* marker : {"GPU-", "MIG-"}) rest = masked(rest, marker, "0123456789abcdef-", number_of);
+    const auto any_number = [](std::string_view /*number*/) { return "0"; };
     // Where the load is a problem, the findings that `snapshot` wrote say so, and they stay in.
     if (contains(header, R"("snapshot":)")) {
         for (const auto* marker : {R"(used":)", R"(processes":)"})
-            rest = masked(rest, marker, "0123456789", [](std::string_view /*count*/) { return "0"; });
+            rest = masked(rest, marker, "0123456789", any_number);
     }
+    // Only whether a node is in a job counts, not the job's number.
+    for (const auto& scheduler : kSchedulers)
+        rest = masked(rest, std::string(scheduler.job_variable) + R"(":")", "0123456789", any_number);
     if (!uuids.empty()) likeness.uuid = uuids.front();
     likeness.hash = std::hash<std::string>{}(rest.append(header));
     return likeness;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 
 #include "base/bytes.h"
@@ -73,6 +74,15 @@ std::unique_ptr<Host> live_host();
 /// The system that is mounted or unpacked at `root`. Links never lead out of it, and it has no variables.
 /// A Windows tree is its drive C:. `python` is a path in it, or empty, which helps to tell a part of one.
 std::unique_ptr<Host> tree_host(const Host& outer, const std::string& root, const std::string& python = "");
+
+/// The same for a folder that must be taken as it is written, as /proc/N/root must.
+std::unique_ptr<Host> linux_tree_host(const Host& outer, const std::string& root);
+
+using VariableReader = std::function<std::optional<std::string>(const std::string&)>;
+
+/// The machine as another program has it: with its own files, variables and working folder.
+std::unique_ptr<Host> program_host(const Host& machine, const Host& files, VariableReader variables,
+                                   std::string working_folder);
 
 /// The largest file that `read` takes, and the reason for one that is larger.
 constexpr size_t kLargestText = 32U << 20U;

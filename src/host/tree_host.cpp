@@ -79,6 +79,10 @@ bool looks_like_windows(const Host& outer, const std::string& root, const std::s
 
 }  // namespace
 
+std::unique_ptr<Host> linux_tree_host(const Host& outer, const std::string& root) {
+    return std::make_unique<TreeHost>(outer, root, false);
+}
+
 std::unique_ptr<Host> tree_host(const Host& outer, const std::string& root, const std::string& python) {
     const auto listing = outer.list(root);
     if (listing.is_unknown()) throw InputError(listing.why());

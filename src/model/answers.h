@@ -48,6 +48,51 @@ struct CheckAnswer {
     StackPicture picture;
 };
 
+/// One of a machine's Pythons, as it was read.
+struct NamedFacts {
+    std::string name;
+    Facts facts;
+    /// It is a kernel that is started with other variables than the shell's.
+    bool has_own_variables = false;
+};
+
+struct JudgedPython {
+    std::string name;
+    std::string executable;
+    /// With its version. Empty when it has none for the GPU.
+    std::string package;
+    bool has_own_variables = false;
+    bool confirmed = false;
+    std::vector<Finding> findings;
+    std::vector<Unknown> unknown;
+};
+
+struct PythonsAnswer {
+    /// What is wrong with the machine, and so with each of them.
+    std::vector<Finding> shared;
+    std::vector<JudgedPython> pythons;
+};
+
+struct RunningProcess {
+    int id = 0;
+    std::string name;
+    bool was_read = false;
+    /// It, or a process that it has started, has a GPU open.
+    Fact<bool> uses_gpu;
+    /// That other process.
+    std::optional<int> holder;
+    bool is_in_container = false;
+};
+
+struct ProcessFacts {
+    RunningProcess process;
+    Facts facts;
+};
+
+struct ProcessAnswer : CheckAnswer {
+    RunningProcess process;
+};
+
 /// One thing that `probe` tried.
 struct Trial {
     std::string gpu;

@@ -21,6 +21,15 @@ struct Conflict {
     std::string machine;
 };
 
+/// Another Python of the working folder, in which a check has found an error.
+struct BrokenPython {
+    std::string name;
+    std::string executable;
+    std::string cause;
+    /// It is a kernel that is started with other variables than the shell's.
+    bool has_own_variables = false;
+};
+
 /// One situation, as it was observed. Whatever follows from it is worked out elsewhere, so that a fix can be tried
 /// on a copy. Each member, here and in the structs within, has a line in facts_fields.h.
 struct Facts {
@@ -38,6 +47,7 @@ struct Facts {
     /// What other packages ask of those.
     Dependences dependences;
     std::vector<OtherPython> other_pythons;
+    std::vector<BrokenPython> broken_pythons;
     bool uv_on_path = false;
 
     /// The few variables that matter, where they are set.

@@ -373,6 +373,14 @@ inline constexpr auto kFields<Symptom> = std::tuple{
 };
 
 template <>
+inline constexpr auto kFields<BrokenPython> = std::tuple{
+    Field("name", &BrokenPython::name),
+    Field("executable", &BrokenPython::executable),
+    Field("cause", &BrokenPython::cause),
+    Field("own_variables", &BrokenPython::has_own_variables),
+};
+
+template <>
 inline constexpr auto kFields<Conflict> = std::tuple{
     Field("text", &Conflict::text),
     Field("machine", &Conflict::machine),
@@ -395,6 +403,7 @@ inline constexpr auto kFields<Facts> = std::tuple{
     Field("other_pythons", &Facts::other_pythons),
     Field("uv", &Facts::uv_on_path),
     Field("linking", &Facts::linking).unknown_as("libraries").merged(Merged::instead),
+    Field("broken_pythons", &Facts::broken_pythons),
     Field("unread", &Facts::unread),
     Field("symptoms", &Facts::symptoms).reported().not_stored(),
     Field("hearsay", &Facts::hearsay).not_stored().merged(Merged::instead),

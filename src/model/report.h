@@ -27,7 +27,7 @@ struct Report {
     std::vector<Finding> findings;
     std::optional<Facts> facts;
     std::variant<CheckAnswer, ExplainAnswer, ProbeAnswer, EnvAnswer, PickAnswer, LintAnswer, FixAnswer, ScanAnswer,
-                 DocAnswer, DiffAnswer, FleetAnswer>
+                 DocAnswer, DiffAnswer, FleetAnswer, PythonsAnswer, ProcessAnswer>
         answer;
 };
 

@@ -167,6 +167,30 @@ void add(Json& object, const CheckAnswer& answer, const Style& /*style*/) {
     }
 }
 
+void add(Json& object, const PythonsAnswer& answer, const Style& style) {
+    object["environments"] = Json::array();
+    for (const auto& python : answer.pythons) {
+        Json item{{"python", python.executable},
+                  {"name", python.name},
+                  {"confirmed", python.confirmed},
+                  {"findings", Json::array()},
+                  {"unknown", unknowns_json(python.unknown)}};
+        for (const auto& finding : python.findings)
+            item["findings"].push_back(
+                finding_json(style.redaction ? (*style.redaction)(finding) : finding, {}, style.shell));
+        object["environments"].push_back(std::move(item));
+    }
+}
+
+void add(Json& object, const ProcessAnswer& answer, const Style& style) {
+    add(object, static_cast<const CheckAnswer&>(answer), style);
+    const RunningProcess& process = answer.process;
+    object["process"]["pid"] = process.id;
+    if (const auto uses_gpu = process.uses_gpu.value()) object["process"]["uses_gpu"] = *uses_gpu;
+    if (process.was_read) object["process"]["name"] = process.name;
+    if (process.holder) object["process"]["holder"] = *process.holder;
+}
+
 void add(Json& object, const ProbeAnswer& answer, const Style& /*style*/) {
     object["trials"] = Json::array();
     for (const auto& trial : answer.trials) {

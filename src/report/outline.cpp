@@ -93,6 +93,7 @@ void add_machine(OutlinePage& page, const Report& report) {
     if (!has_problem(report.findings) || page.style().verbose) return;
     std::vector<Evidence> overview;
     if (const auto* check = std::get_if<CheckAnswer>(&report.answer)) overview = check->overview;
+    if (const auto* process = std::get_if<ProcessAnswer>(&report.answer)) overview = process->overview;
     if (const auto* explained = std::get_if<ExplainAnswer>(&report.answer)) overview = explained->overview;
     if (overview.empty()) return;
     page.heading(msg("What was read:"));
@@ -146,7 +147,8 @@ Outline outline_of(const Report& report, const Style& style) {
         sections.erase(sections.begin());
     }
     if (has_problem(report.findings)) put_verdict_first(sections);
-    const bool is_comparison = is_diff || std::holds_alternative<FleetAnswer>(report.answer);
+    const bool is_comparison = is_diff || std::holds_alternative<FleetAnswer>(report.answer) ||
+                               std::holds_alternative<PythonsAnswer>(report.answer);
     // A manual page and a comparison are all substance.
     if (!std::holds_alternative<DocAnswer>(report.answer) && !is_comparison) fold_details(sections);
     return outline;

@@ -25,6 +25,9 @@ void learn_from(const Facts& facts, Redaction& redaction) {
 
 Redaction redaction_for(const Report& report, Redaction redaction) {
     if (report.facts) learn_from(*report.facts, redaction);
+    if (const auto* all = std::get_if<PythonsAnswer>(&report.answer)) {
+        for (const auto& python : all->pythons) redaction.learn_from(python.executable);
+    }
     for (const auto& finding : report.findings) {
         for (const auto& evidence : finding.evidence) redaction.learn_from(render(evidence.text));
     }

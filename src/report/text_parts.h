@@ -17,6 +17,8 @@ void write_unknowns(Page& page, const std::vector<Unknown>& unknowns);
 void write_tally(Page& page, const std::vector<Finding>& findings);
 
 void write(Page& page, const CheckAnswer& answer, const Report& report);
+void write(Page& page, const PythonsAnswer& answer, const Report& report);
+void write(Page& page, const ProcessAnswer& answer, const Report& report);
 void write(Page& page, const ExplainAnswer& answer, const Report& report);
 void write(Page& page, const ProbeAnswer& answer, const Report& report);
 void write(Page& page, const EnvAnswer& answer, const Report& report);

@@ -49,6 +49,11 @@ void read_python(const Statements& statements, Facts& facts) {
     }
     const auto sites = statements.about_packages("site");
     if (!sites.empty()) python.executable = interpreter_of(sites.front().value);
+    for (const auto& symptom : facts.symptoms) {
+        if (symptom.id != "environment" || !python.executable.empty()) continue;
+        const auto site = symptom.value("packages");
+        python.executable = site.empty() ? symptom.value("interpreter") : interpreter_of(site);
+    }
     if (python.version || !python.executable.empty()) facts.python = {std::move(python), ""};
 }
 

@@ -21,7 +21,9 @@ const catalog::ErrorCode* error_named_by(const Symptom& symptom, const catalog::
 /// An error's name or number becomes the symptom that it stands for, or at least gets its meaning.
 std::optional<Symptom> symptom_of(const Sighting& sighting, const catalog::Catalog& catalog) {
     Symptom symptom = sighting.symptom;
-    if (symptom.id.empty()) return std::nullopt;
+    // An installer builds in a passing environment, which is nobody's.
+    const auto site = symptom.value("packages");
+    if (symptom.id.empty() || contains(site, "pip-build-env") || contains(site, "builds-v")) return std::nullopt;
     if (symptom.is_failure) symptom.values["printed_by"] = sighting.wording->printed_by;
     if (const auto framework = sighting.wording->table["runs_on"]) symptom.values["runs_on"] = framework.text();
     if (const auto named = symptom.value("extension"); !named.empty()) symptom.extension = lower(named);

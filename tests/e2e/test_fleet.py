@@ -201,3 +201,33 @@ def test_the_nodes_that_rule_out_one_build(shell, node):
     assert "n3 cannot share one" in report["findings"][0]["summary"]
     assert report.fix["summary"].startswith("on n[1-2]: PyTorch")
     assert report.fix["remarks"][-1].startswith("on n3: PyTorch")
+
+
+def test_a_node_that_has_lost_a_gpu_is_an_error(tmp_path):
+    shell = cluster_shell(tmp_path)
+
+    def nodes(*counts):
+        for number, count in enumerate(counts):
+            gpus = [f"NVIDIA A100-SXM4-80GB|8|0|1{bus}|20b2" for bus in range(count)]
+            shell.add_driver("580.65.06", 13000, *gpus)
+            yield shell.cuwhy("snapshot", "--name", f"n{number}").stdout
+
+    assert groups(shell.json("fleet", input="".join(nodes(8, 7, 8)))) == {"n1": ["node-lacks-gpu"], "n[0,2]": []}
+    assert shell.json("fleet", input="".join(nodes(8, 4, 8))).problems == []
+    assert shell.json("fleet", input="".join(nodes(6, 6, 8))).problems == []
+
+
+def test_the_number_of_a_job_costs_no_time(tmp_path):
+    shell = cluster_shell(tmp_path)
+    shell.add_driver(*DRIVERS["usual"])
+    shell.env["SLURM_JOB_ID"] = "7654321"
+    line = shell.cuwhy("snapshot", "--name", "NAME").stdout
+    assert "7654321" in line
+
+    def seconds(job):
+        text = "".join(line.replace("NAME", f"n{n}").replace("7654321", job(n)) for n in range(1000))
+        before = resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime
+        assert list(groups(shell.json("fleet", input=text))) == ["n[0-999]"]
+        return resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime - before
+
+    assert seconds(str) < 3 * seconds(lambda _: "1") + 0.05

@@ -6,6 +6,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "base/version.h"
+#include "gather/python/discovery.h"
 #include "gather/python/installation.h"
 #include "gather/python/windows.h"
 
@@ -96,11 +97,17 @@ Fact<std::string> named_environment(const Host& host, const std::string& named) 
     const auto listing = host.list(named);
     if (listing.is_unknown()) throw InputError(listing.why());
     if (!listing) throw InputError(msg("--env: there is no folder {path}", {{"path", named}}));
-    const auto executable = interpreter_in(host, host.absolute(named));
-    if (!executable)
-        throw InputError(msg("{path} is not a Python environment: it has no {file}",
-                             {{"path", named}, {"file", host.is_windows() ? "python.exe" : "bin/python"}}));
-    return {*executable, "--env"};
+    const auto folder = host.absolute(named);
+    if (const auto executable = interpreter_in(host, folder)) return {*executable, "--env"};
+    if (const auto own = pythons_of_project(host, folder); !own.empty()) return {own.front().executable, "--env"};
+    std::vector<Unknown> unread;
+    std::vector<std::string> below;
+    for (auto& found : pythons_below(host, folder, unread)) below.push_back(std::move(found.executable));
+    if (below.size() == 1) return {below.front(), "--env"};
+    if (!below.empty())
+        throw InputError(msg("{path} has several Pythons. Name one with --python:", {{"path", named}}), below);
+    throw InputError(msg("{path} is not a Python environment: it has no {file}",
+                         {{"path", named}, {"file", host.is_windows() ? "python.exe" : "bin/python"}}));
 }
 
 Fact<std::string> named_interpreter(const Host& host, const std::string& named) {
@@ -177,6 +184,7 @@ std::optional<std::string> interpreter_in(const Host& host, const std::string& p
 }
 
 Fact<std::string> find_interpreter(const Host& host, const PythonChoice& choice) {
+    if (choice.found) return {*choice.found, "--python"};
     if (choice.environment) return named_environment(host, *choice.environment);
     if (choice.executable) return named_interpreter(host, *choice.executable);
     if (const auto named = host.variable("CUWHY_PYTHON").value_or(""); !named.empty())
