@@ -43,11 +43,11 @@ void keep_what_text_shows(const Facts& text, const Terms& terms, std::vector<Fin
 Report explain_facts(Facts facts, const Terms& terms);
 
 /// From words such as `torch==2.4.1`. Throws InputError when there is none, or one is malformed.
-remedy::Requests requests_in(const std::vector<std::string>& words, const Terms& terms);
+remedy::Order requests_in(const std::vector<std::string>& words, const Terms& terms);
 /// With no machine, the suppositions are all that is known.
-Report pick(const remedy::Requests& requests, const Terms& terms, const Facts& machine = {});
+Report pick(const remedy::Order& order, const Terms& terms, const Facts& machine = {});
 /// The one build that serves every node; else a finding on the nodes that rule it out.
-Report pick_for_fleet(const remedy::Requests& requests, const Terms& terms, Fleet fleet);
+Report pick_for_fleet(const remedy::Order& order, const Terms& terms, Fleet fleet);
 /// Equal for nodes that ask the same of a build.
 std::string demands_of(const Facts& node);
 

@@ -80,11 +80,11 @@ std::pair<std::string, Message> objection_in(const remedy::Pick& failed, const s
     return {failed.findings.at(0).cause, failed.findings.at(0).summary};
 }
 
-remedy::Pick shared_pick(const remedy::Requests& requests, const Terms& terms, const Kinds& kinds) {
+remedy::Pick shared_pick(const remedy::Order& order, const Terms& terms, const Kinds& kinds) {
     std::vector<remedy::Node> nodes;
     for (const auto* kind : kinds) nodes.push_back({kind->group.range, &kind->facts});
     const Facts common = kinds.size() == 1 ? kinds.front()->facts : common_ground(kinds);
-    auto result = remedy::pick(requests, {common, terms.catalog()}, terms.preferences(),
+    auto result = remedy::pick(order, {common, terms.catalog()}, terms.preferences(),
                                kinds.size() == 1 ? std::vector<remedy::Node>{} : nodes);
     const auto line = nodes_evidence(range_of(kinds));
     result.answer.overview.insert(result.answer.overview.begin(), line);
@@ -133,18 +133,59 @@ remedy::Pick pick_or_obstacle(const Picker& pick_for, const Kinds& kinds) {
     return none;
 }
 
-}  // namespace
-
-remedy::Requests requests_in(const std::vector<std::string>& words, const Terms& terms) {
-    if (words.empty()) throw InputError(msg("name what to install: cuwhy pick torch"));
-    remedy::Requests requests;
-    for (const auto& word : words) requests.push_back(remedy::Request::parse(word, terms.catalog()));
-    return requests;
+/// One letter is wrong, missing or too many, or two have changed places. Many real packages are two letters apart.
+bool is_slip_for(std::string_view typed, std::string_view name) {
+    while (!typed.empty() && !name.empty() && (typed.front() == name.front() || typed.back() == name.back())) {
+        const size_t start = typed.front() == name.front() ? 1 : 0;
+        typed = typed.substr(start, typed.size() - 1);
+        name = name.substr(start, name.size() - 1);
+    }
+    return std::max(typed.size(), name.size()) <= 1 || (typed.size() == 2 && std::ranges::is_permutation(typed, name));
 }
 
-Report pick(const remedy::Requests& requests, const Terms& terms, const Facts& machine) {
+/// A version, a GPU, a variant or a file, which an installer would look for as a stranger's package.
+bool is_no_package(std::string_view word, const std::string& name) {
+    constexpr std::array kFileEndings{".txt", ".whl", ".toml", ".gz", ".zip", ".py", ".yml", ".yaml"};
+    constexpr std::array kWordsOfTheTrade{"cuda", "cudnn", "gpu", "driver", "nvidia", "python"};
+    return std::ranges::none_of(name, is_letter) || catalog::variant_name(name) || includes(kWordsOfTheTrade, name) ||
+           std::ranges::any_of(kFileEndings, [&](const char* ending) { return word.ends_with(ending); });
+}
+
+void add_word(std::string_view word, const catalog::Catalog& catalog, remedy::Order& order) {
+    const auto required = catalog::RequiredPackage::parse(word);
+    if (!required || is_no_package(word, required->name) || remedy::Request::of(*required, catalog)) {
+        const auto& request = order.requests.emplace_back(remedy::Request::parse(word, catalog));
+        // An extra that does not choose the CUDA, as in `tool[all]`, is the installer's business.
+        if (required && !required->extra.empty() && !request.is_torchs() && !contains(required->extra, "cu") &&
+            std::ranges::all_of(catalog.builds_of(request.package->name), &std::string::empty, &catalog::Build::extra))
+            order.unknown.push_back(catalog::RequiredPackage{required->name, required->extra}.text());
+        return;
+    }
+    const auto* file = catalog.package(required->name);
+    for (const auto& known : file == nullptr ? remedy::known_packages(catalog) : std::vector<std::string>{}) {
+        if (is_slip_for(required->name, known))
+            throw InputError(msg("unknown package \"{name}\". Did you mean {other}? If not, install it afterwards.",
+                                 {{"name", required->name}, {"other", known}}));
+    }
+    if (const auto engine = file == nullptr ? std::nullopt : remedy::Request::of({file->runs_on}, catalog))
+        order.requests.push_back(*engine);
+    add_once(order.unknown, required->text());
+}
+
+}  // namespace
+
+remedy::Order requests_in(const std::vector<std::string>& words, const Terms& terms) {
+    if (words.empty()) throw InputError(msg("name what to install: cuwhy pick torch"));
+    remedy::Order order;
+    for (const auto& word : words) add_word(trim(word), terms.catalog(), order);
+    // There is nothing to choose, and this says which packages there are.
+    if (order.requests.empty()) order.requests.push_back(remedy::Request::parse(words.front(), terms.catalog()));
+    return order;
+}
+
+Report pick(const remedy::Order& order, const Terms& terms, const Facts& machine) {
     Facts facts = place_to_install(terms.supposed(), machine);
-    auto [answer, findings] = remedy::pick(requests, {facts, terms.catalog()}, terms.preferences());
+    auto [answer, findings] = remedy::pick(order, {facts, terms.catalog()}, terms.preferences());
     return {terms.without_ignored(std::move(findings)), std::move(facts), std::move(answer)};
 }
 
@@ -152,9 +193,9 @@ std::string demands_of(const Facts& node) {
     return join({compare::fingerprint(node), node.system.glibc.value_or().text(), environment_of(node)}, "\n");
 }
 
-Report pick_for_fleet(const remedy::Requests& requests, const Terms& terms, Fleet fleet) {
+Report pick_for_fleet(const remedy::Order& order, const Terms& terms, Fleet fleet) {
     if (fleet.kinds.size() == 1 && fleet.kinds.front().group.nodes.size() <= 1 && fleet.silent.empty())
-        return pick(requests, terms, fleet.kinds.front().facts);
+        return pick(order, terms, fleet.kinds.front().facts);
     Kinds kinds;
     Kinds without_gpu;
     for (auto& kind : fleet.kinds) {
@@ -170,7 +211,7 @@ Report pick_for_fleet(const remedy::Requests& requests, const Terms& terms, Flee
     std::ranges::sort(kinds, {}, [](const compare::KindOfNode* kind) {
         return std::pair(-std::ssize(kind->group.nodes), std::string_view(kind->group.range));
     });
-    auto result = pick_or_obstacle([&](const Kinds& some) { return shared_pick(requests, terms, some); }, kinds);
+    auto result = pick_or_obstacle([&](const Kinds& some) { return shared_pick(order, terms, some); }, kinds);
     append(result.findings, findings_on(fleet.silent));
     if (!without_gpu.empty())
         result.findings.push_back({.cause = "no-gpu",

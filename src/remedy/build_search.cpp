@@ -24,11 +24,13 @@ std::optional<Version> release_for(const Request& request, const Build& build) {
 
 bool answers(const Build& build, const Request& request) {
     if (request.package != build.package && !(request.is_torchs() && build.package->is_torch())) return true;
+    if (!request.distribution.empty() && request.distribution != build.distribution) return false;
     const auto release = release_for(request, build);
     const auto tag = request.range.pin().value_or(Version{}).local();
     const int cuda = build.cuda.value_or(Version{})[0];
     return release && request.range.admits_some_build_of(*release) &&
-           (tag.empty() || build.variant.empty() || tag == build.variant) && request.cuda.value_or(cuda) == cuda;
+           (tag.empty() || build.variant.empty() || tag == build.variant) &&
+           (!build.cuda || request.cuda.value_or(cuda) == cuda);
 }
 
 bool is_content_with(const Build& build, const Build& other) {
@@ -40,7 +42,10 @@ bool is_content_with(const Build& build, const Build& other) {
 bool go_together(const Build& build, const Build& earlier) {
     const Version cuda = build.cuda.value_or(Version{});
     const Version theirs = earlier.cuda.value_or(Version{});
-    if (cuda[0] != theirs[0] || !is_content_with(build, earlier) || !is_content_with(earlier, build)) return false;
+    if (!is_content_with(build, earlier) || !is_content_with(earlier, build)) return false;
+    // One without GPU code asks for no more than its requirements.
+    if (!build.cuda || !earlier.cuda) return true;
+    if (cuda[0] != theirs[0]) return false;
     if (!earlier.package->is_torch()) return !build.cudnn || !earlier.cudnn || (*build.cudnn)[0] == (*earlier.cudnn)[0];
     if (build.needs_torch()) return theirs.starts_with(cuda);
     // PyTorch pins its libraries, so the other must be content with those.
@@ -83,6 +88,15 @@ Stack Stack::of(const Build& build) {
     return build.package->is_torch() ? Stack{.torch = &build} : Stack{.others = {&build}};
 }
 
+bool includes_build_of(const Builds& builds, const catalog::PackageFile* package) {
+    return std::ranges::find(builds, package, &Build::package) != builds.end();
+}
+
+std::optional<Version> Stack::cuda() const {
+    const auto found = std::ranges::find_if(others, [](const Build* build) { return build->cuda.has_value(); });
+    return torch != nullptr || found == others.end() ? lead().cuda : (*found)->cuda;
+}
+
 const Build* Stack::build_for(const Request& request) const {
     const auto found = std::ranges::find(others, request.package, &Build::package);
     return found != others.end() ? *found : torch;
@@ -106,11 +120,16 @@ bool BuildSearch::wants_torch() const {
 }
 
 Builds BuildSearch::candidates(std::string_view package, Channel channel) const {
+    return candidates_for(requests_, package, channel);
+}
+
+Builds BuildSearch::candidates_for(const Requests& requests, std::string_view package, Channel channel) const {
     Builds builds;
     for (const auto& build : limits_.catalog().packages.builds_on(package, limits_.platform())) {
+        const bool is_for_the_cpu = !build.cuda && !build.variant.empty();
         const auto is_answered = [&](const Request& request) { return answers(build, request); };
-        if (build.cuda && build.platform == limits_.platform() && is_on(build, channel) &&
-            std::ranges::all_of(requests_, is_answered))
+        if (!is_for_the_cpu && build.platform == limits_.platform() && is_on(build, channel) &&
+            std::ranges::all_of(requests, is_answered))
             builds.push_back(&build);
     }
     // As pip does, it takes a pre-release only when one is named, or when there is nothing else.
@@ -118,11 +137,12 @@ Builds BuildSearch::candidates(std::string_view package, Channel channel) const 
         return request.package->name == package && request.range.names_prerelease();
     };
     const auto is_early = [](const Build* build) { return build->version.is_prerelease(); };
-    if (std::ranges::none_of(requests_, names_one) && !std::ranges::all_of(builds, is_early))
+    if (std::ranges::none_of(requests, names_one) && !std::ranges::all_of(builds, is_early))
         std::erase_if(builds, is_early);
     const auto merit_within_release = [&](const Build* build) {
         const bool within_ceiling = !limits_.driver_cuda() || build->cuda <= limits_.driver_cuda();
-        const int number = (*build->cuda)[0] * 100 + (*build->cuda)[1];
+        const Version cuda = build->cuda.value_or(Version{});
+        const int number = cuda[0] * 100 + cuda[1];
         return std::tuple(build->on_pypi, within_ceiling, within_ceiling ? number : -number);
     };
     std::ranges::stable_sort(builds, [&](const Build* one, const Build* other) {
@@ -176,18 +196,41 @@ bool BuildSearch::pins_can_be_had(const Build& build, const Build& torch) const 
     });
 }
 
+bool BuildSearch::can_join(const Build& build, const Stack& stack) const {
+    const Build* torch = stack.torch;
+    return (torch == nullptr || (go_together(build, *torch) && pins_can_be_had(build, *torch))) &&
+           std::ranges::all_of(stack.others, [&](const Build* other) { return go_together(build, *other); });
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): each level adds another package of the catalog
+bool BuildSearch::add(const Build& build, Stack& stack) const {
+    if (!can_join(build, stack) || limits_.objection_to(build)) return false;
+    Stack grown = stack;
+    grown.others.push_back(&build);
+    for (const auto& required : build.requirements) {
+        const auto part = Request::of(required, limits_.catalog());
+        if (!part || part->is_torchs() || part->package->has_optional_kernels ||
+            includes_build_of(grown.others, part->package))
+            continue;
+        Requests stricter = requests_;
+        stricter.push_back(*part);
+        // A release that the catalog lacks is left to the installer.
+        bool is_settled = candidates_for({*part}, part->package->name, Channel::wheels).empty();
+        for (const Build* one : candidates_for(stricter, part->package->name, Channel::wheels))
+            is_settled = is_settled || add(*one, grown);
+        if (!is_settled) return false;
+    }
+    stack = std::move(grown);
+    return true;
+}
+
 std::optional<Objection> BuildSearch::complete(Stack& stack) const {
     const Build* torch = stack.torch;
     for (const auto& list : shortlists_) {
-        if (stack.build_for(list.request) != torch) continue;
-        const auto found = std::ranges::find_if(list.builds, [&](const Build* build) {
-            return (torch == nullptr || (go_together(*build, *torch) && pins_can_be_had(*build, *torch))) &&
-                   std::ranges::all_of(stack.others, [&](const Build* other) { return go_together(*build, *other); });
-        });
-        if (found == list.builds.end())
+        if (includes_build_of(stack.others, list.request.package)) continue;
+        if (std::ranges::none_of(list.builds, [&](const Build* build) { return add(*build, stack); }))
             return Objection{"package-cuda-mismatch",
                              msg("no {package} goes with it here", {{"package", list.request.text()}})};
-        stack.others.push_back(*found);
     }
     return torch == nullptr ? std::nullopt : objection_with(companions_of(stack), *torch);
 }
@@ -199,8 +242,8 @@ std::optional<Stack> BuildSearch::best(const std::vector<Channel>& channels, con
     }
     for (const Channel channel : channels) {
         for (const Build* lead : wants_torch() ? candidates("torch", channel) : shortlists_.front().builds) {
-            auto stack = Stack::of(*lead);
-            if (!objection_to(*lead) && !complete(stack)) return stack;
+            auto stack = lead->package->is_torch() ? Stack::of(*lead) : Stack{};
+            if ((stack.torch != nullptr ? !objection_to(*lead) : add(*lead, stack)) && !complete(stack)) return stack;
         }
     }
     return std::nullopt;
@@ -223,9 +266,11 @@ Version BuildSearch::newest_python_for(const Build& build) const {
 void BuildSearch::select_torch(const Stack& stack, Selection& selection) const {
     const Build& torch = *stack.torch;
     selection.items.push_back({install_of(torch), &torch});
+    Builds pinning = stack.kept;
+    append(pinning, stack.others);
     for (const auto& name : companions_of(stack)) {
         auto version = torch.goes_with(name);
-        for (const Build* other : stack.others) {
+        for (const Build* other : pinning) {
             const auto* range = other->requirement_on(name);
             if (range != nullptr && range->pin()) version = range->pin();
         }
@@ -233,7 +278,8 @@ void BuildSearch::select_torch(const Stack& stack, Selection& selection) const {
         const bool has_variants = limits_.catalog().package(name)->has_variants(*version);
         selection.items.push_back({{name, version->text(), has_variants ? torch.variant : ""}, &torch});
     }
-    for (const auto& [package, range, cuda] : requests_) {
+    for (const auto& request : requests_) {
+        const auto* package = request.package;
         if (package->released_with_torch && !package->is_companion())
             add_pin(package->name, "==" + torch.goes_with(package->name).value_or(Version{}).text(), selection);
     }

@@ -19,6 +19,8 @@ struct Stack {
     static Stack of(const Build& build);
 
     [[nodiscard]] const Build& lead() const { return torch != nullptr ? *torch : *others.front(); }
+    /// That of the first build that has GPU code.
+    [[nodiscard]] std::optional<Version> cuda() const;
     /// The build that a request is answered by.
     [[nodiscard]] const Build* build_for(const Request& request) const;
 
@@ -26,7 +28,11 @@ struct Stack {
     /// The PyTorch is not asked for: it is there already, and the others are chosen to suit it.
     bool keeps_torch = false;
     Builds others;
+    /// They are installed and stay, so their pins on PyTorch's companions hold.
+    Builds kept;
 };
+
+bool includes_build_of(const Builds& builds, const catalog::PackageFile* package);
 
 /// The one search behind `pick`, every fix and `lint`. PyTorch is chosen first, since its pins are the strictest, and
 /// then each other package's newest release that goes with all before it.
@@ -43,6 +49,11 @@ public:
     [[nodiscard]] Builds candidates(std::string_view package, Channel channel = Channel::wheels) const;
     /// Why this build is out, whatever goes with it.
     [[nodiscard]] std::optional<Objection> objection_to(const Build& build) const;
+    /// Whether it can share an environment with those, whatever the machine.
+    [[nodiscard]] bool can_join(const Build& build, const Stack& stack) const;
+    /// Adds a build that fits the machine and the stack, with a build of each known package that it requires. Where
+    /// that cannot be done, the stack stays as it is.
+    [[nodiscard]] bool add(const Build& build, Stack& stack) const;
     /// Adds a build for each request that has none yet, or says why that cannot be done.
     [[nodiscard]] std::optional<Objection> complete(Stack& stack) const;
     /// `installed` is kept if no request names PyTorch, and the others can go with it.
@@ -68,6 +79,7 @@ private:
         Builds builds;
     };
 
+    [[nodiscard]] Builds candidates_for(const Requests& requests, std::string_view package, Channel channel) const;
     [[nodiscard]] std::vector<std::string> companions_of(const Stack& stack) const;
     [[nodiscard]] std::optional<Objection> objection_with(const std::vector<std::string>& companions,
                                                           const Build& build) const;

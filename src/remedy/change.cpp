@@ -8,7 +8,7 @@ namespace {
 
 void install(const Selection& selection, Facts& facts) {
     std::vector<Package> coming;
-    Words going;
+    Words going = selection.wake.left_to_installer;
     for (const auto& item : selection.items) {
         if (item.build == nullptr) continue;
         coming.push_back(package_from(item.install, *item.build));
@@ -19,11 +19,14 @@ void install(const Selection& selection, Facts& facts) {
     const auto is_going = [&](const Package& old) {
         // Its extra may bring a newer cuBLAS, and brings the plugin of its own release.
         const bool is_a_part = selection.torch() == nullptr && old.name.starts_with("nvidia-cublas");
-        return is_a_part || includes(going, old.name) ||
+        const auto owns_it = [&](const Selection::Item& item) { return item.build != nullptr && item.build->package->has_part(old.name); };
+        return is_a_part || includes(going, old.name) || std::ranges::any_of(selection.items, owns_it) ||
                (plugin_cuda(old.name) && includes(going, before(old.name, "-cuda")));
     };
     for (const auto& old : facts.packages.value_or()) {
-        if (!is_going(old)) coming.push_back(old);
+        if (is_going(old)) continue;
+        coming.push_back(old);
+        if (includes(selection.wake.mended, old.name)) coming.back().unresolved.clear();
     }
     facts.packages = {std::move(coming), ""};
     // What was read of their files no longer holds.
@@ -49,6 +52,9 @@ Package package_from(const Install& install, const Build& build) {
         package.backend = {build.cuda ? Backend::cuda : Backend::cpu, source};
         package.cuda = Fact<Version>::if_known(build.cuda, source);
     }
+    if (const auto* range = build.requirement_on("torch")) package.needs_torch = {*range, source};
+    package.is_gpu_package = !is_torchs && !package.is_framework();
+    package.extends_torch = package.links_cuda = build.cuda && build.needs_torch();
     if (build.on_conda_forge) package.conda_channel = "conda-forge";
     return package;
 }

@@ -35,6 +35,16 @@ Message summary_of(const Selection& selection, const std::optional<Version>& new
     if (selection.torch() == nullptr) return msg("install {framework} {version} for CUDA {cuda}", names);
     if (new_python)
         return msg("make a new environment with Python {python} and PyTorch {version} for CUDA {cuda}", names);
+    Words followers;
+    for (const auto& item : selection.items) {
+        if (item.build != nullptr && !item.requirement.empty())
+            followers.push_back(item.build->package->product + " " + item.install.version);
+    }
+    if (!followers.empty() && !includes(replaced, "torch"))
+        return msg("install {packages}, for this PyTorch", {{"packages", join(followers, ", ")}});
+    if (!followers.empty())
+        return msg("install PyTorch {version} for CUDA {cuda}, with {packages}",
+                   {{"version", build.version.text()}, {"cuda", cuda.text()}, {"packages", join(followers, ", ")}});
     if (replaced.empty()) return msg("put back the libraries that this PyTorch was made with");
     if (replaced.front() != "torch") return msg("install the {packages} made for this PyTorch", names);
     const bool same_version =
@@ -43,19 +53,25 @@ Message summary_of(const Selection& selection, const std::optional<Version>& new
                         : msg("install PyTorch {version} for CUDA {cuda}", names);
 }
 
-Message remark_on(const Build& build, bool is_beside_torch) {
+Message remark_on(const Build& build, const Build* torch) {
     const auto& package = *build.package;
-    const Version cuda = build.cuda.value_or(Version{});
+    const Version cuda = build.cuda.value_or((torch != nullptr ? torch : &build)->cuda.value_or(Version{}));
     const std::vector<Argument> names{{"package", package.product},
                                       {"cuda", cuda.up_to(cuda >= Version{12} ? 1 : 2).text()},
                                       {"cudnn", build.cudnn.value_or(Version{}).text()}};
+    if (build.from_source && !build.cuda)
+        return msg(
+            "{package} is compiled as it installs, which needs nvcc of CUDA {cuda}. \"cuwhy check --build\" tells "
+            "whether it can.",
+            names);
     if (build.from_source)
         return msg(
             "{package} needs nvcc of CUDA {cuda} to install. Where its makers have no ready file, it compiles for an "
             "hour or more. \"cuwhy check --build\" tells whether it can.",
             names);
-    if (is_beside_torch && !package.remark_beside_torch.empty()) return {package.remark_beside_torch, {}};
-    if (build.needs_torch() || !build.extra.empty()) return {package.remark, {}};
+    if (torch != nullptr && !package.remark_beside_torch.empty()) return {package.remark_beside_torch, {}};
+    if (build.needs_torch() || !build.extra.empty() || !build.cuda || build.brings_libraries)
+        return {package.remark, {}};
     if (!build.on_pypi)
         return msg(
             "{package} takes its libraries from a CUDA {cuda} Toolkit. A plain \"pip install\" would build it for the "
@@ -87,7 +103,7 @@ Fix fix_for(const Change& change, const MachineLimits& limits, const Situation& 
     Fix fix = install_fix(*change.selection, change.new_python, situation, preferences);
     fix.summary = summary_of(*change.selection, change.new_python, situation);
     if (!build.package->is_torch()) {
-        fix.remarks.push_back(remark_on(build, false));
+        fix.remarks.push_back(remark_on(build, nullptr));
         if (situation.framework != nullptr && situation.framework->installer == Installer::conda)
             fix.remarks.push_back(msg("conda installed the present one. Remove that with conda first."));
         return fix;

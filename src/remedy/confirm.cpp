@@ -5,6 +5,18 @@
 #include "diagnose/diagnose.h"
 
 namespace cuwhy::remedy {
+namespace {
+
+/// The probe imports the frameworks, and each package whose file tells how.
+bool is_beyond_the_probe(const Finding& finding, const Situation& situation) {
+    const Package* package = situation.facts.package(finding.subject);
+    if (package == nullptr || package->name.starts_with("nvidia-")) package = situation.facts.package(finding.framework);
+    if (package == nullptr || is_framework_or_companion(package->name) || situation.facts.hearsay) return false;
+    const auto* file = situation.catalog.package(package->name);
+    return file == nullptr || file->imports.empty();
+}
+
+}  // namespace
 
 void add_confirmation(Finding& finding, const Situation& situation) {
     using diagnose::Stage;
@@ -22,10 +34,12 @@ void add_confirmation(Finding& finding, const Situation& situation) {
         const LoadPlan& plan = *situation.plan;
         command.words = {"cuwhy", "check", "--program",
                          plan.program.empty() ? plan.steps.front().choices.front() : plan.program};
+    } else if (stage > Stage::devices && is_beyond_the_probe(finding, situation)) {
+        command.words = {"cuwhy", "check"};
     } else if (stage > Stage::devices || repair.is(By::hiding_a_gpu)) {
         command.words.emplace_back("--framework");
     }
-    if (command.words.size() > 2 && facts.python && facts.python.source().starts_with("--") &&
+    if (command.words.back() != "probe" && facts.python && facts.python.source().starts_with("--") &&
         !facts.python->executable.empty())
         append(command.words, {"--python", facts.python->executable});
     if (!finding.fix->confirm) finding.fix->confirm = command;

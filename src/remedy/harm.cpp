@@ -20,7 +20,11 @@ Names left_over(const Names& going, const Dependences& dependences) {
 bool is_broken(const Dependence& dependence, const Exchange& exchange, const Names& going) {
     const auto& after = exchange.after;
     const auto successor = std::ranges::find(after, dependence.package, &Installed::python_name);
-    if (successor != after.end()) return !dependence.admits(successor->version);
+    if (successor != after.end()) {
+        // A pin such as `numpy<2` names no version.
+        const auto ceiling = successor->version.starts_with('<') ? Version::parse(successor->version.substr(1)) : std::nullopt;
+        return ceiling ? dependence.range.floor() >= ceiling : !dependence.admits(successor->version);
+    }
     const bool is_overwritten = std::ranges::any_of(after, [&](const Installed& coming) {
         return !going.contains(coming.python_name()) && share_files(coming.name, dependence.package);
     });

@@ -44,20 +44,39 @@ void leave_python_path(const Situation& situation, Fix& fix) {
 
 bool is_plain(const WheelBatch& batch) { return batch.address().empty() && !batch.from_source; }
 
+/// Named again, what was chosen cannot be swapped for another to please a dependency.
+Words held_in_place(const Selection& selection, const Situation& situation) {
+    if (selection.torch() != nullptr) return {"torch==" + selection.lead().version.text()};
+    const Package* torch = situation.facts.package("torch");
+    if (selection.unknown.empty() || torch == nullptr || torch->recorded_version.empty()) return {};
+    return {"torch==" + std::string(before(torch->recorded_version, "+"))};
+}
+
 /// What comes from PyPI goes into one batch, so that the installer sees all of it at once.
-std::vector<WheelBatch> joined(std::vector<WheelBatch> batches, const Selection& selection, const Destination& to) {
+std::vector<WheelBatch> joined(std::vector<WheelBatch> batches, const Selection& selection, const Situation& situation,
+                               const Destination& to) {
+    const Words held = to.is_locked() ? Words{} : held_in_place(selection, situation);
+    // Unknown packages come last where another command may bring, or must first remove, what they depend on.
+    const bool is_one_command = std::ranges::all_of(
+        batches, [](const WheelBatch& batch) { return is_plain(batch) && batch.rivals.empty(); });
+    const auto goes_first = [&](const WheelBatch& batch) { return is_plain(batch) && (is_one_command || !batch.is_unknown); };
     WheelBatch plain;
     for (const auto& batch : batches) {
-        for (const auto& word : is_plain(batch) ? batch.requirements : batch.build_requirements)
+        for (const auto& word : goes_first(batch) ? batch.requirements : batch.build_requirements)
             add_once(plain.requirements, word);
-        if (is_plain(batch)) append(plain.rivals, batch.rivals);
+        if (goes_first(batch)) append(plain.rivals, batch.rivals);
     }
-    std::erase_if(batches, is_plain);
+    std::erase_if(batches, goes_first);
+    if (!batches.empty() && batches.back().is_unknown && !to.is_locked()) {
+        for (const auto& item : selection.items) {
+            if (item.build != nullptr && !item.requirement.empty()) batches.back().requirements.push_back(item.requirement);
+        }
+        append(batches.back().requirements, held);
+    }
     if (plain.requirements.empty()) return batches;
     if (!to.is_locked() && plain.rivals.empty()) {
         if (selection.upgrades) plain.requirements.insert(plain.requirements.begin(), "--upgrade");
-        // Named again, PyTorch cannot be swapped for another to please a dependency.
-        if (selection.torch() != nullptr) plain.requirements.push_back("torch==" + selection.lead().version.text());
+        append(plain.requirements, held);
     }
     batches.insert(batches.begin(), std::move(plain));
     return batches;
@@ -77,7 +96,7 @@ void add_wheel_commands(const Selection& selection, bool torch_is_condas, const 
         std::ranges::copy_if(batch.rivals, std::back_inserter(fix.removes),
                              [&](const std::string& name) { return name != batch.packages.front(); });
     }
-    batches = joined(std::move(batches), selection, to);
+    batches = joined(std::move(batches), selection, situation, to);
     const auto removals = torch ? conda_removals(selection, situation) : Commands{};
     if (torch) {
         for (const auto& required : selection.lead().requirements) {
@@ -152,16 +171,41 @@ void warn_of_extensions(const Selection& selection, const Situation& situation, 
     if (situation.torch == nullptr || selection.torch() == nullptr ||
         is_installed(selection.items.front().install, selection.lead(), situation))
         return;
+    const auto& wake = selection.wake;
     std::vector<std::string> names;
     for (const auto& package : *situation.facts.packages) {
-        if (package.extends_torch && !is_torch_companion(package.name)) names.push_back(package.name);
+        const auto is_settled = [&](const Words* list) { return includes(*list, package.name); };
+        if (package.extends_torch && !is_torch_companion(package.name) &&
+            std::ranges::none_of(std::array{&wake.moved, &wake.left_to_installer, &wake.unharmed, &wake.mended, &wake.without_a_build}, is_settled))
+            names.push_back(package.name);
     }
+    for (const auto& name : wake.without_a_build)
+        fix.remarks.push_back(msg("{package} cannot follow: no build of it goes with that PyTorch here. Keep it in an environment of its own.", {{"package", product_name(name)}}));
     if (!names.empty())
         fix.remarks.push_back(
             msg("These were compiled for the present PyTorch, and may need installing again: {packages}.",
                 {{"packages", join(names, ", ")}}));
     if (situation.torch->site == Site::editable)
         fix.remarks.push_back(msg("It takes the place of your editable install. The source folder stays as it is."));
+}
+
+/// A text shows only the packages that its error went through.
+void name_unseen_companions(const Selection& selection, const Situation& situation, Fix& fix) {
+    const Build* torch = selection.torch();
+    if (!situation.facts.hearsay || situation.torch == nullptr || torch == nullptr || torch->on_conda_forge ||
+        situation.has_torch_of(*torch))
+        return;
+    Words requirements;
+    for (const std::string name : kTorchCompanions) {
+        const auto version = torch->goes_with(name);
+        if (!version || std::ranges::count(fix.install, name, &Install::package) > 0) continue;
+        const bool is_tagged = torch->has_local_tag && !torch->platform.ends_with("aarch64") &&
+                               situation.catalog.package(name)->has_variants(*version);
+        requirements.push_back(name + "==" + version->text() + (is_tagged ? "+" + torch->variant : ""));
+    }
+    if (!requirements.empty())
+        fix.remarks.push_back(msg("Those of these that you have must change with it, so add them after torch: {packages}",
+                                  {{"packages", join(requirements, " ")}}));
 }
 
 Message what_an_install_changes(const Situation& situation, const Destination& destination) {
@@ -235,6 +279,7 @@ Fix install_fix(const Selection& selection, const std::optional<Version>& new_py
     if (preferences.installer == Installer::conda && !selection.items.back().requirement.empty())
         fix.remarks.push_back(msg("cuwhy knows conda's builds only of PyTorch, so the rest comes from pip."));
     warn_of_extensions(selection, situation, fix);
+    name_unseen_companions(selection, situation, fix);
     return fix;
 }
 

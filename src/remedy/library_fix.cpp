@@ -3,9 +3,12 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "catalog/library_names.h"
+#include "catalog/library_wheels.h"
 #include "diagnose/evidence.h"
 #include "diagnose/library_path.h"
+#include "remedy/harm.h"
 #include "remedy/install_fix.h"
+#include "remedy/limits.h"
 
 namespace cuwhy::remedy {
 namespace {
@@ -98,6 +101,64 @@ Fix install_wheels(const Situation& situation, const Preferences& preferences) {
     return fix;
 }
 
+/// The release of a wheel that an installed package asks for, or else one that has code for the GPUs.
+std::string range_for(const catalog::LibraryWheel& wheel, const catalog::CudaLibrary& library, const Version& cuda,
+                      const Situation& situation) {
+    for (const auto& required : situation.framework->requirements) {
+        if (required.package == wheel.name && !required.range.text().empty()) return required.range.text();
+    }
+    const auto cudnn = library.part == "cudnn" ? Version::parse_plain(library.soname) : std::nullopt;
+    const auto last = MachineLimits(situation).last_cudnn_for({.cuda = cuda, .cudnn = cudnn});
+    return last ? wheel.range + ",<" + Version{(*last)[0], (*last)[1] + 1}.text() : wheel.range;
+}
+
+/// The wheels that have what is missing, and the library path for a package that would not look in them. `so_far` is
+/// what the wheels that are there can do.
+std::optional<Fix> add_wheels(const Repair& so_far, const Situation& situation, const Preferences& preferences) {
+    const Package& package = *situation.framework;
+    const auto cuda = wanted_by(so_far.failures, situation).cuda;
+    if (!cuda || package.folder.empty() || package.site == Site::editable || package.installer == Installer::conda)
+        return std::nullopt;
+    const bool on_windows = situation.facts.linking.setup.is_windows();
+    Words requirements;
+    Words names;
+    Words folders = so_far.added.folders;
+    for (const auto& load : so_far.failures) {
+        const auto library = catalog::identify(path::filename(load.name));
+        const Version its_cuda = catalog::cuda_that_has(library, situation.catalog).value_or(*cuda);
+        const auto wheel = catalog::LibraryWheel::with(library, its_cuda[0]);
+        const auto is_in_the_way = [&](const Package& there) {
+            return there.name == wheel->name || share_files(there.name, wheel->name);
+        };
+        if (!wheel || load.was_found() || std::ranges::any_of(*situation.facts.packages, is_in_the_way)) {
+            if (load.need >= Need::part) continue;
+            return std::nullopt;
+        }
+        add_once(names, wheel->name);
+        add_once(requirements, wheel->name + range_for(*wheel, library, its_cuda, situation));
+
+        auto folder =
+            path::join(path::join(path::join(package.folder, "nvidia"), wheel->folder), on_windows ? "bin" : "lib");
+        if (on_windows && wheel->folder.starts_with("cu1")) folder = path::join(folder, "x86_64");
+        const auto is_in_it = [&](const loader::SearchedPath& tried) {
+            return path::is_same(path::normal(tried.path), path::join(folder, path::filename(load.name)));
+        };
+        if (!package.finds_wheels && std::ranges::none_of(load.trail, is_in_it)) add_once(folders, folder);
+    }
+    if (requirements.empty()) return std::nullopt;
+
+    Fix fix = put_back(requirements, "", situation, preferences);
+    const std::vector<Argument> words{{"wheels", join(names, ", ")}, diagnose::framework_name(situation)};
+    fix.summary = msg("install {wheels}, which {framework} needs", words);
+    if (folders.empty()) return fix;
+    Fix on_path = diagnose::put_on_path(msg("install {wheels}, and put that on the library path", words), folders);
+    fix.summary = on_path.summary;
+    append(fix.commands, std::move(on_path.commands));
+    fix.remarks.push_back(msg("The install alone is not enough: {framework} does not look in those folders.", words));
+    append(fix.remarks, std::move(on_path.remarks));
+    return fix;
+}
+
 Fix get_libraries(const Situation& situation) {
     const Wanted wanted = wanted_by(situation.failed_loads, situation);
     const bool on_windows = situation.facts.linking.setup.is_windows();
@@ -148,6 +209,12 @@ Fix library_fix(const Situation& situation, const Preferences& preferences) {
     // An environment that has its libraries as wheels should not come to depend on a toolkit.
     const bool uses_wheels = std::ranges::any_of(
         *situation.facts.packages, [](const Package& package) { return package.name.starts_with("nvidia-cu"); });
+    if (framework.is_gpu_package && (uses_wheels || !cures)) {
+        const auto by_wheels =
+            std::ranges::find_if(repairs, [](const Repair& repair) { return repair.added.toolkit.empty(); });
+        const Repair so_far = by_wheels != repairs.end() ? *by_wheels : Repair{.failures = situation.failed_loads};
+        if (auto fix = add_wheels(so_far, situation, preferences)) return *fix;
+    }
     if (framework.version && !framework.with_libraries.empty() && (uses_wheels || !cures))
         return install_wheels(situation, preferences);
     if (!repairs.empty()) return change_path(repairs.front(), situation);

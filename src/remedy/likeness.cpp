@@ -37,7 +37,7 @@ std::pair<std::optional<Fix>, Message> make_like(const Situation& situation, con
         }
     }
     if (!differs) return {};
-    auto [answer, findings] = pick(requests, situation, preferences);
+    auto [answer, findings] = pick({requests}, situation, preferences);
     if (answer.pick || findings.empty()) return {std::move(answer.pick), Message{}};
     return {std::nullopt, findings.front().summary};
 }

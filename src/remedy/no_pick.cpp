@@ -105,6 +105,8 @@ Finding no_other_build_fits(const BuildSearch& search) {
     if (builds.empty()) return never_published(search);
     // One that only the driver or the Python keeps out is nearer than one without code for the GPU.
     const auto objection = [&](const Build* build) {
+        if (Stack alone; !search.objection_to(*build) && !search.add(*build, alone))
+            return Objection{"package-cuda-mismatch", msg("what it requires does not fit here")};
         return search.objection_to(*build).value_or(
             Objection{"package-cuda-mismatch", msg("no PyTorch that it goes with fits here")});
     };
@@ -135,6 +137,11 @@ Evidence demand_of(const BuildSearch& search) {
                                       {"cuda", build.cuda.value_or(Version{}).text()},
                                       {"range", range != nullptr ? range->text() : ""},
                                       {"cudnn", build.cudnn.value_or(Version{}).text()}};
+    if (!build.cuda) {
+        Words required;
+        for (const auto& one : build.requirements) required.push_back(one.text());
+        return {label, msg("{version} needs {packages}", {names.front(), {"packages", join(required, ", ")}}), std::string(Build::kFile)};
+    }
     if (range != nullptr)
         return {label, msg("{version} needs torch{range} for CUDA {cuda}", names), std::string(Build::kFile)};
     return {label,
@@ -214,6 +221,28 @@ Finding why_nothing_fits(const BuildSearch& search, const Situation& situation, 
             .fix = situation.catalog.causes.of(finding).repair.is(By::other_python) ? finding.fix : std::nullopt};
 }
 
+std::vector<Message> what_demands_cost(const BuildSearch& search, const Stack& stack) {
+    std::vector<Message> lines;
+    for (const auto& demand : search.requests()) {
+        Requests rest = search.requests();
+        std::erase_if(rest, [&](const Request& request) { return request.package == demand.package; });
+        const auto freer = rest.empty() || demand.package->released_with_torch ? std::nullopt : search.with(rest).best();
+        for (const auto& held : freer ? rest : Requests{}) {
+            const Build& now = *stack.build_for(held);
+            const Build& then = *freer->build_for(held);
+            if (held.package->released_with_torch || then.version <= now.version) continue;
+            const std::vector<Argument> names{{"demand", demand.package->product + demand.range.text()},
+                                              {"package", held.package->product},
+                                              {"version", now.version.text()},
+                                              {"newer", then.version.text()}};
+            lines.push_back(includes(held.package->has_own, demand.package->name)
+                                ? msg("{demand} holds {package} at {version}, which has its own. Without it, you get {newer}.", names)
+                                : msg("{demand} holds {package} at {version}. Without it, you get {newer}.", names));
+        }
+    }
+    return lines;
+}
+
 std::vector<Message> what_would_allow_more(const BuildSearch& search, const std::optional<Stack>& stack) {
     const Requests& requests = search.requests();
     const MachineLimits& limits = search.limits();
@@ -225,7 +254,7 @@ std::vector<Message> what_would_allow_more(const BuildSearch& search, const std:
     };
     std::vector<Message> lines;
     if (const auto other = limits.driver_is_assumed() ? std::nullopt : better_with(limits.with_newest_driver())) {
-        const auto cuda = other->lead().cuda;
+        const auto cuda = other->cuda();
         lines.push_back(msg("A newer driver ({least} or later) would allow {package} {version}.",
                             {{"least", limits.driver_range(cuda).least.value_or(Version{}).text()},
                              {"package", lead},

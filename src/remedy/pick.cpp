@@ -4,8 +4,10 @@
 #include "base/text.h"
 #include "diagnose/evidence.h"
 #include "remedy/addresses.h"
+#include "remedy/by_hand.h"
 #include "remedy/driver_fix.h"
 #include "remedy/file_forms.h"
+#include "remedy/followers.h"
 #include "remedy/install_fix.h"
 #include "remedy/no_pick.h"
 #include "remedy/search.h"
@@ -29,7 +31,7 @@ Message name_of(const Stack& stack, const Selection& selection, const BuildSearc
     std::vector<std::string> names;
     for (const Build* other : stack.others)
         names.push_back(other->package->product + " " + search.install_of(*other).version);
-    const Version cuda = stack.others.front()->cuda.value_or(Version{});
+    const Version cuda = stack.cuda().value_or(Version{});
     if (torch.empty())
         return msg("{packages} for CUDA {cuda}",
                    {{"packages", join(names, ", ")}, {"cuda", cuda.up_to(cuda >= Version{12} ? 1 : 2).text()}});
@@ -38,11 +40,12 @@ Message name_of(const Stack& stack, const Selection& selection, const BuildSearc
 
 class Picker {
 public:
-    Picker(const Requests& requests, const Situation& situation, const Preferences& preferences,
+    Picker(const Order& order, const Situation& situation, const Preferences& preferences,
            const std::vector<Node>& nodes)
         : situation_(&situation),
           preferences_(&preferences),
-          search_(requests, MachineLimits(situation).on_each(nodes), installed_companions(situation.facts)) {}
+          unknown_(order.unknown),
+          search_(order.requests, MachineLimits(situation).on_each(nodes), installed_companions(situation.facts)) {}
 
     Pick run() {
         result_.answer.overview = overview();
@@ -108,6 +111,7 @@ private:
             return Objection{"build-not-stable", status_of(build)};
         if (stack.torch != nullptr || build.version <= chosen->version) return std::nullopt;
         const auto* range = build.requirement_on("torch");
+        if (!build.cuda) return Objection{"package-cuda-mismatch", msg("what it requires does not fit here")};
         return Objection{"package-cuda-mismatch", range != nullptr
                                                       ? msg("needs torch{range} for CUDA {cuda}",
                                                             {{"range", range->text()}, {"cuda", build.cuda->text()}})
@@ -139,10 +143,56 @@ private:
         }
     }
 
+    /// An unknown package may depend on a companion, and PyPI's would not go with another index's PyTorch.
+    [[nodiscard]] Requests companions_to_add(const Stack& stack) const {
+        if (unknown_.empty() || stack.torch == nullptr || stack.keeps_torch || stack.torch->on_pypi ||
+            limits().objection_to(*stack.torch, true))
+            return {};
+        const auto chosen = search_.select(stack).torchs_own();
+        Requests companions;
+        for (const std::string name : kTorchCompanions) {
+            if (stack.torch->goes_with(name) && std::ranges::count(chosen, name, &Install::package) == 0)
+                companions.push_back({situation_->catalog.package(name)});
+        }
+        return companions;
+    }
+
+    [[nodiscard]] Selection select(const Stack& stack, const Requests& companions) const {
+        Requests requests = search_.requests();
+        append(requests, companions);
+        const auto search = search_.with(std::move(requests));
+        // A file is for a new environment.
+        Selection selection = preferences_->form == Preferences::Form::commands
+                                  ? Followers(*situation_).select(search, stack)
+                                  : search.select(stack);
+        selection.unknown = unknown_;
+        return selection;
+    }
+
+    void tell_what_else_changes(const Selection& selection, const Requests& companions, Fix& fix) const {
+        for (const auto& [install, build, requirement] : selection.items) {
+            if (build != nullptr && includes(selection.wake.moved, install.package) &&
+                std::ranges::count(search_.requests(), build->package, &Request::package) == 0)
+                fix.remarks.push_back(msg("Your {package} becomes {version}, to go with this PyTorch.",
+                                          {{"package", build->package->product}, {"version", install.version}}));
+        }
+        if (!fix.snippet && !situation_->facts.python.value_or().externally_managed)
+            warn_of_breakage(fix, situation_->facts.dependences);
+        if (!unknown_.empty())
+            fix.remarks.push_back(msg("The installer chooses the release of {packages}, which cuwhy has not checked.",
+                                      {{"packages", join(unknown_, ", ")}}));
+        Words names;
+        for (const auto& companion : companions) names.push_back(companion.package->name);
+        if (!names.empty())
+            fix.remarks.push_back(msg("In case that needs {packages}, the builds for this PyTorch come along.",
+                                      {{"packages", join(names, ", ")}}));
+    }
+
     void recommend(const Stack& stack) {
-        const Selection selection = search_.select(stack);
+        const Requests companions = companions_to_add(stack);
+        const Selection selection = select(stack, companions);
         const Build* torch = selection.torch();
-        const auto& cuda = stack.lead().cuda;
+        const auto cuda = stack.cuda();
         const auto drivers = limits().driver_range(cuda);
         Fix fix = preferences_->form == Preferences::Form::commands
                       ? install_fix(selection, std::nullopt, *situation_, *preferences_)
@@ -152,7 +202,7 @@ private:
         const auto is_there = [&](const Selection::Item& item) {
             return item.requirement.empty() && is_installed(item.install, *torch, *situation_);
         };
-        if (!fix.snippet && std::ranges::all_of(selection.items, is_there))
+        if (!fix.snippet && unknown_.empty() && std::ranges::all_of(selection.items, is_there))
             fix.remarks = {msg("This is installed already.")};
         for (const auto& node : limits().nodes()) {
             if (node.driver_is_assumed())
@@ -163,15 +213,17 @@ private:
             fix.remarks.push_back(msg("It needs Python {first} to {last}.", {{"first", torch->pythons.front().text()},
                                                                              {"last", torch->pythons.back().text()}}));
         }
-        for (const Build* build : stack.others) fix.remarks.push_back(remark_on(*build, stack.torch != nullptr));
+        for (const Build* build : stack.others) fix.remarks.push_back(remark_on(*build, stack.torch));
         if (stack.torch == nullptr && situation_->torch_row != nullptr)
             fix.remarks.push_back(
                 msg("It does not go with the PyTorch that is installed, and can break that. Use a new environment, "
                     "or add torch to the command."));
+        tell_what_else_changes(selection, companions, fix);
         if (stack.keeps_torch) {
             fix.remarks.push_back(
                 msg("It goes with the PyTorch that is installed. To allow another, add torch to the command."));
         } else {
+            append(fix.remarks, what_demands_cost(search_, stack));
             append(fix.remarks, what_would_allow_more(search_, stack));
         }
         std::ranges::stable_sort(fix.install, {}, [&](const Install& item) {
@@ -218,15 +270,16 @@ private:
 
     const Situation* situation_;
     const Preferences* preferences_;
+    Words unknown_;
     BuildSearch search_;
     Pick result_;
 };
 
 }  // namespace
 
-Pick pick(const Requests& requests, const Situation& situation, const Preferences& preferences,
+Pick pick(const Order& order, const Situation& situation, const Preferences& preferences,
           const std::vector<Node>& nodes) {
-    return Picker(requests, situation, preferences, nodes).run();
+    return Picker(order, situation, preferences, nodes).run();
 }
 
 }  // namespace cuwhy::remedy

@@ -13,7 +13,7 @@ struct Pick {
 
 /// The best set of builds for this machine. Companions of PyTorch that are installed come along. With
 /// `nodes`, the situation is what a fleet has in common, and the builds suit each of them.
-Pick pick(const std::vector<Request>& requests, const Situation& situation, const Preferences& preferences,
+Pick pick(const Order& order, const Situation& situation, const Preferences& preferences,
           const std::vector<Node>& nodes = {});
 
 }  // namespace cuwhy::remedy

@@ -19,8 +19,20 @@ struct Request {
     VersionRange range;
     /// The major release that the name or the extra asks for.
     std::optional<int> cuda;
+    /// Where the name was that of one distribution among several for the same CUDA: `tool-cu118`.
+    std::string distribution;
 };
 
 using Requests = std::vector<Request>;
+
+/// All the words of `pick`.
+struct Order {
+    Requests requests;
+    /// Requirements that are left to the installer, such as `transformers>=5`.
+    std::vector<std::string> unknown;
+};
+
+/// The packages that there can be a request for.
+std::vector<std::string> known_packages(const catalog::Catalog& catalog);
 
 }  // namespace cuwhy::remedy

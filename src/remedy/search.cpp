@@ -14,6 +14,8 @@
 #include "remedy/library_fix.h"
 #include "remedy/refused_install.h"
 #include "remedy/wanted.h"
+#include "remedy/followers.h"
+#include "remedy/likely_release.h"
 
 namespace cuwhy::remedy {
 namespace {
@@ -37,19 +39,22 @@ std::optional<std::vector<std::string>> usable_devices(const Situation& situatio
 /// Kepler and Maxwell are too rare to decide a guess.
 constexpr int kOldestCommonGeneration = 6;
 
-/// Those that are installed, and one that only an error names.
+/// Those that are installed, and those that only an error or a clue shows.
 std::vector<std::string> companions_in_trouble(const Situation& situation) {
     auto names = installed_companions(situation.facts);
     for (const auto& symptom : situation.symptoms) {
+        if (is_torch_companion(after(symptom.id, "needs-"))) add_once(names, std::string(after(symptom.id, "needs-")));
         if (is_torch_companion(lower(symptom.value("companion")))) add_once(names, lower(symptom.value("companion")));
     }
     return names;
 }
 
-/// The installed version, then outwards by series, with the newest patch of each first.
-void sort_by_nearness(Builds& builds, const Situation& situation) {
-    if (situation.torch == nullptr || !situation.torch->version) return;
-    const Version& installed = *situation.torch->version;
+/// The installed version, then outwards by series, with the newest patch of each first. What a text leaves out, the
+/// build must ask little of.
+void sort_by_nearness(Builds& builds, const Situation& situation, const MachineLimits& limits, bool lacks_code) {
+    const bool is_known = situation.torch != nullptr && situation.torch->version;
+    if (!is_known && !situation.facts.hearsay) return;
+    const Version installed = is_known ? *situation.torch->version : likely_series(situation, limits, lacks_code);
     std::vector<Version> series{installed.series()};
     for (const auto& build : situation.catalog.packages.builds_on("torch", situation.platform()))
         add_once(series, build.version.series());
@@ -58,11 +63,18 @@ void sort_by_nearness(Builds& builds, const Situation& situation) {
         return std::ranges::lower_bound(series, version.series()) - series.begin();
     };
 
-    std::map<const Build*, std::tuple<bool, bool, bool, std::ptrdiff_t>> distances;
+    const bool spares_the_driver = situation.facts.hearsay && limits.driver_is_assumed();
+    const int newest_major = situation.catalog.cuda_releases.back().version[0];
+    // The wheels of another major would overwrite those that are probably there.
+    const int usual_major = std::min(situation.build.cuda.value_or(Version{newest_major})[0], newest_major - 1);
+    std::map<const Build*, std::tuple<bool, bool, bool, bool, std::ptrdiff_t, bool, Version>> distances;
     for (const Build* build : builds) {
+        const Version cuda = build->cuda.value_or(Version{});
         distances[build] = {!situation.has_torch_of(*build), build->status != Build::Status::stable,
-                            !build->version.starts_with(installed),
-                            std::abs(position(build->version) - position(installed))};
+                            is_known && !build->version.starts_with(installed),
+                            spares_the_driver && cuda[0] >= newest_major,
+                            std::abs(position(build->version) - position(installed)),
+                            !is_known && cuda[0] != usual_major, is_known ? Version{} : cuda};
     }
     std::ranges::stable_sort(builds, {}, [&](const Build* build) { return distances.at(build); });
 }
@@ -104,41 +116,87 @@ void sort_by_novelty(Builds& builds, const Situation& situation) {
     const Package* torch = situation.facts.package("torch");
     const int cuda_here = (torch != nullptr && torch->cuda ? torch->cuda : package.cuda).value_or({12})[0];
     std::ranges::stable_sort(builds, std::greater{}, [&](const Build* build) {
-        return std::tuple(build->version == package.version.value(), build->version, (*build->cuda)[0] == cuda_here);
+        return std::tuple(build->version == package.version.value(), build->version, build->cuda.value_or(Version{})[0] == cuda_here);
     });
 }
 
-/// Those that could take the place of the framework in view, the gentlest first.
-Builds replacements(const BuildSearch& search, Channel channel, const Situation& situation) {
-    if (situation.views(Framework::program) || (situation.framework == nullptr && situation.symptoms.empty()))
-        return {};
-    const bool is_other = is_other_framework(situation);
-    auto builds = search.candidates(is_other ? situation.framework->name : "torch", channel);
-    // Without its extra, a build would need a toolkit of its own too.
-    if (is_other) std::erase_if(builds, [&](const Build* build) { return !is_whole(*build, situation.catalog); });
-    (is_other ? sort_by_novelty : sort_by_nearness)(builds, situation);
-    return builds;
+/// The package that a finding is about, where that is tied to the installed PyTorch; else empty.
+std::string follower_at_fault(const Finding& finding, const Situation& view) {
+    const auto& name = view.facts.package(finding.subject) != nullptr ? finding.subject : finding.framework;
+    if (name.empty() || name == "torch" || view.views(Framework::program)) return "";
+    const Situation torchs = with_torch_in_view(view);
+    return Followers(torchs, name).has(name) ? name : "";
 }
 
-std::vector<Change> changes_to_try(const BuildSearch& search, const Situation& situation,
-                                   const Preferences& preferences) {
+/// Other builds of a package that no installed PyTorch has a say in, the gentlest first.
+std::vector<Change> changes_of_package(const BuildSearch& search, const Situation& view) {
+    const auto* file = view.catalog.package(view.framework->name);
+    if (file == nullptr) return {};
+    auto builds = search.candidates(file->name);
+    // Without its extra, a build would need a toolkit of its own too.
+    std::erase_if(builds, [&](const Build* build) { return !is_whole(*build, view.catalog) || build->from_source; });
+    sort_by_novelty(builds, view);
     std::vector<Change> changes;
-    if (situation.gpus_differ()) changes.push_back({.visible_devices = usable_devices(situation)});
-    if (situation.gpus.empty() && situation.facts.gpus)
-        changes.push_back({.visible_devices = std::vector<std::string>{}});
+    for (const Build* build : builds) {
+        if (search.objection_to(*build)) continue;
+        if (Stack stack; !build->needs_torch()) {
+            if (search.add(*build, stack)) changes.push_back({.selection = search.select(stack)});
+            continue;
+        }
+        const auto exact = search.with(Requests{{file, VersionRange::parse("==" + build->version.text()).value_or(VersionRange{})}});
+        if (const auto stack = exact.best()) changes.push_back({.selection = exact.select(*stack)});
+    }
+    return changes;
+}
 
-    const bool is_other = is_other_framework(situation);
-    const bool has_gpus = !search.limits().gpus().empty();
+/// Builds of PyTorch, each with all that has to move with it, the gentlest first.
+std::vector<Change> changes_of_torch(const BuildSearch& search, const Finding& finding, const std::string& at_fault,
+                                     const Situation& situation, const Preferences& preferences) {
+    const MachineLimits& limits = search.limits();
+    const Followers followers(situation, at_fault);
+    const bool lacks_code = situation.catalog.causes.of(finding).stage == diagnose::Stage::code;
+    const auto helps = [&](const Selection::Wake& wake) {
+        return at_fault.empty() || includes(wake.moved, at_fault) || includes(wake.mended, at_fault) ||
+               includes(wake.left_to_installer, at_fault);
+    };
+    std::vector<Change> changes;
     Builds builds;
     for (const Channel channel : channels_for(situation, preferences)) {
-        builds = replacements(search, channel, situation);
+        builds = search.candidates("torch", channel);
+        sort_by_nearness(builds, situation, limits, lacks_code);
+        std::vector<Change> on_channel;
         for (const Build* build : builds) {
-            if (!search.objection_to(*build) &&
-                (is_other || has_gpus || is_safe_without_a_gpu(*build, builds, situation)))
-                changes.push_back({.selection = search.select(Stack::of(*build))});
+            if (search.objection_to(*build) || (limits.gpus().empty() && !is_safe_without_a_gpu(*build, builds, situation)))
+                continue;
+            auto selection = followers.select(search, Stack::of(*build));
+            if (!helps(selection.wake)) selection = followers.select(search, Stack::of(*build), at_fault);
+            if (helps(selection.wake)) on_channel.push_back({.selection = std::move(selection)});
         }
+        std::ranges::stable_sort(on_channel, {}, [](const Change& change) { return change.selection->wake.cost; });
+        append(changes, std::move(on_channel));
     }
-    append(changes, roundabout_changes(search, is_other || !has_gpus ? Builds{} : builds));
+    for (auto& change : roundabout_changes(search, limits.gpus().empty() || !at_fault.empty() ? Builds{} : builds)) {
+        if (change.selection && !change.new_python)
+            change.selection = followers.select(search.with(limits.with_newest_driver()), Stack::of(*change.torch()));
+        changes.push_back(std::move(change));
+    }
+    return changes;
+}
+
+std::vector<Change> changes_to_try(const BuildSearch& search, const Finding& finding, const Situation& view,
+                                   const Preferences& preferences) {
+    std::vector<Change> changes;
+    if (view.gpus_differ()) changes.push_back({.visible_devices = usable_devices(view)});
+    if (view.gpus.empty() && view.facts.gpus) changes.push_back({.visible_devices = std::vector<std::string>{}});
+
+    const bool has_builds = !view.views(Framework::program) && (view.framework != nullptr || !view.symptoms.empty());
+    const auto at_fault = follower_at_fault(finding, view);
+    if (has_builds && (!is_other_framework(view) || !at_fault.empty())) {
+        append(changes, changes_of_torch(search, finding, at_fault, with_torch_in_view(view), preferences));
+        return changes;
+    }
+    if (has_builds) append(changes, changes_of_package(search, view));
+    append(changes, roundabout_changes(search, {}));
     return changes;
 }
 
@@ -169,6 +227,11 @@ bool could_cure(const Change& change, const Finding& target, const Situation& si
     return torch == nullptr || !torch->version || !build.on_pypi || !build.version.starts_with(*torch->version);
 }
 
+/// The fix says so, and any selection that spares the package has been tried first.
+bool is_left_behind(const Finding& finding, const Selection& selection) {
+    return includes(selection.wake.left_behind, finding.subject) || includes(selection.wake.left_behind, finding.framework);
+}
+
 bool clears(const Change& change, const Finding& target, const Findings& before, const Situation& situation) {
     // An install cannot mend what lies below it, so there is no need to try hundreds.
     const bool below_packages = situation.catalog.causes.of(target).stage < diagnose::Stage::devices;
@@ -185,7 +248,7 @@ bool clears(const Change& change, const Finding& target, const Findings& before,
                    std::ranges::any_of(before, [&](const Finding& old) { return is_same(old, finding); });
                // Once the driver works, or the GPU shows, what was hidden behind that can be seen. It is not caused by
                // it.
-               const bool by_the_install = change.selection &&
+               const bool by_the_install = change.selection && !is_left_behind(finding, *change.selection) &&
                                            situation.catalog.causes.of(finding).stage > diagnose::Stage::devices &&
                                            !situation.catalog.causes.of(finding).repair.is(By::rebuilding);
                // A replacement may have another name.
@@ -214,6 +277,25 @@ void add_reservations(Finding& finding, const Change& change, const MachineLimit
     }
 }
 
+bool has_rows(const std::string& name, const Situation& situation) {
+    return Request::of({name}, situation.catalog).has_value();
+}
+
+/// What to look for, where cuwhy can name no install.
+Fix no_known_build(const std::string& name, const Situation& situation) {
+    Fix fix{.summary = msg("get a build of {package} that fits from its makers, or compile it here", {{"package", product_name(name)}}),
+            .remarks = {msg("The catalog of {date} has no build of it that fits this machine.", {{"date", catalog::Catalog::date()}})}};
+    const Gpu* gpu = diagnose::known_gpu(situation);
+    if (gpu != nullptr && situation.driver.cuda)
+        fix.remarks.push_back(msg("It must have code for {architecture}, and be made with CUDA {cuda} or older.",
+                                  {{"architecture", gpu->capability->sm()}, {"cuda", situation.driver.cuda->text()}}));
+    const Package* torch = situation.facts.package("torch");
+    const Package* package = situation.facts.package(name);
+    if (torch != nullptr && torch->version && package != nullptr && package->extends_torch)
+        fix.remarks.push_back(msg("It must be made for PyTorch {version}.", {{"version", torch->version_text()}}));
+    return fix;
+}
+
 Fix no_replacement(const Situation& situation) {
     const Gpu* gpu = diagnose::known_gpu(situation);
     if (situation.views(Framework::program)) {
@@ -226,6 +308,8 @@ Fix no_replacement(const Situation& situation) {
                 msg("Use CUDA {cuda} or older, for this driver.", {{"cuda", situation.driver.cuda->text()}}));
         return fix;
     }
+    if (!has_rows(situation.framework->name, situation))
+        return no_known_build(situation.framework->name, situation);
     return {.summary = msg("use another Python or another GPU, or build {framework} from source",
                            {diagnose::framework_name(situation)}),
             .remarks = {msg("The catalog of {date} has no release with its own CUDA libraries that fits this GPU, this "
@@ -297,18 +381,22 @@ bool is_install_in_place(const Change& change) {
     return change.selection && !change.driver_branch && !change.new_python;
 }
 
-void choose_change(Finding& finding, const Findings& findings, const std::vector<Change>& changes,
-                   const MachineLimits& limits, const Situation& view, const Preferences& preferences) {
+void choose_change(Finding& finding, const Findings& findings, const Situation& view, const Preferences& preferences) {
+    const auto search = search_for(view);
+    const MachineLimits& limits = search.limits();
+    const auto changes = changes_to_try(search, finding, view, preferences);
+    const Situation torchs = with_torch_in_view(view);
+    const auto spelled = [&](const Change& one) { return fix_for(one, limits, one.torch() != nullptr ? torchs : view, preferences); };
     const auto works = [&](const Change& candidate) { return clears(candidate, finding, findings, view); };
     const auto broken = [&](const Change& candidate) {
         const auto& dependences = view.facts.dependences;
         if (dependences.empty() || !is_install_in_place(candidate)) return Dependences{};
-        return broken_by(named_in(fix_for(candidate, limits, view, preferences)), dependences);
+        return broken_by(named_in(spelled(candidate)), dependences);
     };
     auto change = std::ranges::find_if(changes, works);
     if (const auto harm = change == changes.end() ? Dependences{} : broken(*change); !harm.empty()) {
         // Another release is no gentle way round a library that is in the way.
-        const bool needs_other_release = is_framework_or_companion(harm.front().package);
+        const bool needs_other_release = view.catalog.package(harm.front().package) != nullptr;
         const auto harmless = std::find_if(change + 1, changes.end(), [&](const Change& one) {
             return is_install_in_place(one) &&
                    (needs_other_release || one.selection->lead().version == change->selection->lead().version) &&
@@ -316,15 +404,32 @@ void choose_change(Finding& finding, const Findings& findings, const std::vector
         });
         if (harmless != changes.end()) change = harmless;
     }
-    finding.fix = change == changes.end() ? no_fix(limits, view) : fix_for(*change, limits, view, preferences);
-    if (change == changes.end()) return;
+    if (change == changes.end()) {
+        const auto at_fault = view.facts.hearsay ? "" : follower_at_fault(finding, view);
+        finding.fix = at_fault.empty() ? no_fix(limits, view) : no_known_build(at_fault, view);
+        return;
+    }
+    finding.fix = spelled(*change);
     if (!change->new_python) warn_of_breakage(*finding.fix, view.facts.dependences);
-    add_reservations(finding, *change, limits, view);
+    add_reservations(finding, *change, limits, torchs);
     if (!change->visible_devices || !view.catalog.causes.of(finding).repair.is(By::hiding_a_gpu)) return;
     // Hiding a GPU costs nothing, but one build for all would keep it.
     const auto other = std::find_if(change + 1, changes.end(),
                                     [&](const Change& one) { return is_install_in_place(one) && works(one); });
-    if (other != changes.end()) finding.alternative = fix_for(*other, limits, view, preferences);
+    if (other != changes.end()) finding.alternative = spelled(*other);
+}
+
+/// A PyTorch whose release the text does not give is left alone, since any other would be a guess.
+std::optional<Fix> companion_for_unknown_torch(const Finding& finding, const Situation& view, const Preferences& preferences) {
+    if (!view.facts.hearsay || view.torch == nullptr || view.torch->version || !view.torch->cuda ||
+        !is_torch_companion(finding.subject))
+        return std::nullopt;
+    const auto index = preferences.index_of(*view.catalog.package("torch")) + "/" + variant_of_cuda(*view.torch->cuda);
+    return Fix{.summary = msg("keep PyTorch, and install the {package} made for it, by running this in that environment", {{"package", finding.subject}}),
+               .commands = {Command::of({"cuwhy", "fix"})},
+               .remarks = {msg("Or by hand, with the release that goes with your torch.__version__: pip install --no-deps "
+                               "--force-reinstall {package}==RELEASE --index-url {url}",
+                               {{"package", finding.subject}, {"url", index}})}};
 }
 
 /// Gives a fix to each finding that is about the framework in view, or, for the main view, about none.
@@ -339,9 +444,6 @@ void search_in(const Situation& view, bool is_main, Findings& findings, const Pr
     for (auto& finding : findings) {
         if (is_its_own(finding) && !finding.wants.empty()) install_wanted(finding, view, preferences);
     }
-    if (std::ranges::none_of(findings, wants_fix)) return;
-    const auto search = search_for(view);
-    const auto changes = changes_to_try(search, view, preferences);
     for (auto& finding : findings) {
         if (!wants_fix(finding)) continue;
         const auto stage = view.catalog.causes.of(finding).stage;
@@ -351,7 +453,8 @@ void search_in(const Situation& view, bool is_main, Findings& findings, const Pr
                               : fix_refused_install(finding, findings, view, preferences);
             continue;
         }
-        choose_change(finding, findings, changes, search.limits(), view, preferences);
+        finding.fix = companion_for_unknown_torch(finding, view, preferences);
+        if (!finding.fix) choose_change(finding, findings, view, preferences);
     }
 }
 
@@ -359,7 +462,7 @@ void search_in(const Situation& view, bool is_main, Findings& findings, const Pr
 
 std::optional<Change> gentlest_install(const Finding& finding, const Findings& findings, const Situation& view,
                                        const Preferences& preferences) {
-    for (auto& change : changes_to_try(search_for(view), view, preferences)) {
+    for (auto& change : changes_to_try(search_for(view), finding, view, preferences)) {
         if (change.selection && clears(change, finding, findings, view)) return std::move(change);
     }
     return std::nullopt;

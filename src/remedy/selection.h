@@ -31,7 +31,27 @@ struct Selection {
         return installs;
     }
 
+    /// What it does to the installed packages that are tied to PyTorch, by their names.
+    struct Wake {
+        /// Among the items.
+        std::vector<std::string> moved;
+        /// One that moves has pinned them, and its new release has pins of its own.
+        std::vector<std::string> left_to_installer;
+        /// They stay, and their rows show that they go with this PyTorch.
+        std::vector<std::string> unharmed;
+        /// They did not go with the old PyTorch, and go with this one.
+        std::vector<std::string> mended;
+        /// They may not go with it, and cannot follow; and those of them where only the rows show that they do not.
+        std::vector<std::string> left_behind;
+        std::vector<std::string> without_a_build;
+        /// Of two selections, the one with less is the gentler.
+        int cost = 0;
+    };
+
     std::vector<Item> items;
+    /// Requirements that cuwhy knows nothing of. The installer chooses for them, once the items are held in place.
+    std::vector<std::string> unknown;
+    Wake wake;
     /// The newest cuDNN that has code for the GPUs, where a pin keeps a later one out.
     std::optional<Version> last_cudnn;
     /// A requirement is left open, and the installer is to take the newest release that it can.

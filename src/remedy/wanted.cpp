@@ -4,6 +4,7 @@
 #include "remedy/by_hand.h"
 #include "remedy/change_fix.h"
 #include "remedy/driver_fix.h"
+#include "remedy/followers.h"
 #include "remedy/install_fix.h"
 #include "remedy/no_pick.h"
 
@@ -171,19 +172,18 @@ private:
             const auto search = plain_.with(form);
             const auto stack = search.best(channels, situation_->torch_row);
             if (!stack || (!brings_all(*stack) && &form != &forms.back())) continue;
-            auto selection = search.select(*stack);
+            auto selection = Followers(*situation_).select(search, *stack);
             if (!limits().python()) leave_releases_open(form, selection);
             take(install_fix(selection, std::nullopt, *situation_, *preferences_));
             // What the cause's own words promise, such a build does not do.
             if (!brings_all(*stack) || fix_->summary.empty()) fix_->summary = summary_of(selection, {}, *situation_);
-            for (const Build* build : stack->others)
-                fix_->remarks.push_back(remark_on(*build, stack->torch != nullptr));
+            for (const Build* build : stack->others) fix_->remarks.push_back(remark_on(*build, stack->torch));
             if (stack->torch == nullptr && !stack->lead().extra.empty() &&
                 situation_->facts.package("torch") != nullptr)
                 fix_->remarks.push_back(
                     msg("It can replace libraries that PyTorch uses. A separate environment for each is safer."));
             if (limits().driver_is_assumed())
-                fix_->remarks.push_back(needs_driver(limits().driver_range(stack->lead().cuda)));
+                fix_->remarks.push_back(needs_driver(limits().driver_range(stack->cuda())));
             warn_of_breakage(*fix_, situation_->facts.dependences);
             return true;
         }

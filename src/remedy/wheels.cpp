@@ -54,13 +54,29 @@ void find_collisions(const Situation& situation, int new_cuda, WheelBatch& batch
 }
 
 /// An installer that is not told leaves NumPy alone, unless torchvision brings the newest.
-bool is_worth_a_pin(const catalog::RequiredPackage& required, const Words& coming, const Facts& facts) {
+bool is_worth_a_pin(const catalog::RequiredPackage& required, const Words& coming, bool leaves_its_release, const Facts& facts) {
     if (required.name != "numpy") return true;
     if (const Package* numpy = facts.package("numpy"))
         return !required.range.admits(numpy->version.value_or().release());
-    // NumPy 2 exists from Python 3.9.
+    // NumPy 2 exists from Python 3.9. Beside a newer PyTorch, a text's silence about it is no comfort.
+    if (facts.hearsay && leaves_its_release) return facts.python_version().value_or(Version{3, 9}) >= Version{3, 9};
     return includes(coming, "torchvision") && facts.package("torchvision") == nullptr &&
            facts.python_version() >= Version{3, 9};
+}
+
+/// What `tool-cu13` has brought along that is named for the same CUDA. The parts of `tool-cu12` have the same files.
+Words twinned_parts(const std::string& distribution, const catalog::PackageFile& package, const Facts& facts) {
+    const auto start = distribution.rfind("-cu");
+    if (start == std::string::npos) return {};
+    Names parts = with_dependencies({distribution}, facts.dependences);
+    for (const auto& other : facts.packages.value_or()) {
+        if (package.has_part(other.name)) parts.insert(other.name);
+    }
+    Words names;
+    std::ranges::copy_if(parts, std::back_inserter(names), [&](const std::string& name) {
+        return name != distribution && name.ends_with(distribution.substr(start)) && !name.starts_with("nvidia-");
+    });
+    return names;
 }
 
 WheelBatch torch_batch(const Selection& selection, const Situation& situation, const std::string& index,
@@ -85,8 +101,9 @@ WheelBatch torch_batch(const Selection& selection, const Situation& situation, c
         if (tagged || exact ? there->recorded_version == version : would_keep_wrong_build(item, build, situation))
             batch.impostors.push_back(item.package);
     }
+    const bool leaves_its_release = situation.torch != nullptr && situation.torch->version.value_or() != build.version;
     for (const auto& required : build.requirements) {
-        if (is_worth_a_pin(required, batch.packages, situation.facts)) batch.pins.push_back(required.text());
+        if (is_worth_a_pin(required, batch.packages, leaves_its_release, situation.facts)) batch.pins.push_back(required.text());
     }
     const bool uses_nvidia_wheels = from_pypi ? build.pypi_needs_nvidia_wheels : build.index_needs_nvidia_wheels;
     if (uses_nvidia_wheels && !is_installed(selection.items.front().install, build, situation))
@@ -127,6 +144,7 @@ Words rivals_of(const Build& build, const Facts& facts) {
         if (is_other_plugin || (is_same_kind && (other.name != build.distribution || !other.overwritten_by.empty())))
             names.push_back(other.name);
     }
+    for (const auto& rival : Words(names)) append(names, twinned_parts(rival, package, facts));
     return names;
 }
 
@@ -143,6 +161,12 @@ std::vector<WheelBatch> batches_for(const Selection& selection, const Situation&
         WheelBatch& batch = batches.emplace_back(WheelBatch{{requirement}, {install.package}});
         if (build == nullptr) continue;
         batch.rivals = rivals_of(*build, situation.facts);
+        // An installer would be content with the same release for another CUDA.
+        const Package* there = situation.facts.package(install.package);
+        if (there != nullptr && includes(selection.wake.moved, there->name) && there->cuda && build->cuda &&
+            (*there->cuda)[0] != (*build->cuda)[0] && there->version.value_or().text() == install.version &&
+            std::ranges::count(situation.catalog.builds_of(build->package->name, build->version), build->platform, &Build::platform) == 1)
+            add_once(batch.rivals, there->name);
         batch.from_source = build->from_source;
         if (build->from_source) batch.build_requirements = build->package->build_requires;
         if (build->on_pypi || !build->on_index) continue;
@@ -150,6 +174,7 @@ std::vector<WheelBatch> batches_for(const Selection& selection, const Situation&
         batch.index_name = install.package;
         batch.beside_pypi = true;
     }
+    if (!selection.unknown.empty()) batches.push_back({.requirements = selection.unknown, .is_unknown = true});
     return batches;
 }
 

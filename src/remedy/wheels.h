@@ -27,6 +27,8 @@ struct WheelBatch {
     bool beside_pypi = false;
     /// Every variant has the same version string, so PyPI must be kept out.
     bool only_link_page = false;
+    /// Nothing is known of what it depends on.
+    bool is_unknown = false;
     /// It is compiled against what is installed, and expects to find these.
     bool from_source = false;
     Words build_requirements;

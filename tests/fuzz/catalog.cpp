@@ -31,7 +31,7 @@ void explain_with(const catalog::Catalog& catalog, std::string_view text) {
 void pick_with(const catalog::Catalog& catalog, const std::string& gpu) {
     const Facts facts = text::suppose({{gpu}, "580.65.06", "3.12", "linux", "x86_64"}, catalog);
     for (const auto* package : {"torchvision", "xformers", "jax"}) {
-        auto [answer, findings] = remedy::pick({remedy::Request::parse(package, catalog)}, {facts, catalog}, {});
+        auto [answer, findings] = remedy::pick({{remedy::Request::parse(package, catalog)}}, {facts, catalog}, {});
         render_report({std::move(findings), facts, std::move(answer)});
     }
 }

@@ -1,8 +1,9 @@
 // Seeded machines: what pick and the fixes recommend must pass the rules that check applies.
 #include <random>
 
-#include "machines.h"
+#include "engine/engine.h"
 #include "remedy/pick.h"
+#include "stocked_machines.h"
 
 namespace cuwhy::testing {
 namespace {
@@ -65,7 +66,39 @@ Strings problems_of_packages(const Machine& machine) {
 remedy::Pick pick(const Machine& machine, std::string_view names) {
     remedy::Requests requests;
     for (const auto name : words(names)) requests.push_back(remedy::Request::parse(name, tables()));
-    return remedy::pick(requests, {machine, tables()}, {});
+    return remedy::pick({requests}, {machine, tables()}, {});
+}
+
+/// The machine with a set that was picked for another one, and a package that is known only by its metadata.
+std::optional<Machine> stocked(Machine machine, Dice& dice) {
+    const auto gpu = dice.one_of({"V100", "A100", "RTX 5090"});
+    const Machine other({gpu}, dice.one_of({"535.104.05", "570.86.10", "580.65.06"}));
+    const auto torch = "torch" + dice.one_of({"<2.3", "<2.7", "<2.10", ""});
+    const auto names = dice.one_of({"vllm", "xformers", "torchvision xformers", "bitsandbytes", "torchcodec", "sglang", "unsloth"});
+    const auto set = pick(other, torch + " " + names).answer.pick;
+    if (!set) return std::nullopt;
+    machine = after(machine, set->install);
+    for (const auto& item : set->install) {
+        if (row_of(item) != nullptr) add_release(machine, item.package, item.version);
+    }
+    machine.with("numpy", "2.2.0");
+    require(machine, "voicebox", dice.one_of({torch, "torch>=2.4", "torchvision>=0.19", "numpy>=2"}));
+    return machine;
+}
+
+/// What stays has its old requirements, and what comes has those of its row.
+Dependences unmet_after(const std::vector<Install>& installs, Dependences requirements) {
+    const auto coming = [&](const std::string& name) { return std::ranges::find(installs, name, &Install::package); };
+    std::erase_if(requirements, [&](const Dependence& one) { return coming(one.by) != installs.end(); });
+    for (const auto& item : installs) {
+        if (row_of(item) == nullptr) continue;
+        for (const auto& required : row_of(item)->requirements) requirements.push_back({item.package, required.name, required.range});
+    }
+    std::erase_if(requirements, [&](const Dependence& one) {
+        const auto next = coming(one.package);
+        return next == installs.end() || one.admits(next->version == "<2" ? "1.26.4" : next->version);
+    });
+    return requirements;
 }
 
 }  // namespace
@@ -172,6 +205,68 @@ TEST(Properties, EveryInstallThatIsOfferedClearsItsFindingAndCausesNone) {
         }
     }
     EXPECT_GT(fixes, 5U);
+}
+
+TEST(Properties, NoFixBreaksARequirementWithoutSayingSo) {
+    unsigned moves = 0;
+    unsigned warnings = 0;
+    for (unsigned seed = 0; seed < 3 * kSeeds; ++seed) {
+        Dice dice(seed);
+        auto fresh = dice.machine();
+        fresh.system.os = {Os::gnu_linux, ""};
+        const auto machine = stocked(fresh, dice);
+        for (const auto& finding : machine ? machine->findings() : diagnose::Findings{}) {
+            const Fix fix = finding.fix.value_or(Fix{});
+            const auto said = words_of(fix);
+            if (contains(said, "new environment")) continue;
+            if (std::ranges::any_of(fix.install, row_of)) ++moves;
+            for (const auto& one : unmet_after(fix.install, machine->dependences)) {
+                ++warnings;
+                EXPECT_TRUE(contains(cuwhy::after(said, "would break"), one.by))
+                    << seed << ": " << one.by << " needs " << one.package << one.range.text() << ": " << said;
+            }
+        }
+    }
+    EXPECT_GT(moves, 3U);
+    EXPECT_GT(warnings, 3U);
+}
+
+TEST(Properties, EveryInstallThatExplainPrintsPassesCheckAndAgreesWithPick) {
+    const std::string no_cuda = "AssertionError: Torch not compiled with CUDA enabled";
+    const std::string no_kernel = "RuntimeError: CUDA error: no kernel image is available for execution on the device";
+    const Strings errors{no_cuda, "torch 2.6.0+cpu\n" + no_cuda, "torch 2.9.0+cpu, torchvision 0.24.0+cpu\n" + no_cuda,
+                         "torch 2.6.0+cu124, vllm 0.8.5\n" + no_kernel, "torch 2.9.0+cu130, xformers 0.0.33.post1\n" + no_kernel,
+                         "torch 2.14.0+cu130, vllm 0.35.0\nRuntimeError: The NVIDIA driver on your system is too old",
+                         "An NVIDIA GPU may be present on this machine, but a CUDA-enabled jaxlib is not installed. Falling back to cpu."};
+    unsigned installs = 0;
+    for (unsigned seed = 0; seed < 3 * kSeeds; ++seed) {
+        Dice dice(seed);
+        const auto gpu = dice.one_of({"GTX 1060", "Tesla V100", "Tesla T4", "RTX 3090", "RTX 4090", "RTX 5090"});
+        const auto driver = dice.one_of({"", "535.104.05", "570.86.10", "580.65.06"});
+        const auto python = dice.one_of({"3.9", "3.10", "3.12", "3.13"});
+        const auto text = join({gpu, "Python " + python, driver.empty() ? "" : "Driver Version: " + driver, dice.one_of(errors)}, "\n");
+        SCOPED_TRACE(text);
+        for (const auto& finding : engine::explain(text, engine::Terms(tables())).findings) {
+            const Fix fix = finding.fix.value_or(Fix{});
+            if (fix.install.empty() || contains(words_of(fix), "administrator") || contains(words_of(fix), "new environment"))
+                continue;
+            ++installs;
+            Strings exact;
+            for (const auto& item : fix.install) {
+                if (!Version::parse(item.version) || !remedy::Request::of({item.package}, tables())) continue;
+                const bool is_tagged = item.package.starts_with("torch");
+                exact.push_back(is_tagged ? item.package + "==" + item.tagged_version() : item.with_extra() + "==" + item.version);
+            }
+            Machine machine({gpu}, driver, python);
+            const auto picked = pick(machine, join(exact, " ")).answer;
+            ASSERT_TRUE(picked.pick) << join(exact, " ");
+            for (const auto& item : fix.install)
+                EXPECT_TRUE(item.package == "numpy" || includes(picked.pick->install, item)) << item.package;
+            if (picked.assumed_branch) machine.driver = {.version = {{*picked.assumed_branch}, ""}, .supposed = true};
+            EXPECT_EQ(problems_of_packages(after(machine, fix.install)), Strings{});
+        }
+    }
+    EXPECT_GT(installs, kSeeds);
 }
 
 }  // namespace cuwhy::testing

@@ -1,0 +1,51 @@
+#pragma once
+
+#include "remedy/build_search.h"
+
+namespace cuwhy::remedy {
+
+/// The installed packages that are tied to PyTorch, by their metadata, their rows or their compiled code.
+class Followers {
+public:
+    /// PyTorch must be in view, if it is installed. `at_fault` is the package that a fix is sought for.
+    explicit Followers(const Situation& situation, const std::string& at_fault = "");
+
+    [[nodiscard]] bool has(std::string_view name) const;
+
+    /// The stack, and the nearest release of each follower that does not go with its PyTorch. `replaced` gets another
+    /// release in any case.
+    [[nodiscard]] Selection select(const BuildSearch& search, Stack stack, std::string_view replaced = "") const;
+
+private:
+    struct Follower {
+        std::string name;
+        /// Nothing for one that is known only by what it requires, or that a text names without it.
+        std::optional<Version> version;
+        /// What its own metadata asks of PyTorch and the companions.
+        Dependences declared;
+        /// The rows of the installed release, and then all that could take its place, the nearest first.
+        Builds own;
+        Builds builds;
+        /// Where no row tells: the CUDA major that it is compiled for, and whether it keeps to PyTorch's series.
+        std::optional<int> cuda;
+        bool is_tied_to_series = false;
+        bool is_application = false;
+        bool suited_before = true;
+    };
+
+    void add(const Package& package, bool is_at_fault);
+    [[nodiscard]] bool suits(const Follower& follower, const BuildSearch& search, Stack& stack) const;
+    [[nodiscard]] bool is_pinned_by(const Follower& follower, const std::vector<std::string>& owners) const;
+    [[nodiscard]] bool replace(const Follower& follower, const BuildSearch& search, bool by_another_release,
+                               const std::vector<std::string>& moved, Stack& stack) const;
+
+    const Situation* situation_;
+    BuildSearch search_;
+    /// Applications come first, since they pin the others.
+    std::vector<Follower> followers_;
+};
+
+/// The situation with PyTorch in view, if it is installed.
+Situation with_torch_in_view(const Situation& view);
+
+}  // namespace cuwhy::remedy
