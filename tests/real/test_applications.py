@@ -17,5 +17,6 @@ from support import real
 @pytest.mark.parametrize("application", ["unsloth", "vllm", "comfyui"])
 def test_a_plain_install_is_quiet(shell, application, gpu):
     shell.add_driver("580.65.06", 13000, gpu)
+    real.add_compiler(shell)
     report = shell.json("--env", real.environment(application))
     assert (report.problems, report["confirmed"]) == ([], True)

@@ -6,7 +6,7 @@ import subprocess
 from pathlib import Path
 
 from support.shell import Shell
-from support.tools import ROOT, UV, write
+from support.tools import ROOT, UV, need, write
 
 CACHE = Path(os.environ.get("CUWHY_REAL_CACHE", Path.home() / ".cache/cuwhy/real"))
 NEWEST = "torch-2.16.0"
@@ -39,6 +39,21 @@ OTHERS = {
     "unsloth": ("3.12", ["unsloth"]),
     "vllm": ("3.12", ["vllm"]),
     "comfyui": ("3.12", COMFYUI.split()),
+    "faster-whisper": ("3.12", ["faster-whisper", "nvidia-cublas-cu12", "nvidia-cudnn-cu12==9.*"]),
+    "torch-2.10.0": ("3.12", ["torch==2.10.0"]),
+    "faiss": ("3.12", ["faiss-gpu-cu12"]),
+    # It imports a function that NumPy 2.5 has dropped.
+    "numba": ("3.12", ["numba-cuda[cu12]", "numpy<2.5"]),
+    "xgboost": ("3.12", ["xgboost"]),
+    "cudf": ("3.12", ["cudf-cu12"]),
+    "spconv": ("3.12", ["spconv-cu126"]),
+    "kernels": ("3.12", ["torch==2.14.1", "deepspeed", "sageattention"]),
+    "sglang": ("3.12", ["sglang"]),
+    "warp": ("3.12", ["warp-lang"]),
+    "catboost": ("3.12", ["catboost"]),
+    "lightning-gpu": ("3.12", ["pennylane-lightning-gpu"]),
+    "dali": ("3.12", ["nvidia-dali-cuda120"]),
+    "qiskit-aer": ("3.12", ["qiskit-aer-gpu", "qiskit<2"]),
     "poetry": ("3.11", ["poetry==2.5.3"]),
 }
 FROM_CONDA_FORGE = {
@@ -98,6 +113,15 @@ def make(name: str, prefix: Path) -> Path:
     return prefix
 
 
+def linked_copy(name: str, prefix: Path) -> Path:
+    """The same releases as in the cache, without pip. A test may remove a file, but never write to one."""
+    python = environment(name) / "bin/python"
+    frozen = subprocess.run([UV, "pip", "freeze", "-q", "--python", python], check=True, capture_output=True, text=True)
+    subprocess.run([UV, "venv", "-q", "--python", python.resolve(), prefix], check=True)
+    uv_pip(prefix, "install", "--no-deps", *frozen.stdout.split())
+    return prefix
+
+
 def uv_pip(prefix: Path, verb: str, *arguments: str) -> None:
     subprocess.run([UV, "pip", verb, "-q", "--python", str(prefix / "bin/python"), *arguments], check=True)
 
@@ -115,6 +139,12 @@ def use_real_indexes(shell: Shell) -> None:
     prefixes = ("PIP_", "UV_", "SSL_", "CURL_", "REQUESTS_")
     shell.env |= {name: value for name, value in os.environ.items() if name.startswith(prefixes)}
     shell.env |= {"PIP_CACHE_DIR": str(CACHE / "pip"), "UV_CACHE_DIR": str(Path.home() / ".cache/uv")}
+
+
+def add_compiler(shell: Shell) -> None:
+    """Triton builds a module of C before its first kernel."""
+    for program in ("gcc", "as", "ld"):
+        (shell.bin / program).symlink_to(need(program))
 
 
 def only_pypi(folder: Path) -> Path:
