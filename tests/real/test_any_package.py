@@ -50,7 +50,8 @@ WITH_A_FILE = {
 WITHOUT_A_FILE = {
     "warp": Install("import warp; warp.init()", "warp/bin/warp.so"),
     "catboost": Install("import catboost", "catboost/_catboost.so"),
-    "lightning-gpu": Install("import pennylane_lightning.lightning_gpu_ops", "pennylane_lightning/lightning_gpu_ops*"),
+    # Its own kernels are PTX for any GPU, so those of cuStateVec decide.
+    "lightning-gpu": Install("import pennylane_lightning.lightning_gpu_ops", "cuquantum/lib/libcustatevec.so.1"),
     "dali": Install("import nvidia.dali", "nvidia/dali/libdali_operators.so"),
     "qiskit-aer": Install("import qiskit_aer.backends.controller_wrappers", "qiskit_aer/backends/controller*.so"),
 }
@@ -136,11 +137,20 @@ def test_a_build_for_cuda_12_needs_a_driver_for_it(shell: Shell, name: str) -> N
     assert "driver-too-old" in errors(shell.json("--env", as_its_manual_says(shell, name)))
 
 
-def test_a_static_runtime_needs_the_driver_that_xgboost_itself_names(shell: Shell) -> None:
-    prefix = real.environment("xgboost")
-    assert failure(shell, prefix, "import xgboost; assert xgboost.build_info()['CUDA_VERSION'][0] > 12") == ""
+def test_xgboost_for_a_newer_cuda_than_the_drivers(shell: Shell) -> None:
     shell.add_driver("570.133.07", 12080, RTX_3090)
-    assert "driver-too-old" in errors(shell.json("--env", prefix))
+    code = "import xgboost; assert xgboost.build_info()['CUDA_VERSION'][0] == 12"
+    assert_predicted_and_cured(shell, real.linked_copy("xgboost", shell.home / "env"), code, "AssertionError")
+
+
+def test_the_faiss_that_is_offered_for_a_new_gpu_has_code_for_it(shell: Shell) -> None:
+    shell.add_driver("580.65.06", 13000, GPUS["5090"])
+    prefix = real.linked_copy("faiss", shell.home / "env")
+    shell.follow(shell.json("--env", prefix).fix)
+    assert failure(shell, prefix, INSTALLS["faiss"].use) == ""
+    scanned = shell.json("scan", installed(prefix, "faiss*/libfaiss*"), "--gpu", "5090")
+    assert scanned["files"]
+    assert scanned.problems == shell.json("--env", prefix).problems == []
 
 
 def test_the_five_have_no_file() -> None:
@@ -208,13 +218,16 @@ def test_faster_whisper_uses_the_cublas_that_torch_has_loaded(shell: Shell) -> N
     assert errors(shell.json("--env", prefix)) == []
 
 
-@pytest.mark.parametrize(("name", "wheel"), [("faiss", "nvidia-cublas"), ("qiskit-aer", "nvidia-cuda-runtime")])
-def test_a_wheel_of_another_cuda(shell: Shell, name: str, wheel: str) -> None:
+@pytest.mark.parametrize(
+    ("name", "wheel", "error"),
+    [("faiss", "nvidia-cublas", "nvidia-cublas-cu12"), ("qiskit-aer", "nvidia-cuda-runtime", "libcudart.so.12")],
+)
+def test_a_wheel_of_another_cuda(shell: Shell, name: str, wheel: str, error: str) -> None:
     prefix = real.linked_copy(name, shell.home / "env")
     real.uv_pip(prefix, "uninstall", f"{wheel}-cu12")
     release = installed(real.environment("vllm"), f"{wheel.replace('-', '_')}-13.*").stem.partition("-")[2]
     real.uv_pip(prefix, "install", "--no-deps", f"{wheel}=={release}")
-    assert_predicted_and_cured(shell, prefix, INSTALLS[name].use, "libcu")
+    assert_predicted_and_cured(shell, prefix, INSTALLS[name].use, error)
 
 
 @pytest.mark.parametrize("name", ["vllm", "sglang"])
