@@ -2,6 +2,7 @@
 
 #include "act/probe.h"
 #include "base/text.h"
+#include "diagnose/context.h"
 #include "resolve/devices.h"
 
 namespace cuwhy::act {
@@ -35,24 +36,20 @@ Finding aside(Finding failure) {
 struct Subject {
     const Package* package;
     const catalog::PackageFile* file;
-
-    /// Ordinary programs work without its GPU code. PyTorch brings Triton to everyone, and few compile with it.
-    [[nodiscard]] bool is_minor() const {
-        return file->mostly_on_cpu || file->has_optional_kernels ||
-               (file->released_with_torch && !file->is_companion());
-    }
+    /// Ordinary programs work without its GPU code.
+    bool is_minor;
 };
 
 bool can_use_a_gpu(const Package& package, const Facts& facts) {
     if (package.is_framework()) return package.backend.is(Backend::cuda);
     const Package* torch = facts.package("torch");
-    const bool is_held_back =
-        (package.extends_torch || package.needs_torch) && torch != nullptr && !torch->backend.is(Backend::cuda);
+    const bool is_held_back = package.runs_on_torch() && torch != nullptr && !torch->backend.is(Backend::cuda);
     return !is_held_back && (!package.backend || package.backend.is(Backend::cuda));
 }
 
 /// One for each file, in the order of the facts.
-std::vector<Subject> subjects_among(const Facts& facts) {
+std::vector<Subject> subjects_among(const Facts& facts, const catalog::Catalog& catalog) {
+    const resolve::Situation situation(facts, catalog);
     std::vector<Subject> subjects;
     for (const auto& package : facts.packages.value_or()) {
         const auto* file =
@@ -60,7 +57,10 @@ std::vector<Subject> subjects_among(const Facts& facts) {
         if (file == nullptr || !can_use_a_gpu(package, facts) || std::ranges::count(subjects, file, &Subject::file) > 0)
             continue;
         const bool is_a_gpu_build = file->has_distribution(package.name) && package.name != file->cpu_distribution;
-        if (package.is_framework() || (is_a_gpu_build && !file->imports.empty())) subjects.push_back({&package, file});
+        if (!package.is_framework() && (!is_a_gpu_build || file->imports.empty())) continue;
+        // PyTorch brings Triton to everyone, and few compile with it.
+        const bool comes_unasked = file->released_with_torch && !file->is_companion();
+        subjects.push_back({&package, file, comes_unasked || diagnose::is_incidental(package, situation)});
     }
     return subjects;
 }
@@ -84,13 +84,13 @@ struct Failures {
 /// Adds the trials, and the symptoms of those that fail.
 Failures try_packages(Facts& facts, ProbeAnswer& answer, Clock::duration timeout, const catalog::Catalog& catalog) {
     Failures failures;
-    const auto subjects = subjects_among(facts);
+    const auto subjects = subjects_among(facts, catalog);
     const bool all_are_minor = std::ranges::all_of(subjects, &Subject::is_minor);
     for (const auto& subject : subjects) {
         const Package& package = *subject.package;
         for (const auto& gpu : gpus_for(package, facts)) {
             const auto run = probe_framework(facts.python->executable, package, subject.file->name, gpu, timeout);
-            if (!run.passed && subject.is_minor() && !all_are_minor) {
+            if (!run.passed && subject.is_minor && !all_are_minor) {
                 failures.notes.push_back(aside(unexplained(package, run)));
                 break;
             }

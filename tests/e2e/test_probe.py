@@ -5,7 +5,7 @@ import subprocess
 import pytest
 
 from support.shell import GTX_1060, RTX_3090
-from support.standins import CU126, torch
+from support.standins import CU126, Package, fatbin, library, torch
 from support.tools import ROOT, need, write
 
 
@@ -104,6 +104,72 @@ def test_results_are_verified(shell):
     report = shell.json("probe", "--framework")
     assert outcomes(report)[1:] == [("torch", "matrix-product", True), ("torch", "convolution", False)]
     assert report.problems == ["kernel-failed"]
+
+
+def with_package(site, name, folder, code):
+    files = {f"{folder}/__init__.py": code, f"{folder}/kernels.so": library(content=fatbin(CU126))}
+    Package(name, "3.0.0", files).unpack(site)
+
+
+def with_working_torch(shell):
+    with_torch_that(shell, ANSWERS + "[512, 324, 324]")
+    return shell.activate()
+
+
+FAISS = """
+import os
+class Index:
+    def __getattr__(self, name): return self
+    def __call__(self, *a): return self
+    def __getitem__(self, place): return self
+    def __float__(self): return 512.0
+IndexFlatIP = StandardGpuResources = index_cpu_to_gpu = Index()
+open("left-behind", "w").close()
+with open(os.environ["HOME"] + "/seen", "a") as seen: print(os.environ["CUDA_VISIBLE_DEVICES"], file=seen)
+"""
+
+
+def test_another_package_works_on_one_gpu_of_each_model(shell):
+    shell.add_driver("580.65.06", 13000, GTX_1060.replace("|0a|", "|0b|"), GTX_1060, RTX_3090)
+    shell.env["CUDA_VISIBLE_DEVICES"] = "2,1,0"
+    site = shell.activate()
+    with_package(site, "faiss-gpu-cu12", "faiss", FAISS)
+    write(site / "numpy.py", "def ones(*a): pass")
+    assert outcomes(shell.json("probe", "--framework"))[3:] == [("faiss-gpu-cu12", "matrix-product", True)] * 2
+    assert (shell.home / "seen").read_text().split() == ["2", "1"]
+    assert not (shell.home / "left-behind").exists()
+
+
+def test_a_gpu_package_that_fails_beside_a_framework_is_an_error(shell):
+    with_package(with_working_torch(shell), "faiss-gpu", "faiss", "raise KeyError('strange')")
+    report = shell.json("probe", "--framework")
+    assert outcomes(report)[-1] == ("faiss-gpu", "import", False)
+    assert report.problems == ["kernel-failed"]
+
+
+def test_one_that_is_mostly_used_on_the_cpu_is_an_error_only_when_alone(shell):
+    with_package(shell.activate(), "xgboost", "xgboost", "raise KeyError('strange')")
+    assert shell.json("probe", "--framework").problems == ["kernel-failed"]
+    with_working_torch(shell)
+    report = shell.json("probe", "--framework")
+    assert report.problems == [] and all(trial["passed"] for trial in report["trials"])
+    assert "XGBoost failed" in report["findings"][-1]["summary"]
+
+
+@pytest.mark.parametrize(("name", "folder"), [("faiss-cpu", "faiss"), ("numba", "numba")])
+def test_a_dependency_for_the_cpu_is_not_imported(shell, name, folder):
+    Package(name, "1.0", {f"{folder}/__init__.py": "raise KeyError('strange')"}).unpack(with_working_torch(shell))
+    report = shell.json("probe", "--framework")
+    assert report["findings"] == [] and {trial[0] for trial in outcomes(report)[1:]} == {"torch"}
+
+
+def test_a_catalog_folder_cannot_have_anything_imported(shell):
+    with_package(with_working_torch(shell), "labsim", "labsim", "raise KeyError('strange')")
+    write(shell.home / "site/packages/labsim.toml", 'imports = ["labsim"]')
+    write(shell.home / "site/packages/faiss.toml", 'distributions = ["labsim"]\nimports = ["labsim"]')
+    shell.env["CUWHY_CATALOG"] = str(shell.home / "site")
+    report = shell.json("probe", "--framework")
+    assert report.problems == [] and {trial[0] for trial in outcomes(report)[1:]} == {"torch"}
 
 
 def test_it_is_the_confirming_step_of_a_fix(shell):

@@ -165,7 +165,8 @@ RECIPES = {
         tied_to_torch=True,
         needs=torchcodec_table,
     ),
-    "unsloth": Recipe("2025.6", platforms=(LINUX, ARM, WINDOWS), oldest_gpu="7.0", tied_to_torch=True),
+    # Earlier releases name no last torch, and would be taken for one that they never saw.
+    "unsloth": Recipe("2026.3.12", platforms=(LINUX, ARM, WINDOWS), oldest_gpu="7.0", tied_to_torch=True),
     "xgboost": Recipe(
         "2.1.4",
         ("xgboost", "xgboost-cu12"),
