@@ -1,8 +1,6 @@
 """Japanese, Korean and Chinese."""
 
-import json
 import re
-import subprocess
 import unicodedata
 
 import pytest
