@@ -15,7 +15,7 @@ struct Value {
     // NOLINTBEGIN(*-explicit-*): detectors list their values plainly
     Value() = default;
     Value(std::vector<std::string> all) : words(std::move(all)) {}
-    Value(std::string word) : words(word.empty() ? 0 : 1, word) {}
+    Value(const std::string& word) : words(word.empty() ? 0 : 1, word) {}
     Value(const char* word) : Value(std::string(word)) {}
     Value(bool is_set) : Value(is_set ? "yes" : "") {}
     Value(int number) : Value(std::to_string(number)) {}

@@ -74,7 +74,8 @@ private:
     void put(Json& object, const FieldRules& field, const Fact<T>& fact, const Fact<T>* /*usual*/) {
         if (!fact.is_unknown()) {
             Json json = encode_field(field, fact.value_or());
-            const bool says_nothing = (field.omits_false && json == false) || (!is_snapshot_ && json == "");
+            const bool is_empty_text = json.is_string() && json.template get_ref<const std::string&>().empty();
+            const bool says_nothing = (field.omits_false && json == false) || (!is_snapshot_ && is_empty_text);
             // A reported list that is absent shows as an empty one.
             if (fact.is_absent() ? field.is_reported && json.is_array() : !says_nothing)
                 set(object, field, std::move(json));

@@ -45,7 +45,7 @@ struct Filler {
         } else if constexpr (std::is_enum_v<T>) {
             value = static_cast<T>(1 + side);
         } else {
-            value = static_cast<T>(++count + 1);
+            value = static_cast<T>(static_cast<T>(++count) + 1);
         }
     }
     template <class T>
