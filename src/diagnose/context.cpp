@@ -113,9 +113,13 @@ bool is_incidental(const Package& package, const Situation& situation) {
         const Package* user = situation.facts.package(name);
         const auto* users_file = situation.catalog.package(name);
         const bool is_an_engine = user != nullptr && users_file != nullptr && users_file->decides_torch;
-        return (user != nullptr && user->is_framework()) || (is_an_engine && (file == nullptr || !user->libraries.empty()));
+        return (user != nullptr && user->is_framework()) ||
+               (is_an_engine && (file == nullptr || !user->libraries.empty()));
     });
     if (is_an_accessory || file != nullptr || is_named_for_it) return is_an_accessory;
+    const auto& plans = situation.facts.linking.plans;
+    const auto plan = std::ranges::find(plans, package.name, &LoadPlan::package);
+    if (plan != plans.end() && !plan->steps.empty() && plan->steps.front().need == Need::gpu) return true;
     // It loads on any machine, so it may well have a way without the GPU.
     const bool can_do_without = !package.links_cuda && !package.extends_torch;
     return can_do_without && (!package.needed_by.empty() || package.libraries.empty());

@@ -237,3 +237,47 @@ def test_a_requirement_of_pure_python_is_a_note_and_a_missing_torch_an_error(she
     add_torch(shell, site)
     report = check(shell)
     assert (report.problems, noted(report)) == ([], [("package-cuda-mismatch", "unsloth")])
+
+
+def test_a_module_for_the_gpu_beside_those_for_the_cpu_is_optional(shell, site):
+    files = {"gpu/_cuda.so": kernels(needs=("libcublas.so.11",)), "cpu/_solver.so": library(".rodata")}
+    package("recommender", files).unpack(site)
+    assert check(shell).problems == ["library-missing"]
+    add_torch(shell, site)
+    assert check(shell).problems == []
+    package("recommender", files, init="from .gpu import _cuda\n").unpack(site)
+    assert check(shell).problems == ["library-missing"]
+
+
+def test_a_library_in_another_wheel_that_it_requires(shell, site):
+    files = {"_core.so": kernels(needs=("libcutensor.so.2", "libpacker.so.5"))}
+    package("labsim", files, requires=("tensors-cu12", "libpacker-cu12")).unpack(site)
+    package("tensors-cu12", {"lib/libcutensor.so.2": shared(shell.home / "libcutensor.so.2").read_bytes()}).unpack(site)
+    assert check(shell)["findings"][0]["summary"] == "labsim cannot find libpacker.so.5"
+    package("libpacker-cu12", {}).unpack(site)
+    assert check(shell)["confirmed"]
+
+
+def test_a_part_that_is_not_installed(shell, site):
+    package("spconv-cu126", {"core.so": kernels()}, "2.3.8", ("cumm-cu126>=0.7",)).unpack(site)
+    assert blamed(check(shell)) == [("package-cuda-mismatch", "error", "spconv-cu126")]
+    package("cumm-cu126", {}, "0.7.11").unpack(site)
+    assert check(shell)["confirmed"]
+
+
+def test_what_an_engine_brings_for_other_gpus_is_a_note(shell, site):
+    add_compiler(shell)
+    add_torch(shell, site)
+    package("experts", {"_C.so": kernels("sm_90", ("libc10.so",))}).unpack(site)
+    assert check(shell).problems == ["gpu-missing-from-build"]
+    package("sglang", {}, "0.5.0", ("experts", "torch")).unpack(site)
+    assert check(shell).problems == []
+
+
+def test_nvcc_that_a_package_starts_as_it_runs(shell, site):
+    add_compiler(shell)
+    package("flashinfer-python", {}, "0.5.0").unpack(site)
+    report = check(shell)
+    if any(toolkit.get("nvcc") for toolkit in report["facts"]["toolkits"]):
+        pytest.skip("this machine has nvcc")
+    assert (report.problems, noted(report)) == ([], [("toolkit-missing", "flashinfer-python")])

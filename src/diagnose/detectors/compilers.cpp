@@ -34,6 +34,19 @@ Leads missing_xla_tools(const Situation& situation) {
     return {Lead{{{"with_libraries", situation.framework->with_libraries}}}};
 }
 
+/// The package in view was asked for by itself, and starts nvcc as it runs.
+Leads nvcc_for_running(const Situation& situation) {
+    const Package* package = situation.framework;
+    const auto* file =
+        package != nullptr && package->is_gpu_package ? situation.catalog.package(package->name) : nullptr;
+    const auto lacks_nvcc = [](const Toolkit& one) { return one.has_nvcc.is(false); };
+    if (file == nullptr || package->folder.empty() || !package->needed_by.empty() || situation.facts.build_tools ||
+        !includes(file->compiles_as_it_runs, catalog::kNvcc) ||
+        !std::ranges::all_of(situation.facts.toolkits, lacks_nvcc))
+        return {};
+    return Leads(1);
+}
+
 /// Its folder, if it is here and can compile.
 std::string usable_toolkit(const Facts& facts, const Version& release, const Version& least = {}) {
     const Toolkit* toolkit = toolkit_of_release(facts, release);
@@ -165,6 +178,7 @@ std::vector<Detector> compiler_detectors() {
     return {
         {"missing-nvcc", "other_cuda", missing_nvcc},
         {"missing-xla-tools", "with_libraries", missing_xla_tools},
+        {"nvcc-for-running", "", nvcc_for_running},
         {"toolkit-against-torch", "toolkit is_of_the_same_major near_toolkit", toolkit_against_torch},
         {"dropped-target", kOfATarget, target_beyond_toolkit<true>, refused_target},
         {"unknown-target", kOfATarget, target_beyond_toolkit<false>, refused_target},

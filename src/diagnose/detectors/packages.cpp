@@ -123,8 +123,9 @@ Leads unmet_requirement(const Situation& situation) {
     for (const auto& [by, name, range, is_optional] : requirements) {
         const Package* other = situation.facts.package(name);
         const std::string_view lack = shortfall(other, range);
-        const bool is_its_base = name == "torch" || (file != nullptr && file->runs_on == name);
-        // The loader tells whether NVIDIA's wheels matter. Not every other package that is installed is in the facts.
+        const bool is_its_base =
+            name == "torch" || (file != nullptr && (file->runs_on == name || file->has_part(name)));
+        // The loader tells whether NVIDIA's wheels matter.
         if (lack.empty() || name.starts_with("nvidia-") || (other == nullptr && !is_its_base)) continue;
         const bool is_compiled_for_it =
             name == "torch" ? package->extends_torch : !is_its_base && range.pin() && !other->libraries.empty();
@@ -156,8 +157,7 @@ Values c_tools_around(const Situation& situation, const Symptom& /*symptom*/) {
     const Python& python = situation.facts.python.value_or();
     auto like = system.related_distributions;
     if (system.distribution) like.push_back(*system.distribution);
-    return {{"like", like},
-            {"is_conda", python.kind == Python::Kind::conda}};
+    return {{"like", like}, {"is_conda", python.kind == Python::Kind::conda}};
 }
 
 /// What the package in view compiles with as it runs, and does not find.
@@ -227,8 +227,7 @@ std::vector<Detector> package_detectors() {
              "is_for_another_cuda",
              unmet_requirement},
             {"other-cuda-than-torch", "other theirs ours", other_cuda_than_torch},
-            {"missing-c-tools", "lacks_compiler lacks_header like is_conda", missing_c_tools,
-             c_tools_around},
+            {"missing-c-tools", "lacks_compiler lacks_header like is_conda", missing_c_tools, c_tools_around},
             {"mismatched-plugin", "package", mismatched_plugin},
             {"past-the-catalog", "what is_the_driver date", past_the_catalog}};
 }

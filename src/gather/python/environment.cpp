@@ -101,10 +101,17 @@ void read_c_tools(const Inventory& inventory, Python& python) {
             python.c_compiler.fill_from({found.front(), "PATH"});
     }
     const auto& installation = inventory.installation;
+    // An unpacked system has no PATH, and most images put the environment's own programs on theirs.
+    if (const auto own = path::join(python.prefix, "bin/gcc"); !host.is_live() && host.exists(own))
+        python.c_compiler.fill_from({own, own});
     // These variables can lead the compiler to a copy anywhere.
     if (installation.standard_library.empty() || host.variable("CPATH") || host.variable("C_INCLUDE_PATH")) return;
-    const auto header = path::join(installation.base_prefix, "include/" + installation.library_name + "/Python.h");
-    python.header = host.kind(header).is_absent() ? Fact<std::string>::absent() : Fact(header, header);
+    python.header = Fact<std::string>::absent();
+    // Up to 3.7, the folder's name ends in an m.
+    for (const auto* ending : {"/Python.h", "m/Python.h"}) {
+        const auto header = path::join(installation.base_prefix, "include/" + installation.library_name + ending);
+        if (!host.kind(header).is_absent()) python.header.fill_from({header, header});
+    }
 }
 
 void read_packages(const Inventory& inventory, const catalog::Catalog& catalog, Facts& facts) {

@@ -97,18 +97,11 @@ public:
     std::optional<FoundPackage> read() {
         // It is here for what it does on the CPU, as Numba is under librosa.
         if (file_ != nullptr && file_->mostly_on_cpu && !package_.needed_by.empty()) return std::nullopt;
-        // Most packages are pure Python, and this one small file says so.
-        if (!contains(host_->text_of(distribution_->file("WHEEL")), "-none-any"))
-            files_ = compiled_files_of(*around_.inventory, *distribution_);
-        for (const auto& part : around_.inventory->distributions) {
-            if (file_ != nullptr && file_->has_part(part.name))
-                append(files_, compiled_files_of(*around_.inventory, part));
-        }
+        read_files();
         if (files_.empty() && file_ == nullptr) return std::nullopt;
         read_strings();
         if (!shows_gpu_use() && !is_known_to_use_gpu() && !has_lost_files()) return std::nullopt;
         read_requirements();
-        std::ranges::stable_sort(files_, std::greater{}, &CompiledFile::size);
         add_libraries(*host_, files_, package_);
         package_.extends_torch =
             std::ranges::any_of(files_,
@@ -125,8 +118,24 @@ public:
     }
 
 private:
+    void read_files() {
+        // Most packages are dependencies that have nothing to do with the GPU.
+        const size_t most = file_ != nullptr || package_.needed_by.empty() ? 48 : 16;
+        // Most are pure Python too, and this one small file says so.
+        if (!contains(host_->text_of(distribution_->file("WHEEL")), "-none-any"))
+            files_ = compiled_files_of(*around_.inventory, *distribution_, most);
+        for (const auto& part : around_.inventory->distributions) {
+            if (file_ == nullptr || !file_->has_part(part.name)) continue;
+            parts_.push_back(&part);
+            append(files_, compiled_files_of(*around_.inventory, part, most));
+        }
+        std::ranges::stable_sort(files_, std::greater{}, &CompiledFile::size);
+    }
+
     [[nodiscard]] bool shows_gpu_use() const {
-        return std::ranges::any_of(files_, &CompiledFile::uses_gpu) || !named_.empty();
+        return !named_.empty() || std::ranges::any_of(files_, [](const CompiledFile& file) {
+            return file.uses_gpu() && !file.is_bundled();
+        });
     }
 
     /// Without these keys, it is its binaries that tell a build for the GPU from one for the CPU.
@@ -155,29 +164,38 @@ private:
         if (!lacks_its_cuda && (file_ != nullptr || !package_.needed_by.empty())) return;
         auto searched = files_;
         const bool has_gpu_files = shows_gpu_use();
-        if (has_gpu_files && !lacks_its_cuda) std::erase_if(searched, [](const CompiledFile& file) { return !file.uses_gpu(); });
+        if (has_gpu_files && !lacks_its_cuda)
+            std::erase_if(searched, [](const CompiledFile& file) { return !file.uses_gpu(); });
         named_ =
             cuda_libraries_named_in(*host_, searched, has_gpu_files || lacks_its_cuda ? kForGpuCode : kForAnyOther);
     }
 
     void read_requirements() {
+        add_requirements_of(*distribution_);
+        for (const Distribution* part : parts_) add_requirements_of(*part);
+        if (file_ != nullptr && (file_->finds_wheels || !file_->opens.empty()))
+            package_.finds_wheels = file_->finds_wheels;
+        if (file_ == nullptr && !package_.finds_wheels)
+            package_.finds_wheels = names_the_wheels(*host_, package_, files_);
+    }
+
+    void add_requirements_of(const Distribution& distribution) {
         const auto python = around_.inventory->installation.python.version.value();
-        for (const auto& [name, range, marker, extra] : all_requirements_of(*host_, *distribution_)) {
-            const bool is_there = around_.inventory->distribution(name) != nullptr;
-            // Nobody records which extras were asked for.
-            package_.finds_wheels = package_.finds_wheels || (brings_libraries(name) && is_there);
+        for (const auto& [name, range, marker, extra] : all_requirements_of(*host_, distribution)) {
+            // Nobody records which extras were asked for. A framework that it imports has loaded the wheels for it.
+            const bool leads_to_wheels =
+                brings_libraries(name) || (name != "torch" && framework_of(name) != Framework::none);
+            if (leads_to_wheels && around_.inventory->distribution(name) != nullptr) package_.finds_wheels = true;
             if (!extra.empty() || holds(marker, *around_.system, python, "") != true) continue;
             if (name == "torch") {
-                package_.needs_torch = {range, distribution_->file("METADATA")};
-            } else {
+                package_.needs_torch = {range, distribution.file("METADATA")};
+            } else if (name != package_.name) {
                 package_.requirements.push_back({package_.name, name, range});
             }
             if (!brings_libraries(name)) continue;
             package_.finds_wheels = true;
             package_.with_libraries = package_.name + "==" + package_.recorded_version;
         }
-        if (file_ != nullptr)
-            package_.finds_wheels = file_->finds_wheels || (package_.finds_wheels && file_->opens.empty());
     }
 
     /// Each release that its files link to, with the file that does.
@@ -230,12 +248,14 @@ private:
         take(cuda_of_its_ptx(package_), distribution_->folder);
         // It calls CUDA through NVIDIA's own bindings, whose number is that of their CUDA.
         const auto* bindings = around_.inventory->distribution("cuda-bindings");
-        if (bindings != nullptr && std::ranges::find(package_.requirements, bindings->name, &Dependence::package) != package_.requirements.end())
+        if (bindings != nullptr && std::ranges::find(package_.requirements, bindings->name, &Dependence::package) !=
+                                       package_.requirements.end())
             take(Version::parse_leading(bindings->version), bindings->folder);
         // The catalog has PyPI's wheels.
         const bool is_compiled = file_ != nullptr && (!file_->opens.empty() || !package_.libraries.empty());
         const auto* row = is_compiled ? around_.catalog->build_of(package_) : nullptr;
-        if (row != nullptr && package_.installer != Installer::conda) take(row->cuda, std::string(catalog::Build::kFile));
+        if (row != nullptr && package_.installer != Installer::conda)
+            take(row->cuda, std::string(catalog::Build::kFile));
     }
 
     [[nodiscard]] std::vector<Opened> opened() const {
@@ -270,8 +290,26 @@ private:
         return all;
     }
 
+    /// Those that its files need, and that are named like a requirement which is not installed: libnvcomp.so.5 and
+    /// nvidia-libnvcomp-cu12.
+    [[nodiscard]] std::vector<std::string> libraries_of_absent_wheels() const {
+        std::vector<std::string> names;
+        for (const auto& requirement : package_.requirements) {
+            if (around_.inventory->distribution(requirement.package) != nullptr) continue;
+            const auto its_words = words(requirement.package, "-");
+            for (const auto& file : files_) {
+                for (const auto& name : file.needed.value_or()) {
+                    const auto stem = lower(before(name, ".so"));
+                    if (includes(its_words, stem) || includes(its_words, after(stem, "lib"))) add_once(names, name);
+                }
+            }
+        }
+        return names;
+    }
+
     FoundPackage with_loads() {
-        FoundPackage found;
+        FoundPackage found{.also_judged = libraries_of_absent_wheels()};
+        if (!found.also_judged.empty()) package_.with_libraries = package_.name + "==" + package_.recorded_version;
         for (const auto& file : files_) {
             if (file.needed.is_absent()) package_.spoiled_files.push_back(file.path);
             if (!file.needed) found.also_judged.push_back(path::filename(file.path));
@@ -290,6 +328,8 @@ private:
     const Distribution* distribution_;
     const catalog::PackageFile* file_;
     Package package_;
+    std::vector<const Distribution*> parts_;
+    /// With those of its parts, the largest first.
     CompiledFiles files_;
     /// The CUDA libraries among its strings.
     std::vector<std::string> named_;
@@ -340,9 +380,12 @@ std::vector<FoundPackage> read_gpu_packages(const Inventory& inventory, const ca
         }
     }
     for (auto& found : packages) {
+        const auto* file = catalog.package(found.package.name);
         std::erase_if(found.package.requirements, [&](const Dependence& one) {
-            return !names.contains(one.package) && !brings_libraries(one.package) &&
-                   catalog.package(one.package) == nullptr;
+            const bool is_its_base = file != nullptr && (file->runs_on == one.package || file->has_part(one.package));
+            const bool is_missed = is_its_base && inventory.distribution(one.package) == nullptr;
+            return !is_missed && !names.contains(one.package) && !brings_libraries(one.package) &&
+                   std::ranges::find(frameworks, one.package, &Package::name) == frameworks.end();
         });
     }
     return packages;

@@ -105,19 +105,17 @@ CompiledFiles read_compiled_files(const Host& host, const std::vector<std::strin
     return files;
 }
 
-CompiledFiles compiled_files_of(const Inventory& inventory, const Distribution& distribution) {
-    constexpr size_t kMostFiles = 48;
+CompiledFiles compiled_files_of(const Inventory& inventory, const Distribution& distribution, size_t most) {
     const Host& host = *inventory.host;
     auto listed = listed_libraries(host, distribution);
     if (listed.empty()) return read_compiled_files(host, libraries_built_in_place(inventory, distribution));
     std::erase_if(listed,
                   [&](const ListedFile& file) { return is_a_side_file(path::below(file.path, distribution.entry)); });
-    // GPU code is large, so of very many files the largest will do.
-    if (listed.size() > kMostFiles) {
+    if (listed.size() > most) {
         std::ranges::stable_sort(listed, std::greater{}, [](const ListedFile& file) {
             return std::pair<size_t, std::string_view>(file.size.size(), file.size);
         });
-        listed.resize(kMostFiles);
+        listed.resize(most);
     }
     std::vector<std::string> paths;
     paths.reserve(listed.size());

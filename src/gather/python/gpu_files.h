@@ -28,8 +28,8 @@ using CompiledFiles = std::vector<CompiledFile>;
 std::vector<std::string> libraries_in(const Host& host, const std::string& folder, int depth);
 /// Linker scripts and the libraries of other systems are left out.
 CompiledFiles read_compiled_files(const Host& host, const std::vector<std::string>& paths);
-/// Those of its record, without tests, examples and stubs.
-CompiledFiles compiled_files_of(const Inventory& inventory, const Distribution& distribution);
+/// Those of its record, without tests, examples and stubs. GPU code is large, so of more than `most` the largest do.
+CompiledFiles compiled_files_of(const Inventory& inventory, const Distribution& distribution, size_t most);
 
 /// The CUDA libraries that these files name among their strings, with a number: what they may dlopen. At most
 /// `budget` bytes are searched.

@@ -74,26 +74,45 @@ std::vector<EntryFile> entry_files(const CompiledFiles& files, const Package& pa
     return entries;
 }
 
+/// The start of the `__init__.py` of the import package that has this file.
+std::string first_lines(const Host& host, const Package& package, const std::string& file) {
+    constexpr size_t kRoomForImports = 20'000;
+    return host.start_of(path::join(package.folder, top_folder(file, package) + "/__init__.py"), kRoomForImports);
+}
+
 /// The package's `__init__.py` imports it, under no `try` and no `if`.
 bool is_imported_at_once(const Host& host, const Package& package, const std::string& file) {
-    constexpr size_t kRoomForImports = 20'000;
     const auto name = path::filename(file);
-    const auto top = path::join(package.folder, top_folder(file, package));
-    const auto source = host.start_of(path::join(top, "__init__.py"), kRoomForImports);
+    const auto source = first_lines(host, package, file);
     return std::ranges::any_of(words(source, "\n"), [&](std::string_view line) {
         return (line.starts_with("from ") || line.starts_with("import ")) &&
                includes(words(before(line, "#"), " .,()\r"), before(name, "."));
     });
 }
 
-bool is_a_plugin(const Package& package, const std::string& file) {
-    const auto inside = path::below(file, package.folder);
-    return contains(after(inside, "/"), "plugin") || contains(after(inside, "/"), "contrib");
+/// Whether its path below the import package has one of these.
+bool is_called(std::initializer_list<std::string_view> marks, const std::string& file, const Package& package) {
+    const auto inside = lower(after(path::below(file, package.folder), "/"));
+    return std::ranges::any_of(marks, [&](auto mark) { return contains(inside, mark); });
+}
+
+/// Its modules for the GPU are named so, beside others that do without: it can go on when they do not load.
+bool has_a_way_without(const std::vector<EntryFile>& entries, const CompiledFiles& files, const Package& package) {
+    const auto is_for_the_gpu = [&](const CompiledFile& file) {
+        return is_called({"cuda", "gpu"}, file.path, package);
+    };
+    const auto is_for_the_cpu = [&](const CompiledFile& file) {
+        return !is_for_the_gpu(file) && !file.uses_gpu() && !is_grafted(file) &&
+               !path::filename(file.path).starts_with("lib");
+    };
+    return !package.extends_torch && std::ranges::any_of(files, is_for_the_cpu) &&
+           std::ranges::all_of(entries, [&](const EntryFile& entry) { return is_for_the_gpu(*entry.file); });
 }
 
 std::vector<LoadStep> import_steps(const Host& host, const Package& package, const CompiledFiles& files) {
     constexpr size_t kMostEntries = 6;
     const auto entries = entry_files(files, package);
+    const Need usual = has_a_way_without(entries, files, package) ? Need::gpu : Need::start;
     std::vector<LoadStep> steps;
     for (size_t index = 0; index < entries.size(); ++index) {
         const EntryFile& entry = entries[index];
@@ -101,10 +120,12 @@ std::vector<LoadStep> import_steps(const Host& host, const Package& package, con
         // Whichever of them Python takes, it needs what all of them need.
         const bool asks_least = std::ranges::all_of(
             entries, [&](const EntryFile& other) { return std::ranges::includes(other.wants, entry.wants); });
-        const bool is_sure = (asks_least && !is_a_plugin(package, file)) || path::filename(file).starts_with("_C.") ||
-                             (index < kMostEntries && is_imported_at_once(host, package, file));
-        if ((is_sure || index == 0) && steps.size() < kMostEntries)
-            steps.push_back({.choices = {file}, .need = is_sure ? Need::start : Need::part});
+        Need need = asks_least && !is_called({"plugin", "contrib"}, file, package) ? usual : Need::part;
+        if (path::filename(file).starts_with("_C.") ||
+            (index < kMostEntries && is_imported_at_once(host, package, file)))
+            need = Need::start;
+        if ((need != Need::part || index == 0) && steps.size() < kMostEntries)
+            steps.push_back({.choices = {file}, .need = need});
     }
     std::ranges::stable_sort(steps, {}, &LoadStep::need);
     return steps;
@@ -115,10 +136,27 @@ std::vector<std::string> wheel_folders(const Inventory& inventory) {
     const Host& host = *inventory.host;
     std::vector<std::string> folders;
     for (const auto& entry : inventory.search_path.entries()) {
-        if (includes(entry.names, "tensorrt_libs")) folders.push_back(path::join(entry.folder, "tensorrt_libs"));
+        for (const auto* other : {"cutensor", "cusparselt"}) {
+            if (includes(entry.names, other)) folders.push_back(path::join(path::join(entry.folder, other), "lib"));
+        }
         if (!includes(entry.names, "nvidia")) continue;
         for (const auto& part : host.entries(path::join(entry.folder, "nvidia")))
             folders.push_back(path::join(part, part.ends_with("cuda_nvcc") ? "nvvm/lib64" : "lib"));
+    }
+    return folders;
+}
+
+/// Where other wheels that it requires, such as cutensor-cu12, keep libraries of CUDA.
+std::vector<std::string> folders_of_requirements(const Inventory& inventory, const Package& package) {
+    std::vector<std::string> folders;
+    for (const auto& requirement : package.requirements) {
+        const auto& name = requirement.package;
+        const auto* wheel =
+            contains(name, "-cu") && !name.starts_with("nvidia-") ? inventory.distribution(name) : nullptr;
+        for (const auto& file :
+             wheel == nullptr ? std::vector<ListedFile>{} : listed_libraries(*inventory.host, *wheel)) {
+            if (!cuda_part_of(path::filename(file.path)).empty()) add_once(folders, path::parent(file.path));
+        }
     }
     return folders;
 }
@@ -157,11 +195,18 @@ std::vector<LoadStep> opened_dlls(const Inventory& inventory, const Package& pac
 
 }  // namespace
 
+bool names_the_wheels(const Host& host, const Package& package, const CompiledFiles& files) {
+    const auto module = std::ranges::find_if_not(files, is_grafted);
+    const auto source = module == files.end() ? "" : first_lines(host, package, module->path);
+    return (contains(source, "nvidia") && contains(source, "ctypes")) || contains(source, "pathfinder");
+}
+
 std::vector<LoadStep> package_loads(const Inventory& inventory, const Package& package, const CompiledFiles& files,
                                     const std::vector<Opened>& opened) {
     if (inventory.host->is_windows()) return opened_dlls(inventory, package, files, opened);
     auto steps = import_steps(*inventory.host, package, files);
     auto folders = package.finds_wheels ? wheel_folders(inventory) : std::vector<std::string>{};
+    if (!steps.empty()) append(folders, folders_of_requirements(inventory, package));
     for (auto& step : steps) step.folders = folders;
     if (package.finds_wheels) append(folders, toolkit_folders(inventory));
     // Which of its files calls dlopen is not known, so the search path of the largest stands for it.

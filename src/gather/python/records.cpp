@@ -64,11 +64,13 @@ std::vector<Distribution> list_distributions(const SearchPath& search_path) {
 std::vector<Requirement> all_requirements_of(const Host& host, const Distribution& distribution) {
     if (!distribution.folder.ends_with(".dist-info"))
         return requirements_of_egg(host.text_of(distribution.file("requires.txt")));
-    const auto metadata = host.read(distribution.file("METADATA"));
+    // Most of the file is its description, which follows an empty line.
+    constexpr size_t kUsualRoom = 6000;
+    auto metadata = host.start_of(distribution.file("METADATA"), kUsualRoom);
+    if (metadata.size() == kUsualRoom && !contains(metadata, "\n\n") && !contains(metadata, "\n\r\n"))
+        metadata = host.read(distribution.file("METADATA")).value_or();
     std::vector<Requirement> requirements;
-    // The description follows an empty line.
-    for (std::string_view rest = metadata.value_or(); !trim(before(rest, "\n"), "\r").empty();
-         rest = after(rest, "\n")) {
+    for (std::string_view rest = metadata; !trim(before(rest, "\n"), "\r").empty(); rest = after(rest, "\n")) {
         const auto line = before(rest, "\n");
         if (line.starts_with("Requires-Dist:"))
             requirements.push_back(requirement_in(before(after(line, ":"), ";"), trim(after(line, ";"))));

@@ -1,6 +1,7 @@
 #include "gather/python/torch_symbols.h"
 
 #include <deque>
+#include <map>
 
 #include "base/path.h"
 #include "base/text.h"
@@ -29,13 +30,19 @@ public:
         if (file.is_unknown()) throw Damaged(file.why());
         if (file) libraries_.emplace_back(*file);
     }
+    /// The files of an extension mostly ask for the same symbols.
     [[nodiscard]] bool define(const std::string& symbol) const {
-        return std::ranges::any_of(libraries_, [&](const OpenLibrary& library) { return library->defines(symbol); });
+        const auto [answer, is_new] = answers_.try_emplace(symbol);
+        if (is_new)
+            answer->second =
+                std::ranges::any_of(libraries_, [&](const OpenLibrary& one) { return one->defines(symbol); });
+        return answer->second;
     }
 
 private:
     const Host* host_;
     std::deque<OpenLibrary> libraries_;
+    mutable std::map<std::string, bool> answers_;
 };
 
 /// What a file takes from PyTorch.
