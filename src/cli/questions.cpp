@@ -1,5 +1,5 @@
 #include "cli/command.h"
-#include "gather/elsewhere.h"
+#include "gather/launch.h"
 #include "gather/process/process.h"
 #include "gather/python/named.h"
 #include "gather/pythons.h"

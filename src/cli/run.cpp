@@ -4,7 +4,7 @@
 #include "base/unicode.h"
 #include "cli/command.h"
 #include "engine/watched_run.h"
-#include "gather/elsewhere.h"
+#include "gather/launch.h"
 
 namespace cuwhy::cli {
 namespace {
@@ -23,7 +23,7 @@ act::Ending run_watched(const Session& session, act::Variables variables, engine
 std::optional<Facts> machine_of_command(engine::WatchedRun& watched, const Session& session) {
     const auto& command = session.options().arguments;
     if (gather::starts_elsewhere(session.host(), command)) return std::nullopt;
-    return machine_of_text(watched.printed(), session, gather::interpreter_of_command(session.host(), command.front()));
+    return machine_of_text(watched.printed(), session, gather::python_of_launch(session.host(), command));
 }
 
 void report_after(const Report& report, const Session& session) {

@@ -75,7 +75,7 @@ Report check_process(ProcessFacts found, const Terms& terms) {
     for (auto& finding : report.findings) {
         for (auto* fix : {&finding.fix, &finding.alternative}) {
             if (!*fix || finding.severity == Severity::note) continue;
-            if (found.process.is_in_container && finding.cause != "container-without-gpu")
+            if (found.process.is_in_container && terms.catalog().causes.of(finding).stage > diagnose::Stage::devices)
                 (*fix)->remarks.push_back(msg("The process runs in a container, and these paths are inside it."));
             (*fix)->remarks.push_back(
                 msg("A running program keeps its variables and libraries. Make the change where it is started, such as "

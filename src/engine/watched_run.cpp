@@ -81,10 +81,13 @@ Report WatchedRun::explain(const std::optional<Facts>& machine) {
 
 Report WatchedRun::explain_fall_back(const Symptom& said, const std::optional<Facts>& machine) {
     auto report = explain_facts(joined_with(machine), *terms_);
-    // The program has outlived whatever else it printed.
+    const bool is_its_python =
+        printed().saw("environment") != nullptr || (machine && machine->python.source().starts_with("--"));
+    // The program has outlived whatever else it printed, and may not have used this shell's packages at all.
     std::erase_if(report.findings, [&](const Finding& finding) {
-        return finding.severity == Severity::note || finding.is_candidate() ||
-               terms_->catalog().causes.of(finding).stage >= diagnose::Stage::program;
+        const auto stage = terms_->catalog().causes.of(finding).stage;
+        return finding.severity == Severity::note || finding.is_candidate() || stage >= diagnose::Stage::program ||
+               (stage > diagnose::Stage::devices && !is_shown(finding) && !is_its_python);
     });
     Finding finding{.cause = kFellBack,
                     .severity = Severity::warning,

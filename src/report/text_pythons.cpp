@@ -71,7 +71,10 @@ void write(Page& page, const PythonsAnswer& answer, const Report& report) {
         write_findings(page, own);
     }
     if (!commands.empty()) page.heading(msg("For the cause and the fix of each, add --verbose, or run:"));
-    if (!commands.empty()) page.commands(commands);
+    page.gap();
+    // As one script, they would end with the first, whose status is 1.
+    for (const auto& command : shareable(commands, page.style()))
+        page.line("  " + command_line(command, page.style().shell), Tone::strong);
     write_unknowns(page, unknown);
 }
 

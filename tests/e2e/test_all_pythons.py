@@ -148,6 +148,7 @@ def test_check_mentions_a_broken_python_of_this_folder(project: Shell, place: st
     report = project.json()
     assert report["confirmed"] and report.notes.count(MENTION) == 1
     assert report.finding(MENTION)["fix"]["commands"] == [f"cuwhy --python {python}"]
+    assert str(project.home) not in project.cuwhy("snapshot").stdout
     assert project.json("--python", python).problems == [OLD]
     assert MENTION not in project.json("--env", project.home / "shells").notes
 

@@ -1,5 +1,6 @@
 import asyncio
 import json
+import os
 
 from mcp import ClientSession, StdioServerParameters
 from mcp.client.stdio import stdio_client
@@ -37,6 +38,16 @@ def test_the_official_client_lists_and_calls_the_tools(shell):
     assert "torch==2.7.1+cu128" in pick["content"][0]["text"]
     assert [answer["isError"] for answer in (check, *refusals)] == [False, True, True, True]
     assert not (shell.home / "x").exists()
+
+
+def test_check_takes_all_pythons_or_a_process(shell):
+    standins.torch("2.9.0+cu130", standins.CU130).unpack(shell.venv())
+    calls = [{"name": "check", "arguments": one} for one in ({"all": True}, {"pid": str(os.getpid())})]
+    lines = "\n".join(json.dumps({"id": 1, "method": "tools/call", "params": call}) for call in calls)
+    replies = shell.cuwhy("mcp", "--env", "venv", input=lines).stdout.splitlines()
+    every, process = (json.loads(line)["result"]["structuredContent"] for line in replies)
+    assert "./venv" in [environment["name"] for environment in every["environments"]]
+    assert process["process"]["pid"] == os.getpid()
 
 
 def test_a_bad_message_costs_only_itself(shell):

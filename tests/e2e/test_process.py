@@ -101,6 +101,18 @@ def test_a_container_is_read_from_inside_and_its_gpu_is_seen(shell: Shell, start
     assert shell.json("--python", python).problems == []
 
 
+def test_a_service_lacks_the_library_path_of_the_shell(shell: Shell, start: Start) -> None:
+    report = checked(shell, start(working_python(shell), "-c", WAIT, LD_LIBRARY_PATH=""))
+    assert report.problems == ["driver-missing"]
+    assert report.fix["commands"][0].startswith(f"export LD_LIBRARY_PATH={shell.home}/driver")
+
+
+def test_a_container_that_was_not_given_the_gpu(shell: Shell, start: Start) -> None:
+    enter = f'{need("mount")} -t tmpfs none driver; exec {working_python(shell)} -c "$0"'
+    pid = start(*own_namespace(), "--mount", "/bin/sh", "-ec", enter, WAIT, container="podman")
+    assert checked(shell, pid).problems == ["container-without-gpu"]
+
+
 def test_one_that_may_not_be_read_is_unknown(shell: Shell, start: Start) -> None:
     pid = start(sys.executable, "-c", f"import ctypes; ctypes.CDLL(None).prctl(4, 0); {WAIT}")
     # Root may read anything, but not from a namespace of its own.

@@ -79,6 +79,8 @@ def test_keywords_are_the_flags(shell, old_build):
     assert cuwhy.check(gpu="T4").ok
     assert cuwhy.check(ignore=["gpu-newer-than-build"]).ok
     assert "torch_cuda_arch_list" in cuwhy.check(build=True).json
+    assert cuwhy.check(all=True).json["environments"]
+    assert cuwhy.check(pid=os.getpid()).json["process"]["pid"] == os.getpid()
     other = shell.home / "other/bin/python"
     assert cuwhy.check(python=other).json["facts"]["python"]["executable"] == str(other)
 

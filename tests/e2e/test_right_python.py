@@ -61,6 +61,28 @@ def test_this_shells_torch_is_not_blamed_for_a_python_that_is_not_here(shell: Sh
     assert ran(shell, script(shell, text)).problems == ["out-of-memory"]
 
 
+@pytest.mark.parametrize(
+    ("prefix", "line"),
+    [
+        ("app/venv", ". app/venv/bin/activate"),
+        ("app/venv", "A=1 app/venv/bin/python -c pass"),
+        (".venv", "uv run train.py"),
+        ("miniforge3/envs/lab", "conda run --no-capture-output -n lab python train.py"),
+    ],
+)
+def test_the_script_names_the_python_where_the_text_does_not(healthy: Shell, prefix: str, line: str) -> None:
+    (healthy.home / "venv").rename(healthy.home / "shells")
+    healthy.put_on_path(healthy.home / "shells/bin")
+    standins.torch("2.9.0+cpu").unpack(site := healthy.venv(prefix))
+    assert ran(healthy, script(healthy, NO_CUDA, before=line)).package("torch")["location"] == str(site)
+
+
+def test_a_fall_back_of_another_program_is_not_blamed_on_this_shells_torch(shell: Shell) -> None:
+    shell.add_driver("580.65.06", 13000, GTX_1060)
+    standins.torch("2.8.0+cu128", "sm_70 sm_80 sm_90 sm_120").unpack(shell.activate())
+    assert ran(shell, script(shell, "No GPU found. Using CPU.", 0), status=0).problems == [FELL_BACK]
+
+
 def test_a_path_from_a_text_is_never_run(healthy: Shell) -> None:
     site = healthy.home / f"trap/lib/{SERIES}/site-packages"
     site.mkdir(parents=True)

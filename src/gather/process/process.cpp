@@ -67,6 +67,15 @@ void take_as_loaded(const Host& view, const std::vector<std::string>& libraries,
     if (!facts.python) read_program(view, facts);
 }
 
+/// The libcuda that cuwhy's own variables lead to, where the process has that file and not those variables.
+Fact<std::vector<DriverLibrary>> library_off_its_path(const Host& host, const Host& view, const System& system) {
+    Facts own{.system = system, .variables = {{"LD_LIBRARY_PATH", host.variable("LD_LIBRARY_PATH").value_or("")}}};
+    read_linking(host, own);
+    const auto& libraries = own.driver.libraries;
+    if (!libraries || !view.exists(libraries->front().path)) return Fact<std::vector<DriverLibrary>>::absent();
+    return {{{libraries->front().path, libraries->front().real_path}}, libraries.source()};
+}
+
 /// The driver was asked from here, and a container or a service may not reach it as cuwhy does.
 void keep_to_its_driver(const Host& host, const Host& view, const Proc& proc, Facts& facts) {
     using Outcome = DriverCall::Outcome;
@@ -74,9 +83,13 @@ void keep_to_its_driver(const Host& host, const Host& view, const Proc& proc, Fa
     forget_askers_devices(host, facts);
     Driver& driver = facts.driver;
     const auto is_libcuda = [](const std::string& file) { return path::filename(file).starts_with("libcuda.so"); };
-    if (driver.libraries.is_absent() && (!proc.variables || std::ranges::any_of(proc.libraries, is_libcuda)))
-        driver.libraries = {};
-    const bool lacks_library = driver.libraries.is_absent();
+    const bool is_off_path =
+        driver.libraries ? driver.libraries->front().via == Via::path : driver.libraries.is_absent();
+    const bool lacks_library = is_off_path && proc.variables && std::ranges::none_of(proc.libraries, is_libcuda) &&
+                               !facts.system.os.is(Os::wsl);
+    if (driver.libraries.is_absent())
+        driver.libraries =
+            lacks_library ? library_off_its_path(host, view, facts.system) : decltype(driver.libraries){};
     if (!lacks_library && driver.libcuda.outcome == Outcome::no_library) driver.libcuda = driver.nvml = {};
     const bool lacks_devices = !host.entries("/dev", "nvidia").empty() && view.entries("/dev", "nvidia").empty();
     if (!lacks_library && !lacks_devices) return;
@@ -85,6 +98,8 @@ void keep_to_its_driver(const Host& host, const Host& view, const Proc& proc, Fa
                       .code = lacks_library ? 0 : kNoDevice,
                       .library = library_of(DriverApi::cuda, false)};
     driver.nvml = {};
+    // It has answered, so it is loaded, whatever a container shows of it.
+    if (driver.version) driver.kernel_module.fill_from(driver.version);
     if (!facts.gpus) return;
     for (auto& gpu : *facts.gpus) {
         gpu.ordinal.reset();
