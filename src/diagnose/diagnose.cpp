@@ -64,6 +64,40 @@ Finding weighed_by_its_part(Finding finding, const Situation& view) {
                                 {{"package", product_name(package->name)}})}};
 }
 
+/// Where a package that was asked for pins another PyTorch, whatever else was made for that one fails with it.
+void fold_into_broken_pin(Findings& findings, const Situation& situation) {
+    const Package* torch = situation.facts.package("torch");
+    if (torch == nullptr || !torch->version) return;
+    const auto package_of = [&](const Finding& finding) {
+        const bool is_such = situation.catalog.causes.of(finding).stage == Stage::packages && finding.symptom.empty();
+        return is_such ? situation.facts.package(finding.subject) : nullptr;
+    };
+    const auto pin_of = [](const Package& package) { return package.needs_torch.value_or().pin(); };
+    const auto found = std::ranges::find_if(findings, [&](const Finding& finding) {
+        const Package* package = package_of(finding);
+        return finding.severity == Severity::error && package != nullptr && package->is_gpu_package &&
+               package->needed_by.empty() &&
+               pin_of(*package).value_or(*torch->version).series() != torch->version->series();
+    });
+    if (found == findings.end()) return;
+    const Finding root = *found;
+    const Version pin = pin_of(*package_of(root)).value_or(Version{});
+    std::vector<std::string> others;
+    std::erase_if(findings, [&](const Finding& finding) {
+        const Package* package = package_of(finding);
+        const bool follows = package != nullptr && package->name != root.subject && package->runs_on_torch() &&
+                             package->needs_torch.value_or().admits(pin);
+        if (follows) add_once(others, package->name);
+        return follows;
+    });
+    const auto kept = std::ranges::find_if(
+        findings, [&](const Finding& one) { return one.subject == root.subject && one.cause == root.cause; });
+    if (!others.empty())
+        kept->evidence.push_back(
+            {msg("Also"), msg("these do not fit this PyTorch either: {packages}", {{"packages", join(others, ", ")}}),
+             ""});
+}
+
 /// Several causes may say of one package that its optional kernels do not run.
 void drop_repeated_notes(Findings& findings) {
     std::set<std::string> said;
@@ -121,6 +155,7 @@ Findings diagnose(const Situation& situation) {
     drop_outweighed(findings, situation);
     sort_findings(findings, situation.catalog);
     fold_consequences(findings, situation.catalog.causes);
+    fold_into_broken_pin(findings, situation);
     return findings;
 }
 

@@ -24,9 +24,10 @@ Message reservation(const Situation& situation) {
         return judged.gpu.capability &&
                judged.verdict.fit <= (situation.torch == nullptr ? catalog::Fit::through_ptx : catalog::Fit::native);
     };
-    // PyTorch's view has judged the code of what runs on it.
+    // PyTorch's view has judged the code of what runs on it, if it has any.
+    const bool was_read = framework->libraries.empty() || !framework->targets_of_libraries().empty();
     const bool has_code = !situation.build.targets.empty() || situation.build.floor ||
-                          (framework->runs_on_torch() && !framework->targets_of_libraries().empty());
+                          (framework->runs_on_torch() && was_read && situation.facts.package("torch") != nullptr);
     const bool complete = has_code && !situation.gpus.empty() && std::ranges::all_of(situation.gpus, is_served) &&
                           std::ranges::none_of(unknowns(situation.facts), is_about_it) &&
                           std::ranges::find(situation.loads, loader::Load::Result::unknown, &loader::Load::result) ==
@@ -50,8 +51,11 @@ bool is_worth_a_line(const Situation& view) {
 Message confirmation(const Situation& main, const std::vector<const Situation*>& views, const Findings& findings) {
     std::vector builds{build_name(main)};
     for (const Situation* view : views) {
+        const auto lacks_code = [&](const Finding& one) {
+            return one.subject == view->framework->name && one.cause == cause_of(catalog::Obstacle::gap);
+        };
         if (view != &main && view->framework->is_gpu_package && is_worth_a_line(*view) && reservation(*view).empty() &&
-            std::ranges::find(findings, view->framework->name, &Finding::subject) == findings.end())
+            std::ranges::none_of(findings, lacks_code))
             builds.push_back(build_name(*view));
     }
     const std::vector<Argument> names{{"build", join(builds, ", ")},

@@ -196,6 +196,7 @@ constexpr std::array kCommonValues{
     CUWHY_VALUE(targets, it.situation.build.targets.empty() ? Value() : Value(std::vector{targets_evidence(it.situation)})),
     CUWHY_VALUE(official_build, it.situation.torch_row != nullptr),
     CUWHY_VALUE(brings_own_cuda, brings_own_cuda(it.situation)),
+    CUWHY_VALUE(is_required, std::ranges::find(it.facts.dependences, it.framework().name, &Dependence::package) != it.facts.dependences.end()),
     CUWHY_VALUE(beside_cuda_build, is_beside_a_cuda_build(it.situation.framework, it.situation)),
 };
 #undef CUWHY_VALUE

@@ -93,7 +93,8 @@ const Package* main_framework(const Facts& facts) {
     const Package* found = facts.package("torch");
     if (found != nullptr || !facts.packages) return found;
     const auto merit = [](const Package& package) {
-        return std::tuple(package.backend.is(Backend::cuda), package.is_framework(), !package.libraries.empty());
+        return std::tuple(package.backend.is(Backend::cuda), package.is_framework(), !package.libraries.empty(),
+                          package.needed_by.empty());
     };
     for (const auto& package : *facts.packages) {
         if (package.has_view() && (found == nullptr || merit(package) > merit(*found))) found = &package;
@@ -231,6 +232,8 @@ void Situation::judge_gpu_package() {
                                    return !cuda_part_of(path::filename(load.name)).empty();
                                });
     is_for_another_cuda = differs && package.links_cuda && !finds_its_own;
+    if (base != nullptr && base->backend.is(Backend::cuda) && package.libraries.empty() && !package.folder.empty())
+        build.floor = package_build(package, *this).floor;
     if (differs && !is_for_another_cuda) build.cuda = *package.cuda;
     // Where a fix has replaced PyTorch, what the old one loaded says nothing.
     const auto& plans = facts.linking.plans;

@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from support.linking import rpath, shared
-from support.standins import CU126, CU130, Package, fatbin, library, torch
+from support.standins import CU126, CU130, Package, companion, fatbin, library, torch
 from support.tools import write
 
 CUDA_12 = ("libcudart.so.12", "libcublas.so.12")
@@ -281,3 +281,28 @@ def test_nvcc_that_a_package_starts_as_it_runs(shell, site):
     if any(toolkit.get("nvcc") for toolkit in report["facts"]["toolkits"]):
         pytest.skip("this machine has nvcc")
     assert (report.problems, noted(report)) == ([], [("toolkit-missing", "flashinfer-python")])
+
+
+def test_a_broken_pin_of_an_engine_is_the_one_finding(shell, site):
+    add_compiler(shell)
+    add_torch(shell, site)
+    companion("torchvision", "0.29.0", "==2.14.0").unpack(site)
+    assert blamed(check(shell)) == [("package-cuda-mismatch", "error", "torchvision")]
+    package("sglang", {}, "0.5.0", ("torch==2.14.0", "torchvision")).unpack(site)
+    report = check(shell)
+    assert blamed(report) == [("package-cuda-mismatch", "error", "sglang")]
+    assert report.installs[0].startswith("torch 2.14.0")
+
+
+def test_a_wheel_of_libraries_answers_only_for_its_code(shell, site):
+    package("states-cu12", {"lib/libstates.so.1": kernels("sm_80")}).unpack(site)
+    package("labsim", {"_core.abi3.so": kernels()}, requires=("states-cu12",)).unpack(site)
+    assert blamed(check(shell, driver="470.82.01")) == [("driver-too-old", "error", "labsim")]
+    assert blamed(check(shell, "GTX 1080")) == [("gpu-older-than-build", "error", "states-cu12")]
+
+
+def test_a_package_of_nvidias_is_told_from_its_wheels_of_libraries(shell, site):
+    Package("nvidia-loader-cuda120", "1.0", {"nvidia/loader/libloader.so": kernels("sm_80")}).unpack(site)
+    assert check(shell, "GTX 1080").problems == []
+    Package("nvidia-loader-cuda120", "1.0", {"nvidia/loader/ops.abi3.so": kernels("sm_80")}).unpack(site)
+    assert check(shell, "GTX 1080").problems == ["gpu-older-than-build"]

@@ -110,7 +110,19 @@ Values newest_cuda(const Situation& situation, const Symptom& /*symptom*/) {
             {"branch", first_branch_for(situation, cuda > situation.driver.cuda ? cuda : std::nullopt)}};
 }
 
+/// A few kernels are translated in no time.
+bool is_slow_to_translate(const Package& package, const Situation& situation) {
+    constexpr int kMany = 20;
+    if (!package.is_gpu_package) return true;
+    int parts = 0;
+    for (const auto& library : package.libraries) {
+        for (const auto& part : library.code.value_or()) parts += part.count;
+    }
+    return parts >= kMany && !(is_incidental(package, situation) && is_beside_a_cuda_build(&package, situation));
+}
+
 Leads only_ptx(const Situation& situation) {
+    if (situation.framework != nullptr && !is_slow_to_translate(*situation.framework, situation)) return {};
     for (const auto& [gpu, verdict] : situation.gpus) {
         if (verdict.fit == catalog::Fit::through_ptx) return {Lead{.gpu = &gpu}};
     }

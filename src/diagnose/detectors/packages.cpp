@@ -127,8 +127,10 @@ Leads unmet_requirement(const Situation& situation) {
             name == "torch" || (file != nullptr && (file->runs_on == name || file->has_part(name)));
         // The loader tells whether NVIDIA's wheels matter.
         if (lack.empty() || name.starts_with("nvidia-") || (other == nullptr && !is_its_base)) continue;
-        const bool is_compiled_for_it =
-            name == "torch" ? package->extends_torch : !is_its_base && range.pin() && !other->libraries.empty();
+        // An engine has its kernels in other packages, which are compiled for the PyTorch that it pins.
+        const bool pins_its_kernels = file != nullptr && file->decides_torch && range.pin();
+        const bool is_compiled_for_it = name == "torch" ? package->extends_torch || pins_its_kernels
+                                                        : !is_its_base && range.pin() && !other->libraries.empty();
         leads.push_back({{{"shortfall", std::string(lack)},
                           {"other", other == nullptr ? Value(name) : package_value(*other)},
                           {"other_version", other == nullptr ? "" : other->version_text()},

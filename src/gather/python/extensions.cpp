@@ -335,9 +335,44 @@ private:
     std::vector<std::string> named_;
 };
 
+/// Python can import compiled code of it. A wheel without that only carries libraries for others.
+bool has_extension_module(const Host& host, const Distribution& distribution) {
+    return std::ranges::any_of(listed_libraries(host, distribution), [](const ListedFile& file) {
+        return contains(file.path, ".cpython-") || file.path.ends_with(".abi3.so") || file.path.ends_with(".pyd");
+    });
+}
+
+/// A wheel such as custatevec-cu12 is loaded by the package that requires it, so that one answers for its CUDA and its
+/// libraries. Its code is still judged by itself: the other's kernels cannot stand in for it.
+void hand_over_library_wheels(const Inventory& inventory, std::vector<FoundPackage>& packages) {
+    const auto carries_libraries = [&](const Package& package) {
+        return contains(package.name, "-cu") && !package.needed_by.empty() &&
+               !has_extension_module(*inventory.host, *inventory.distribution(package.name));
+    };
+    for (auto& wheel : packages) {
+        if (!carries_libraries(wheel.package)) continue;
+        const auto user = std::ranges::find_if(packages, [&](const FoundPackage& one) {
+            return includes(wheel.package.needed_by, one.package.name) && !carries_libraries(one.package);
+        });
+        if (user != packages.end()) {
+            user->package.cuda.fill_from(wheel.package.cuda);
+            // The user may well do without it, unless its own files lead there.
+            for (auto& step : wheel.steps) step.need = std::max(step.need, Need::part);
+            append(user->steps, wheel.steps);
+            append(user->also_judged, wheel.also_judged);
+        }
+        const auto is_a_user = [&](const FoundPackage& one) {
+            return includes(wheel.package.needed_by, one.package.name);
+        };
+        if (std::ranges::none_of(packages, is_a_user)) continue;
+        wheel.steps.clear();
+        wheel.package.cuda = {};
+    }
+}
+
 bool belongs_to_a_framework(const std::string& name, const Surroundings& around) {
     const auto* file = around.catalog->package(name);
-    if (file == nullptr) return brings_libraries(name) || plugin_cuda(name) || name == "numpy" || name == "jaxlib";
+    if (file == nullptr) return plugin_cuda(name) || name == "numpy" || name == "jaxlib";
     return is_framework_or_companion(name) || framework_named(file->name) ||
            (file->released_with_torch && around.torch != nullptr);
 }
@@ -359,7 +394,7 @@ std::vector<FoundPackage> read_gpu_packages(const Inventory& inventory, const ca
     const Surroundings around{&inventory, &catalog, &system, torch == frameworks.end() ? nullptr : &*torch};
     std::map<std::string_view, std::vector<std::string>> needed_by;
     for (const auto& one : dependences) {
-        if (!one.is_optional) add_once(needed_by[one.package], one.by);
+        if (!one.is_optional || brings_libraries(one.package)) add_once(needed_by[one.package], one.by);
     }
     std::vector<const catalog::PackageFile*> wholes;
     for (const auto& distribution : inventory.distributions) {
@@ -374,11 +409,17 @@ std::vector<FoundPackage> read_gpu_packages(const Inventory& inventory, const ca
             includes(needed_by[name], "torch") ||
             std::ranges::find(frameworks, name, &Package::name) != frameworks.end())
             continue;
+        // Most of NVIDIA's wheels carry CUDA's libraries, and the loader judges those. DALI is a package like any
+        // other.
+        if (brings_libraries(name) && catalog.package(name) == nullptr &&
+            (!needed_by[name].empty() || !has_extension_module(*inventory.host, distribution)))
+            continue;
         if (auto found = PackageReader(around, distribution, needed_by[name]).read()) {
             packages.push_back(std::move(*found));
             names.insert(name);
         }
     }
+    hand_over_library_wheels(inventory, packages);
     for (auto& found : packages) {
         const auto* file = catalog.package(found.package.name);
         std::erase_if(found.package.requirements, [&](const Dependence& one) {
