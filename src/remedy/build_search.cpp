@@ -79,6 +79,15 @@ std::vector<std::string> installed_companions(const Facts& facts) {
     return names;
 }
 
+std::vector<std::string> companions_in_trouble(const Situation& situation) {
+    auto names = installed_companions(situation.facts);
+    for (const auto& symptom : situation.symptoms) {
+        if (is_torch_companion(after(symptom.id, "needs-"))) add_once(names, std::string(after(symptom.id, "needs-")));
+        if (is_torch_companion(lower(symptom.value("companion")))) add_once(names, lower(symptom.value("companion")));
+    }
+    return names;
+}
+
 bool is_whole(const Build& build, const catalog::Catalog& catalog) {
     return !build.extra.empty() ||
            std::ranges::all_of(catalog.builds_of(build.package->name), &std::string::empty, &Build::extra);
@@ -266,13 +275,12 @@ Version BuildSearch::newest_python_for(const Build& build) const {
 void BuildSearch::select_torch(const Stack& stack, Selection& selection) const {
     const Build& torch = *stack.torch;
     selection.items.push_back({install_of(torch), &torch});
-    Builds pinning = stack.kept;
-    append(pinning, stack.others);
+    auto requirements = stack.standing;
+    for (const Build* other : stack.others) append(requirements, other->requirements);
     for (const auto& name : companions_of(stack)) {
         auto version = torch.goes_with(name);
-        for (const Build* other : pinning) {
-            const auto* range = other->requirement_on(name);
-            if (range != nullptr && range->pin()) version = range->pin();
+        for (const auto& required : requirements) {
+            if (required.name == name && required.range.pin()) version = required.range.pin();
         }
         if (!version) continue;
         const bool has_variants = limits_.catalog().package(name)->has_variants(*version);

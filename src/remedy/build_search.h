@@ -13,6 +13,8 @@ std::vector<Channel> channels_for(const Situation& situation, const Preferences&
 
 /// The names of PyTorch's companions, where they are installed.
 std::vector<std::string> installed_companions(const Facts& facts);
+/// Those, and the ones that only an error or a clue shows.
+std::vector<std::string> companions_in_trouble(const Situation& situation);
 
 /// Builds that fit a machine and each other.
 struct Stack {
@@ -28,8 +30,8 @@ struct Stack {
     /// The PyTorch is not asked for: it is there already, and the others are chosen to suit it.
     bool keeps_torch = false;
     Builds others;
-    /// They are installed and stay, so their pins on PyTorch's companions hold.
-    Builds kept;
+    /// What installed packages that stay ask of PyTorch's companions.
+    std::vector<catalog::RequiredPackage> standing;
 };
 
 bool includes_build_of(const Builds& builds, const catalog::PackageFile* package);

@@ -89,8 +89,13 @@ void leave_to_the_user(Fix& fix, const Message& reason) {
 }
 
 void warn_of_breakage(Fix& fix, const Dependences& dependences) {
-    if (const auto harm = what_breaks(broken_by(named_in(fix), dependences)); !harm.empty())
-        fix.remarks.push_back(warning_of(harm));
+    auto broken = broken_by(named_in(fix), dependences);
+    const Names parts = take_out_parts(broken, named_in(fix), dependences);
+    if (!parts.empty())
+        fix.remarks.push_back(
+            msg("These came with the old release, and stop working unless the new one replaces them: {packages}.",
+                {{"packages", join({parts.begin(), parts.end()}, ", ")}}));
+    if (!broken.empty()) fix.remarks.push_back(warning_of(what_breaks(broken)));
 }
 
 }  // namespace cuwhy::remedy

@@ -8,7 +8,7 @@ namespace {
 
 void install(const Selection& selection, Facts& facts) {
     std::vector<Package> coming;
-    Words going = selection.wake.left_to_installer;
+    Words going = selection.wake.dropped;
     for (const auto& item : selection.items) {
         if (item.build == nullptr) continue;
         coming.push_back(package_from(item.install, *item.build));
@@ -19,7 +19,9 @@ void install(const Selection& selection, Facts& facts) {
     const auto is_going = [&](const Package& old) {
         // Its extra may bring a newer cuBLAS, and brings the plugin of its own release.
         const bool is_a_part = selection.torch() == nullptr && old.name.starts_with("nvidia-cublas");
-        const auto owns_it = [&](const Selection::Item& item) { return item.build != nullptr && item.build->package->has_part(old.name); };
+        const auto owns_it = [&](const Selection::Item& item) {
+            return item.build != nullptr && item.build->package->has_part(old.name);
+        };
         return is_a_part || includes(going, old.name) || std::ranges::any_of(selection.items, owns_it) ||
                (plugin_cuda(old.name) && includes(going, before(old.name, "-cuda")));
     };
@@ -47,8 +49,8 @@ Package package_from(const Install& install, const Build& build) {
     Package package{.name = install.package,
                     .framework = framework_of(install.package),
                     .version = Fact<Version>::if_known(Version::parse(version), source)};
-    // Companions without a variant have no GPU code.
-    if (!is_torchs || !install.variant.empty()) {
+    // Companions without a variant have no GPU code, and neither have other rows without a CUDA.
+    if (is_torchs ? !install.variant.empty() : build.cuda || !build.variant.empty()) {
         package.backend = {build.cuda ? Backend::cuda : Backend::cpu, source};
         package.cuda = Fact<Version>::if_known(build.cuda, source);
     }

@@ -10,7 +10,8 @@ namespace {
 /// The probe imports the frameworks, and each package whose file tells how.
 bool is_beyond_the_probe(const Finding& finding, const Situation& situation) {
     const Package* package = situation.facts.package(finding.subject);
-    if (package == nullptr || package->name.starts_with("nvidia-")) package = situation.facts.package(finding.framework);
+    if (package == nullptr || package->name.starts_with("nvidia-"))
+        package = situation.facts.package(finding.framework);
     if (package == nullptr || is_framework_or_companion(package->name) || situation.facts.hearsay) return false;
     const auto* file = situation.catalog.package(package->name);
     return file == nullptr || file->imports.empty();

@@ -39,9 +39,16 @@ void sort_around(Builds& builds, const Version& installed) {
     });
 }
 
-bool meets(const Build& torch, const Dependence& dependence) {
-    const auto version = dependence.package == "torch" ? torch.version : torch.goes_with(dependence.package);
-    return !version || dependence.range.admits_some_build_of(*version);
+bool meets(const Build& torch, const Dependences& declared) {
+    // One that pins PyTorch too has been tried with that pair.
+    const bool pins_torch =
+        std::ranges::any_of(declared, [](const Dependence& one) { return one.package == "torch" && one.range.pin(); });
+    return std::ranges::all_of(declared, [&](const Dependence& one) {
+        const auto version = one.package == "torch" ? torch.version : torch.goes_with(one.package);
+        // Another companion than the one that came out with this PyTorch is known to exist only on PyPI.
+        return !version || one.range.admits_some_build_of(*version) ||
+               (one.package != "torch" && one.range.pin() && torch.on_pypi && pins_torch);
+    });
 }
 
 }  // namespace
@@ -70,17 +77,22 @@ void Followers::add(const Package& package, bool is_at_fault) {
     const auto* file = situation_->catalog.package(package.name);
     if (is_of_torchs_set(package.name) || (file != nullptr && file->released_with_torch)) return;
     const Package& torch = *situation_->torch;
+    const bool is_application = file != nullptr && file->decides_torch && !file->variants_from;
     const VersionRange& range = package.needs_torch.value_or();
     const bool is_met = !torch.version || range.admits_some_build_of(torch.version->release());
     // Only compiled code makes an unmet requirement more than its authors' caution.
-    const bool gets_by = !is_met && (!package.extends_torch || (package.has_stable_abi && !range.lies_above(*torch.version)));
+    const bool gets_by = !is_met && !(is_application && range.pin()) &&
+                         (!package.extends_torch || (package.has_stable_abi && !range.lies_above(*torch.version)));
     const bool is_optional = !is_at_fault && (gets_by || (file != nullptr && file->has_optional_kernels));
-    Follower follower{.name = package.name, .version = package.version.value()};
+    Follower follower{.name = package.name, .version = package.version.value(), .is_application = is_application};
 
     std::ranges::copy_if(situation_->facts.dependences, std::back_inserter(follower.declared),
-                         [&](const Dependence& one) { return one.by == package.name && is_of_torchs_set(one.package); });
+                         [&](const Dependence& one) {
+                             return one.by == package.name && is_of_torchs_set(one.package) && !one.is_optional;
+                         });
     for (const auto& required : package.requirements) {
-        if (is_torch_companion(required.package) && !required.is_optional && !is_optional) follower.declared.push_back(required);
+        if (is_torch_companion(required.package) && !required.is_optional && !is_optional)
+            follower.declared.push_back(required);
     }
     if (package.needs_torch && !is_optional) follower.declared.push_back({package.name, "torch", *package.needs_torch});
 
@@ -89,7 +101,6 @@ void Followers::add(const Package& package, bool is_at_fault) {
     std::erase_if(follower.builds, [](const Build* build) { return build->from_source; });
     const bool rows_need_torch = std::ranges::any_of(follower.builds, &Build::needs_torch);
     if (!rows_need_torch && !package.extends_torch && follower.declared.empty()) return;
-    follower.is_application = file != nullptr && file->decides_torch && !file->variants_from;
 
     if (follower.version) {
         sort_around(follower.builds, *follower.version);
@@ -98,58 +109,80 @@ void Followers::add(const Package& package, bool is_at_fault) {
         });
     }
     // Another index can have the same release for another CUDA.
-    if (follower.own.size() == 1 && package.cuda && follower.own.front()->cuda.value_or(*package.cuda)[0] != (*package.cuda)[0])
+    if (follower.own.size() == 1 && package.cuda &&
+        follower.own.front()->cuda.value_or(*package.cuda)[0] != (*package.cuda)[0])
         follower.own.clear();
     if (package.cuda) follower.cuda = (*package.cuda)[0];
     const bool is_only_named = situation_->facts.hearsay && follower.own.empty();
     if (is_only_named && torch.cuda && !follower.cuda) follower.cuda = (*torch.cuda)[0];
-    follower.is_tied_to_series = is_only_named || (package.extends_torch && !package.libraries.empty() && is_met && !package.has_stable_abi);
+    follower.is_tied_to_series =
+        is_only_named || (package.extends_torch && !package.libraries.empty() && is_met && !package.has_stable_abi);
 
-    Stack present{.torch = situation_->torch_row};
-    follower.suited_before = is_met && (present.torch == nullptr || suits(follower, search_, present));
+    const Build* present = situation_->torch_row;
+    follower.suited_before = is_met && (present == nullptr || suits(follower, *present));
     // What its rows alone speak against may well work, and must not drag PyTorch elsewhere.
     if (is_optional || (!follower.suited_before && is_met && !is_at_fault))
-        follower = {.name = follower.name, .version = follower.version, .declared = follower.declared, .builds = follower.builds};
+        follower = {.name = follower.name,
+                    .version = follower.version,
+                    .declared = follower.declared,
+                    .builds = follower.builds,
+                    .is_application = is_application};
     followers_.push_back(std::move(follower));
 }
 
-bool Followers::suits(const Follower& follower, const BuildSearch& search, Stack& stack) const {
-    const Build& torch = *stack.torch;
-    // A row has the pins on the companions too, and the search may be able to meet those.
-    const auto is_met = [&](const Dependence& one) {
-        return meets(torch, one) || (one.package != "torch" && !follower.own.empty() && one.range.pin());
-    };
-    if (!std::ranges::all_of(follower.declared, is_met)) return false;
-    if (!follower.own.empty()) {
-        const auto row = std::ranges::find_if(
-            follower.own, [&](const Build* build) { return search.can_join(*build, Stack::of(torch)); });
-        if (row != follower.own.end()) stack.kept.push_back(*row);
-        return row != follower.own.end();
-    }
+bool Followers::suits(const Follower& follower, const Build& torch) const {
+    if (!meets(torch, follower.declared)) return false;
+    if (!follower.own.empty())
+        return std::ranges::any_of(follower.own,
+                                   [&](const Build* row) { return search_.can_join(*row, Stack::of(torch)); });
     const auto& before = situation_->torch->version;
     return follower.cuda.value_or(torch.cuda.value_or(Version{})[0]) == torch.cuda.value_or(Version{})[0] &&
            (!follower.is_tied_to_series || (before && before->series() == torch.version.series()));
 }
 
-bool Followers::is_pinned_by(const Follower& follower, const std::vector<std::string>& owners) const {
-    return std::ranges::any_of(situation_->facts.dependences, [&](const Dependence& one) {
-        return one.package == follower.name && one.range.pin() && includes(owners, one.by);
+bool Followers::came_with(const std::string& name, const Selection::Wake& wake) const {
+    const Package* package = situation_->facts.package(name);
+    auto users = package != nullptr ? package->needed_by : std::vector<std::string>{};
+    for (const auto& one : situation_->facts.dependences) {
+        if (one.package == name && !one.is_optional) users.push_back(one.by);
+    }
+    return !users.empty() && std::ranges::all_of(users, [&](const std::string& user) {
+        return includes(wake.moved, user) || includes(wake.dropped, user);
     });
+}
+
+void Followers::keep(const Follower& follower, Stack& stack, Selection::Wake& wake) {
+    for (const auto& one : follower.declared) stack.standing.push_back({one.package, "", one.range});
+    if (!follower.own.empty()) {
+        append(stack.standing, follower.own.front()->requirements);
+        wake.unharmed.push_back(follower.name);
+    }
+    if (!follower.suited_before) wake.mended.push_back(follower.name);
+}
+
+void Followers::leave_behind(const Follower& follower, const Build& torch, Selection::Wake& wake) {
+    const bool is_declared = !meets(torch, follower.declared);
+    const bool is_known = !follower.own.empty() || follower.is_application;
+    wake.left_behind.push_back(follower.name);
+    if (is_known && (!is_declared || !follower.suited_before)) wake.without_a_build.push_back(follower.name);
+    wake.strands_an_application = wake.strands_an_application || follower.is_application;
+    wake.cost += is_declared || is_known ? kBreaks : kMayNotLoad;
 }
 
 bool Followers::replace(const Follower& follower, const BuildSearch& search, bool by_another_release,
                         const std::vector<std::string>& moved, Stack& stack) const {
     return std::ranges::any_of(follower.builds, [&](const Build* build) {
         const auto refuses_it = [&](const Dependence& one) {
-            return one.package == follower.name && !includes(moved, one.by) &&
+            return one.package == follower.name && !one.is_optional && !includes(moved, one.by) &&
                    !one.range.admits_some_build_of(build->version);
         };
         // Its own metadata has the last word on the release that is there.
-        const bool is_there = follower.version && build->distribution == follower.name &&
-                              is_release_of(*build, *follower.version) &&
-                              (by_another_release || !follower.own.empty() ||
-                               follower.cuda.value_or(build->cuda.value_or(Version{})[0]) == build->cuda.value_or(Version{})[0]);
-        return !is_there && std::ranges::none_of(situation_->facts.dependences, refuses_it) && search.add(*build, stack);
+        const bool is_there =
+            follower.version && build->distribution == follower.name && is_release_of(*build, *follower.version) &&
+            (by_another_release || !follower.own.empty() ||
+             follower.cuda.value_or(build->cuda.value_or(Version{})[0]) == build->cuda.value_or(Version{})[0]);
+        return !is_there && std::ranges::none_of(situation_->facts.dependences, refuses_it) &&
+               search.add(*build, stack);
     });
 }
 
@@ -165,23 +198,35 @@ Selection Followers::select(const BuildSearch& search, Stack stack, std::string_
         const auto& name = follower.name;
         if (includes_build_of(stack.others, situation_->catalog.package(name))) {
             wake.moved.push_back(name);
-        } else if (is_pinned_by(follower, wake.moved)) {
-            wake.left_to_installer.push_back(name);
-        } else if (name != replaced && (stack.keeps_torch || suits(follower, search, stack))) {
-            if (!follower.suited_before && !stack.keeps_torch) wake.mended.push_back(name);
+        } else if (stack.keeps_torch) {
+            continue;
+        } else if (name != replaced && suits(follower, torch)) {
+            keep(follower, stack, wake);
+        } else if (came_with(name, wake)) {
+            // One without GPU code does no harm, and the installer replaces it if it is still needed.
+            if (situation_->facts.package(name) != nullptr) wake.dropped.push_back(name);
         } else if (replace(follower, search, name == replaced, wake.moved, stack)) {
             wake.moved.push_back(name);
             wake.cost += follower.is_application ? kApplicationMoves : kExtensionMoves;
         } else {
-            const bool is_declared =
-                !std::ranges::all_of(follower.declared, [&](const Dependence& one) { return meets(torch, one); });
-            wake.left_behind.push_back(name);
-            if (!is_declared && !follower.own.empty()) wake.without_a_build.push_back(name);
-            wake.cost += is_declared || !follower.own.empty() || follower.is_application ? kBreaks : kMayNotLoad;
+            leave_behind(follower, torch, wake);
         }
     }
+    for (const auto& package : *situation_->facts.packages) {
+        const bool is_for_another_cuda = package.cuda && (*package.cuda)[0] != torch.cuda.value_or(Version{})[0];
+        if (package.is_gpu_package && is_for_another_cuda && !has(package.name) && came_with(package.name, wake))
+            wake.dropped.push_back(package.name);
+    }
+
     Selection selection = search.select(stack);
-    for (const Build* build : stack.kept) wake.unharmed.push_back(build->distribution);
+    // Named again, an application has the installer put back all else that it requires.
+    for (const auto& follower : followers_) {
+        if (follower.is_application && follower.version && includes(wake.mended, follower.name) &&
+            !situation_->facts.hearsay)
+            selection.items.push_back({{follower.name, follower.version->text(), ""},
+                                       nullptr,
+                                       follower.name + "==" + follower.version->text()});
+    }
     selection.wake = std::move(wake);
     return selection;
 }

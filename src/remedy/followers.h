@@ -34,8 +34,11 @@ private:
     };
 
     void add(const Package& package, bool is_at_fault);
-    [[nodiscard]] bool suits(const Follower& follower, const BuildSearch& search, Stack& stack) const;
-    [[nodiscard]] bool is_pinned_by(const Follower& follower, const std::vector<std::string>& owners) const;
+    [[nodiscard]] bool suits(const Follower& follower, const Build& torch) const;
+    /// Only these have asked for it.
+    [[nodiscard]] bool came_with(const std::string& name, const Selection::Wake& wake) const;
+    static void keep(const Follower& follower, Stack& stack, Selection::Wake& wake);
+    static void leave_behind(const Follower& follower, const Build& torch, Selection::Wake& wake);
     [[nodiscard]] bool replace(const Follower& follower, const BuildSearch& search, bool by_another_release,
                                const std::vector<std::string>& moved, Stack& stack) const;
 

@@ -22,7 +22,8 @@ bool is_broken(const Dependence& dependence, const Exchange& exchange, const Nam
     const auto successor = std::ranges::find(after, dependence.package, &Installed::python_name);
     if (successor != after.end()) {
         // A pin such as `numpy<2` names no version.
-        const auto ceiling = successor->version.starts_with('<') ? Version::parse(successor->version.substr(1)) : std::nullopt;
+        const auto ceiling =
+            successor->version.starts_with('<') ? Version::parse(successor->version.substr(1)) : std::nullopt;
         return ceiling ? dependence.range.floor() >= ceiling : !dependence.admits(successor->version);
     }
     const bool is_overwritten = std::ranges::any_of(after, [&](const Installed& coming) {
@@ -64,6 +65,16 @@ Dependences broken_by(const Exchange& exchange, const Dependences& dependences) 
                is_broken(dependence, exchange, going);
     });
     return broken;
+}
+
+Names take_out_parts(Dependences& broken, const Exchange& exchange, const Dependences& dependences) {
+    const Names orphans = left_over(exchange.names(), dependences);
+    Names parts;
+    for (const auto& dependence : broken) {
+        if (orphans.contains(dependence.by)) parts.insert(dependence.by);
+    }
+    std::erase_if(broken, [&](const Dependence& dependence) { return parts.contains(dependence.by); });
+    return parts;
 }
 
 Message what_breaks(const Dependences& broken) {

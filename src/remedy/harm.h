@@ -15,6 +15,10 @@ bool share_files(const std::string& one, const std::string& other);
 /// The requirements of the packages that stay, which would no longer be met.
 Dependences broken_by(const Exchange& exchange, const Dependences& dependences);
 
+/// Takes out those of packages that only the changed ones have asked for, and returns their names. The installer
+/// chooses them anew where they are still needed.
+Names take_out_parts(Dependences& broken, const Exchange& exchange, const Dependences& dependences);
+
 /// `it would break vllm (it needs torch==2.9.0)`; empty for none.
 Message what_breaks(const Dependences& broken);
 

@@ -57,19 +57,22 @@ std::vector<WheelBatch> joined(std::vector<WheelBatch> batches, const Selection&
                                const Destination& to) {
     const Words held = to.is_locked() ? Words{} : held_in_place(selection, situation);
     // Unknown packages come last where another command may bring, or must first remove, what they depend on.
-    const bool is_one_command = std::ranges::all_of(
-        batches, [](const WheelBatch& batch) { return is_plain(batch) && batch.rivals.empty(); });
-    const auto goes_first = [&](const WheelBatch& batch) { return is_plain(batch) && (is_one_command || !batch.is_unknown); };
+    const bool is_one_command =
+        std::ranges::all_of(batches, [](const WheelBatch& batch) { return is_plain(batch) && batch.rivals.empty(); });
+    const auto goes_first = [&](const WheelBatch& batch) {
+        return is_plain(batch) && (is_one_command || !batch.is_unknown);
+    };
     WheelBatch plain;
     for (const auto& batch : batches) {
         for (const auto& word : goes_first(batch) ? batch.requirements : batch.build_requirements)
             add_once(plain.requirements, word);
-        if (goes_first(batch)) append(plain.rivals, batch.rivals);
+        for (const auto& name : goes_first(batch) ? batch.rivals : Words{}) add_once(plain.rivals, name);
     }
     std::erase_if(batches, goes_first);
     if (!batches.empty() && batches.back().is_unknown && !to.is_locked()) {
         for (const auto& item : selection.items) {
-            if (item.build != nullptr && !item.requirement.empty()) batches.back().requirements.push_back(item.requirement);
+            if (item.build != nullptr && !item.requirement.empty())
+                batches.back().requirements.push_back(item.requirement);
         }
         append(batches.back().requirements, held);
     }
@@ -93,9 +96,14 @@ void add_wheel_commands(const Selection& selection, bool torch_is_condas, const 
         batches.erase(batches.begin());
     }
     for (const auto& batch : batches) {
-        std::ranges::copy_if(batch.rivals, std::back_inserter(fix.removes),
-                             [&](const std::string& name) { return name != batch.packages.front(); });
+        for (const auto& name : batch.rivals) {
+            if (name != batch.packages.front()) add_once(fix.removes, name);
+        }
     }
+    if (!selection.wake.dropped.empty() && !to.is_locked())
+        fix.remarks.push_back(
+            msg("It also removes these, which came with the old release and would not work: {packages}.",
+                {{"packages", join(selection.wake.dropped, ", ")}}));
     batches = joined(std::move(batches), selection, situation, to);
     const auto removals = torch ? conda_removals(selection, situation) : Commands{};
     if (torch) {
@@ -109,8 +117,12 @@ void add_wheel_commands(const Selection& selection, bool torch_is_condas, const 
                 msg("It also removes the nvidia-* packages of the old CUDA that share files with the new ones."));
         if (!removals.empty())
             fix.remarks.push_back(msg("cuwhy knows no conda package that fits, so pip's takes its place."));
-        if (is_plain(*torch) && torch->colliding.empty() && removals.empty() && !batches.empty() &&
-            is_plain(batches.front()) && batches.front().rivals.empty()) {
+        // In one command, the installer refuses a set that cannot be had before it changes anything.
+        const bool removes_nothing =
+            torch->colliding.empty() && removals.empty() && !batches.empty() && batches.front().rivals.empty();
+        if (is_plain(*torch) && !batches.empty() && is_plain(batches.front()) &&
+            (removes_nothing || !selection.wake.moved.empty())) {
+            torch->rivals = batches.front().rivals;
             torch->requirements = torch->with_pins();
             torch->pins.clear();
             for (const auto& word : batches.front().requirements) add_once(torch->requirements, word);
@@ -176,11 +188,16 @@ void warn_of_extensions(const Selection& selection, const Situation& situation, 
     for (const auto& package : *situation.facts.packages) {
         const auto is_settled = [&](const Words* list) { return includes(*list, package.name); };
         if (package.extends_torch && !is_torch_companion(package.name) &&
-            std::ranges::none_of(std::array{&wake.moved, &wake.left_to_installer, &wake.unharmed, &wake.mended, &wake.without_a_build}, is_settled))
+            std::ranges::none_of(
+                std::array{&wake.moved, &wake.dropped, &wake.unharmed, &wake.mended, &wake.without_a_build},
+                is_settled))
             names.push_back(package.name);
     }
     for (const auto& name : wake.without_a_build)
-        fix.remarks.push_back(msg("{package} cannot follow: no build of it goes with that PyTorch here. Keep it in an environment of its own.", {{"package", product_name(name)}}));
+        fix.remarks.push_back(
+            msg("{package} cannot follow: no build of it goes with that PyTorch here. Keep it in an environment of its "
+                "own.",
+                {{"package", product_name(name)}}));
     if (!names.empty())
         fix.remarks.push_back(
             msg("These were compiled for the present PyTorch, and may need installing again: {packages}.",
@@ -204,8 +221,9 @@ void name_unseen_companions(const Selection& selection, const Situation& situati
         requirements.push_back(name + "==" + version->text() + (is_tagged ? "+" + torch->variant : ""));
     }
     if (!requirements.empty())
-        fix.remarks.push_back(msg("Those of these that you have must change with it, so add them after torch: {packages}",
-                                  {{"packages", join(requirements, " ")}}));
+        fix.remarks.push_back(
+            msg("These must change with PyTorch, so add each one that you have to the command: {packages}",
+                {{"packages", join(requirements, " ")}}));
 }
 
 Message what_an_install_changes(const Situation& situation, const Destination& destination) {

@@ -155,6 +155,15 @@ Commands poetry_commands(const WheelBatch& batch, const Destination& to) {
     return commands;
 }
 
+/// `fix` downloads for every batch before it changes anything, so the folder must last until the end.
+void share_download_folder(Commands& commands) {
+    const auto is_removal = [](const Command& command) { return command.kind == Command::Kind::remove_folder; };
+    while (std::ranges::count_if(commands, is_removal) > 1) {
+        const auto next = commands.erase(std::ranges::find_if(commands, is_removal));
+        commands.erase(std::ranges::find(next, commands.end(), Command::Kind::make_folder, &Command::kind));
+    }
+}
+
 }  // namespace
 
 Command run(Words first, const Words& second, const Words& third) {
@@ -184,6 +193,7 @@ Commands wheel_commands(const std::vector<WheelBatch>& batches, const Destinatio
         }
         removals.clear();
     }
+    share_download_folder(commands);
     return commands;
 }
 

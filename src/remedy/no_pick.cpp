@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "diagnose/evidence.h"
+#include "remedy/no_fix.h"
 #include "remedy/search.h"
 
 namespace cuwhy::remedy {
@@ -140,7 +141,8 @@ Evidence demand_of(const BuildSearch& search) {
     if (!build.cuda) {
         Words required;
         for (const auto& one : build.requirements) required.push_back(one.text());
-        return {label, msg("{version} needs {packages}", {names.front(), {"packages", join(required, ", ")}}), std::string(Build::kFile)};
+        return {label, msg("{version} needs {packages}", {names.front(), {"packages", join(required, ", ")}}),
+                std::string(Build::kFile)};
     }
     if (range != nullptr)
         return {label, msg("{version} needs torch{range} for CUDA {cuda}", names), std::string(Build::kFile)};
@@ -226,7 +228,8 @@ std::vector<Message> what_demands_cost(const BuildSearch& search, const Stack& s
     for (const auto& demand : search.requests()) {
         Requests rest = search.requests();
         std::erase_if(rest, [&](const Request& request) { return request.package == demand.package; });
-        const auto freer = rest.empty() || demand.package->released_with_torch ? std::nullopt : search.with(rest).best();
+        const auto freer =
+            rest.empty() || demand.package->released_with_torch ? std::nullopt : search.with(rest).best();
         for (const auto& held : freer ? rest : Requests{}) {
             const Build& now = *stack.build_for(held);
             const Build& then = *freer->build_for(held);
@@ -235,9 +238,11 @@ std::vector<Message> what_demands_cost(const BuildSearch& search, const Stack& s
                                               {"package", held.package->product},
                                               {"version", now.version.text()},
                                               {"newer", then.version.text()}};
-            lines.push_back(includes(held.package->has_own, demand.package->name)
-                                ? msg("{demand} holds {package} at {version}, which has its own. Without it, you get {newer}.", names)
-                                : msg("{demand} holds {package} at {version}. Without it, you get {newer}.", names));
+            lines.push_back(
+                includes(held.package->has_own, demand.package->name)
+                    ? msg("{demand} holds {package} at {version}, which has its own. Without it, you get {newer}.",
+                          names)
+                    : msg("{demand} holds {package} at {version}. Without it, you get {newer}.", names));
         }
     }
     return lines;

@@ -178,9 +178,18 @@ private:
         }
         if (!fix.snippet && !situation_->facts.python.value_or().externally_managed)
             warn_of_breakage(fix, situation_->facts.dependences);
-        if (!unknown_.empty())
+        Words unchecked;
+        for (const auto& requirement : unknown_) {
+            const auto name = catalog::RequiredPackage::parse(requirement).value_or(catalog::RequiredPackage{}).name;
+            const auto* file = situation_->catalog.package(name);
+            if (file == nullptr || situation_->catalog.builds_of(name).empty()) unchecked.push_back(name);
+            if (file != nullptr && includes(unchecked, name) && !file->other_indexes.empty())
+                fix.remarks.push_back(msg("The makers of {package} publish it at {url}",
+                                          {{"package", name}, {"url", file->other_indexes.front()}}));
+        }
+        if (!unchecked.empty())
             fix.remarks.push_back(msg("The installer chooses the release of {packages}, which cuwhy has not checked.",
-                                      {{"packages", join(unknown_, ", ")}}));
+                                      {{"packages", join(unchecked, ", ")}}));
         Words names;
         for (const auto& companion : companions) names.push_back(companion.package->name);
         if (!names.empty())
@@ -213,7 +222,14 @@ private:
             fix.remarks.push_back(msg("It needs Python {first} to {last}.", {{"first", torch->pythons.front().text()},
                                                                              {"last", torch->pythons.back().text()}}));
         }
-        for (const Build* build : stack.others) fix.remarks.push_back(remark_on(*build, stack.torch));
+        for (const Build* build : stack.others) {
+            const auto remark = remark_on(*build, stack.torch);
+            const bool needs_a_name =
+                stack.others.size() > 1 && !remark.empty() && !contains(lower(render(remark)), build->package->name);
+            fix.remarks.push_back(
+                needs_a_name ? msg("{build}: {reason}", {{"build", build->package->product}, {"reason", remark}})
+                             : remark);
+        }
         if (stack.torch == nullptr && situation_->torch_row != nullptr)
             fix.remarks.push_back(
                 msg("It does not go with the PyTorch that is installed, and can break that. Use a new environment, "

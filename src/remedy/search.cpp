@@ -9,13 +9,14 @@
 #include "remedy/by_hand.h"
 #include "remedy/confirm.h"
 #include "remedy/driver_fix.h"
+#include "remedy/followers.h"
 #include "remedy/harm.h"
 #include "remedy/install_fix.h"
 #include "remedy/library_fix.h"
+#include "remedy/likely_release.h"
+#include "remedy/no_fix.h"
 #include "remedy/refused_install.h"
 #include "remedy/wanted.h"
-#include "remedy/followers.h"
-#include "remedy/likely_release.h"
 
 namespace cuwhy::remedy {
 namespace {
@@ -39,16 +40,6 @@ std::optional<std::vector<std::string>> usable_devices(const Situation& situatio
 /// Kepler and Maxwell are too rare to decide a guess.
 constexpr int kOldestCommonGeneration = 6;
 
-/// Those that are installed, and those that only an error or a clue shows.
-std::vector<std::string> companions_in_trouble(const Situation& situation) {
-    auto names = installed_companions(situation.facts);
-    for (const auto& symptom : situation.symptoms) {
-        if (is_torch_companion(after(symptom.id, "needs-"))) add_once(names, std::string(after(symptom.id, "needs-")));
-        if (is_torch_companion(lower(symptom.value("companion")))) add_once(names, lower(symptom.value("companion")));
-    }
-    return names;
-}
-
 /// The installed version, then outwards by series, with the newest patch of each first. What a text leaves out, the
 /// build must ask little of.
 void sort_by_nearness(Builds& builds, const Situation& situation, const MachineLimits& limits, bool lacks_code) {
@@ -70,11 +61,13 @@ void sort_by_nearness(Builds& builds, const Situation& situation, const MachineL
     std::map<const Build*, std::tuple<bool, bool, bool, bool, std::ptrdiff_t, bool, Version>> distances;
     for (const Build* build : builds) {
         const Version cuda = build->cuda.value_or(Version{});
-        distances[build] = {!situation.has_torch_of(*build), build->status != Build::Status::stable,
+        distances[build] = {!situation.has_torch_of(*build),
+                            build->status != Build::Status::stable,
                             is_known && !build->version.starts_with(installed),
                             spares_the_driver && cuda[0] >= newest_major,
                             std::abs(position(build->version) - position(installed)),
-                            !is_known && cuda[0] != usual_major, is_known ? Version{} : cuda};
+                            !is_known && cuda[0] != usual_major,
+                            is_known ? Version{} : cuda};
     }
     std::ranges::stable_sort(builds, {}, [&](const Build* build) { return distances.at(build); });
 }
@@ -116,7 +109,8 @@ void sort_by_novelty(Builds& builds, const Situation& situation) {
     const Package* torch = situation.facts.package("torch");
     const int cuda_here = (torch != nullptr && torch->cuda ? torch->cuda : package.cuda).value_or({12})[0];
     std::ranges::stable_sort(builds, std::greater{}, [&](const Build* build) {
-        return std::tuple(build->version == package.version.value(), build->version, build->cuda.value_or(Version{})[0] == cuda_here);
+        return std::tuple(build->version == package.version.value(), build->version,
+                          build->cuda.value_or(Version{})[0] == cuda_here);
     });
 }
 
@@ -143,7 +137,8 @@ std::vector<Change> changes_of_package(const BuildSearch& search, const Situatio
             if (search.add(*build, stack)) changes.push_back({.selection = search.select(stack)});
             continue;
         }
-        const auto exact = search.with(Requests{{file, VersionRange::parse("==" + build->version.text()).value_or(VersionRange{})}});
+        const auto exact =
+            search.with(Requests{{file, VersionRange::parse("==" + build->version.text()).value_or(VersionRange{})}});
         if (const auto stack = exact.best()) changes.push_back({.selection = exact.select(*stack)});
     }
     return changes;
@@ -157,7 +152,7 @@ std::vector<Change> changes_of_torch(const BuildSearch& search, const Finding& f
     const bool lacks_code = situation.catalog.causes.of(finding).stage == diagnose::Stage::code;
     const auto helps = [&](const Selection::Wake& wake) {
         return at_fault.empty() || includes(wake.moved, at_fault) || includes(wake.mended, at_fault) ||
-               includes(wake.left_to_installer, at_fault);
+               includes(wake.dropped, at_fault);
     };
     std::vector<Change> changes;
     Builds builds;
@@ -166,7 +161,8 @@ std::vector<Change> changes_of_torch(const BuildSearch& search, const Finding& f
         sort_by_nearness(builds, situation, limits, lacks_code);
         std::vector<Change> on_channel;
         for (const Build* build : builds) {
-            if (search.objection_to(*build) || (limits.gpus().empty() && !is_safe_without_a_gpu(*build, builds, situation)))
+            if (search.objection_to(*build) ||
+                (limits.gpus().empty() && !is_safe_without_a_gpu(*build, builds, situation)))
                 continue;
             auto selection = followers.select(search, Stack::of(*build));
             if (!helps(selection.wake)) selection = followers.select(search, Stack::of(*build), at_fault);
@@ -175,6 +171,11 @@ std::vector<Change> changes_of_torch(const BuildSearch& search, const Finding& f
         std::ranges::stable_sort(on_channel, {}, [](const Change& change) { return change.selection->wake.cost; });
         append(changes, std::move(on_channel));
     }
+    // A PyTorch that works is no cure without the application, and another driver may keep both.
+    const auto stranding = std::ranges::find_if(
+        changes, [](const Change& change) { return change.selection->wake.strands_an_application; });
+    if (const auto driver = roundabout_changes(search, {}); stranding != changes.end())
+        changes.insert(stranding, driver.begin(), driver.end());
     for (auto& change : roundabout_changes(search, limits.gpus().empty() || !at_fault.empty() ? Builds{} : builds)) {
         if (change.selection && !change.new_python)
             change.selection = followers.select(search.with(limits.with_newest_driver()), Stack::of(*change.torch()));
@@ -229,7 +230,8 @@ bool could_cure(const Change& change, const Finding& target, const Situation& si
 
 /// The fix says so, and any selection that spares the package has been tried first.
 bool is_left_behind(const Finding& finding, const Selection& selection) {
-    return includes(selection.wake.left_behind, finding.subject) || includes(selection.wake.left_behind, finding.framework);
+    return includes(selection.wake.left_behind, finding.subject) ||
+           includes(selection.wake.left_behind, finding.framework);
 }
 
 bool clears(const Change& change, const Finding& target, const Findings& before, const Situation& situation) {
@@ -277,46 +279,6 @@ void add_reservations(Finding& finding, const Change& change, const MachineLimit
     }
 }
 
-bool has_rows(const std::string& name, const Situation& situation) {
-    return Request::of({name}, situation.catalog).has_value();
-}
-
-/// What to look for, where cuwhy can name no install.
-Fix no_known_build(const std::string& name, const Situation& situation) {
-    Fix fix{.summary = msg("get a build of {package} that fits from its makers, or compile it here", {{"package", product_name(name)}}),
-            .remarks = {msg("The catalog of {date} has no build of it that fits this machine.", {{"date", catalog::Catalog::date()}})}};
-    const Gpu* gpu = diagnose::known_gpu(situation);
-    if (gpu != nullptr && situation.driver.cuda)
-        fix.remarks.push_back(msg("It must have code for {architecture}, and be made with CUDA {cuda} or older.",
-                                  {{"architecture", gpu->capability->sm()}, {"cuda", situation.driver.cuda->text()}}));
-    const Package* torch = situation.facts.package("torch");
-    const Package* package = situation.facts.package(name);
-    if (torch != nullptr && torch->version && package != nullptr && package->extends_torch)
-        fix.remarks.push_back(msg("It must be made for PyTorch {version}.", {{"version", torch->version_text()}}));
-    return fix;
-}
-
-Fix no_replacement(const Situation& situation) {
-    const Gpu* gpu = diagnose::known_gpu(situation);
-    if (situation.views(Framework::program)) {
-        Fix fix{.summary = msg("use a build of this program that fits the GPU and the driver, or compile it here")};
-        if (gpu != nullptr)
-            fix.remarks = {
-                msg("With CMake, add -DCMAKE_CUDA_ARCHITECTURES={number}.", {{"number", gpu->capability->number}})};
-        if (situation.driver.cuda)
-            fix.remarks.push_back(
-                msg("Use CUDA {cuda} or older, for this driver.", {{"cuda", situation.driver.cuda->text()}}));
-        return fix;
-    }
-    if (!has_rows(situation.framework->name, situation))
-        return no_known_build(situation.framework->name, situation);
-    return {.summary = msg("use another Python or another GPU, or build {framework} from source",
-                           {diagnose::framework_name(situation)}),
-            .remarks = {msg("The catalog of {date} has no release with its own CUDA libraries that fits this GPU, this "
-                            "driver and this Python.",
-                            {{"date", catalog::Catalog::date()}})}};
-}
-
 }  // namespace
 
 std::vector<Change> roundabout_changes(const BuildSearch& search, const Builds& builds) {
@@ -338,43 +300,6 @@ std::vector<Change> roundabout_changes(const BuildSearch& search, const Builds& 
     return changes;
 }
 
-Fix no_fix(const MachineLimits& limits, const Situation& situation) {
-    if (is_other_framework(situation) && !situation.facts.hearsay) return no_replacement(situation);
-    if (limits.gpus().empty() && situation.facts.hearsay) {
-        auto command = Command::of({"cuwhy", "pick", "torch"});
-        append(command.words, companions_in_trouble(situation));
-        return {.summary = msg("install the build that fits that machine, which this prints when it is run there"),
-                .commands = {command},
-                .remarks = {msg("Or give explain what the text leaves out, for example: --gpu 3060 --driver 580")}};
-    }
-    if (limits.gpus().empty()) {
-        return {.summary = msg("name the GPU that this environment is for, and cuwhy will choose the build"),
-                .remarks = {msg("For example: cuwhy --gpu 4090")}};
-    }
-    const auto* architecture = situation.catalog.architecture(*limits.gpus().front().capability);
-    if (architecture == nullptr) {
-        return {.summary = msg("install the newest PyTorch, or a nightly build, for the newest CUDA"),
-                .remarks = {msg("This GPU is newer than the catalog of {date}, so cuwhy cannot name the build. See "
-                                "https://pytorch.org/get-started/locally/",
-                                {{"date", catalog::Catalog::date()}})}};
-    }
-    if (architecture->tegra) {
-        return {
-            .summary = msg("install NVIDIA's own PyTorch for your JetPack release"),
-            .remarks = {msg("See https://docs.nvidia.com/deeplearning/frameworks/install-pytorch-jetson-platform/")}};
-    }
-    if (limits.gpus().size() > 1) {
-        return {.summary = msg("choose a build for one GPU at a time, with --gpu"),
-                .remarks = {msg("No build in the catalog of {date} serves all of these GPUs together.",
-                                {{"date", catalog::Catalog::date()}})}};
-    }
-    const auto why =
-        msg("No build in the catalog of {date} works on this GPU and this system. Only a build from source, or a later "
-            "release, could.",
-            {{"date", catalog::Catalog::date()}});
-    return diagnose::shared_fix("run-on-the-cpu", situation, {{"elsewhere", why}}).value_or(Fix{});
-}
-
 namespace {
 
 bool is_install_in_place(const Change& change) {
@@ -386,12 +311,17 @@ void choose_change(Finding& finding, const Findings& findings, const Situation& 
     const MachineLimits& limits = search.limits();
     const auto changes = changes_to_try(search, finding, view, preferences);
     const Situation torchs = with_torch_in_view(view);
-    const auto spelled = [&](const Change& one) { return fix_for(one, limits, one.torch() != nullptr ? torchs : view, preferences); };
+    const auto spelled = [&](const Change& one) {
+        return fix_for(one, limits, one.torch() != nullptr ? torchs : view, preferences);
+    };
     const auto works = [&](const Change& candidate) { return clears(candidate, finding, findings, view); };
     const auto broken = [&](const Change& candidate) {
         const auto& dependences = view.facts.dependences;
         if (dependences.empty() || !is_install_in_place(candidate)) return Dependences{};
-        return broken_by(named_in(spelled(candidate)), dependences);
+        const Exchange named = named_in(spelled(candidate));
+        auto harm = broken_by(named, dependences);
+        take_out_parts(harm, named, dependences);
+        return harm;
     };
     auto change = std::ranges::find_if(changes, works);
     if (const auto harm = change == changes.end() ? Dependences{} : broken(*change); !harm.empty()) {
@@ -405,6 +335,7 @@ void choose_change(Finding& finding, const Findings& findings, const Situation& 
         if (harmless != changes.end()) change = harmless;
     }
     if (change == changes.end()) {
+        if (finding.fix) return;
         const auto at_fault = view.facts.hearsay ? "" : follower_at_fault(finding, view);
         finding.fix = at_fault.empty() ? no_fix(limits, view) : no_known_build(at_fault, view);
         return;
@@ -420,16 +351,29 @@ void choose_change(Finding& finding, const Findings& findings, const Situation& 
 }
 
 /// A PyTorch whose release the text does not give is left alone, since any other would be a guess.
-std::optional<Fix> companion_for_unknown_torch(const Finding& finding, const Situation& view, const Preferences& preferences) {
+std::optional<Fix> companion_for_unknown_torch(const Finding& finding, const Situation& view,
+                                               const Preferences& preferences) {
     if (!view.facts.hearsay || view.torch == nullptr || view.torch->version || !view.torch->cuda ||
         !is_torch_companion(finding.subject))
         return std::nullopt;
     const auto index = preferences.index_of(*view.catalog.package("torch")) + "/" + variant_of_cuda(*view.torch->cuda);
-    return Fix{.summary = msg("keep PyTorch, and install the {package} made for it, by running this in that environment", {{"package", finding.subject}}),
-               .commands = {Command::of({"cuwhy", "fix"})},
-               .remarks = {msg("Or by hand, with the release that goes with your torch.__version__: pip install --no-deps "
-                               "--force-reinstall {package}==RELEASE --index-url {url}",
-                               {{"package", finding.subject}, {"url", index}})}};
+    return Fix{
+        .summary = msg("keep PyTorch, and install the {package} made for it, by running this in that environment",
+                       {{"package", finding.subject}}),
+        .commands = {Command::of({"cuwhy", "fix"})},
+        .remarks = {msg("Or by hand, with the release that goes with your torch.__version__: pip install --no-deps "
+                        "--force-reinstall {package}==RELEASE --index-url {url}",
+                        {{"package", finding.subject}, {"url", index}})}};
+}
+
+/// A cause's own words for an extension tell how to compile it. Where the catalog has its builds, one may cure it.
+bool has_a_ready_build(const Finding& finding, const Situation& view) {
+    const auto stage = view.catalog.causes.of(finding).stage;
+    const Package* package = view.facts.package(finding.subject);
+    return finding.fix && finding.wants.empty() && finding.severity != Severity::note && !finding.only_from_symptom &&
+           !view.facts.hearsay && (stage == diagnose::Stage::code || stage == diagnose::Stage::packages) &&
+           package != nullptr && package->runs_on_torch() &&
+           (package->needs_torch || Request::of({package->name}, view.catalog));
 }
 
 /// Gives a fix to each finding that is about the framework in view, or, for the main view, about none.
@@ -445,6 +389,8 @@ void search_in(const Situation& view, bool is_main, Findings& findings, const Pr
         if (is_its_own(finding) && !finding.wants.empty()) install_wanted(finding, view, preferences);
     }
     for (auto& finding : findings) {
+        if (is_its_own(finding) && has_a_ready_build(finding, view))
+            choose_change(finding, findings, view, preferences);
         if (!wants_fix(finding)) continue;
         const auto stage = view.catalog.causes.of(finding).stage;
         if (stage == diagnose::Stage::installing || stage == diagnose::Stage::libraries) {

@@ -16,7 +16,4 @@ std::optional<Change> gentlest_install(const Finding& finding, const diagnose::F
 /// The ways to get one of these builds of PyTorch when none fits as things are, gentlest first.
 std::vector<Change> roundabout_changes(const BuildSearch& search, const Builds& builds);
 
-/// When nothing helps.
-Fix no_fix(const MachineLimits& limits, const Situation& situation);
-
 }  // namespace cuwhy::remedy

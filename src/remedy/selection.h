@@ -35,8 +35,8 @@ struct Selection {
     struct Wake {
         /// Among the items.
         std::vector<std::string> moved;
-        /// One that moves has pinned them, and its new release has pins of its own.
-        std::vector<std::string> left_to_installer;
+        /// They came with one that moves, and would not work afterwards. Its new release brings what it needs.
+        std::vector<std::string> dropped;
         /// They stay, and their rows show that they go with this PyTorch.
         std::vector<std::string> unharmed;
         /// They did not go with the old PyTorch, and go with this one.
@@ -44,6 +44,7 @@ struct Selection {
         /// They may not go with it, and cannot follow; and those of them where only the rows show that they do not.
         std::vector<std::string> left_behind;
         std::vector<std::string> without_a_build;
+        bool strands_an_application = false;
         /// Of two selections, the one with less is the gentler.
         int cost = 0;
     };

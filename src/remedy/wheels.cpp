@@ -54,7 +54,8 @@ void find_collisions(const Situation& situation, int new_cuda, WheelBatch& batch
 }
 
 /// An installer that is not told leaves NumPy alone, unless torchvision brings the newest.
-bool is_worth_a_pin(const catalog::RequiredPackage& required, const Words& coming, bool leaves_its_release, const Facts& facts) {
+bool is_worth_a_pin(const catalog::RequiredPackage& required, const Words& coming, bool leaves_its_release,
+                    const Facts& facts) {
     if (required.name != "numpy") return true;
     if (const Package* numpy = facts.package("numpy"))
         return !required.range.admits(numpy->version.value_or().release());
@@ -62,6 +63,15 @@ bool is_worth_a_pin(const catalog::RequiredPackage& required, const Words& comin
     if (facts.hearsay && leaves_its_release) return facts.python_version().value_or(Version{3, 9}) >= Version{3, 9};
     return includes(coming, "torchvision") && facts.package("torchvision") == nullptr &&
            facts.python_version() >= Version{3, 9};
+}
+
+Words pins_of(const Build& torch, const Words& coming, const Situation& situation) {
+    const bool leaves_its_release = situation.torch != nullptr && situation.torch->version.value_or() != torch.version;
+    Words pins;
+    for (const auto& required : torch.requirements) {
+        if (is_worth_a_pin(required, coming, leaves_its_release, situation.facts)) pins.push_back(required.text());
+    }
+    return pins;
 }
 
 /// What `tool-cu13` has brought along that is named for the same CUDA. The parts of `tool-cu12` have the same files.
@@ -77,6 +87,13 @@ Words twinned_parts(const std::string& distribution, const catalog::PackageFile&
         return name != distribution && name.ends_with(distribution.substr(start)) && !name.starts_with("nvidia-");
     });
     return names;
+}
+
+/// The same release is there for another CUDA, and an installer would be content with it.
+bool would_pass_for(const Build& build, const Situation& situation) {
+    const Package* there = situation.facts.package(build.distribution);
+    return there != nullptr && there->version.value_or().text() == build.version.text() && there->cuda && build.cuda &&
+           (*there->cuda)[0] != (*build.cuda)[0];
 }
 
 WheelBatch torch_batch(const Selection& selection, const Situation& situation, const std::string& index,
@@ -101,10 +118,7 @@ WheelBatch torch_batch(const Selection& selection, const Situation& situation, c
         if (tagged || exact ? there->recorded_version == version : would_keep_wrong_build(item, build, situation))
             batch.impostors.push_back(item.package);
     }
-    const bool leaves_its_release = situation.torch != nullptr && situation.torch->version.value_or() != build.version;
-    for (const auto& required : build.requirements) {
-        if (is_worth_a_pin(required, batch.packages, leaves_its_release, situation.facts)) batch.pins.push_back(required.text());
-    }
+    batch.pins = pins_of(build, batch.packages, situation);
     const bool uses_nvidia_wheels = from_pypi ? build.pypi_needs_nvidia_wheels : build.index_needs_nvidia_wheels;
     if (uses_nvidia_wheels && !is_installed(selection.items.front().install, build, situation))
         find_collisions(situation, build.cuda.value_or(Version{})[0], batch);
@@ -133,8 +147,8 @@ bool is_installed(const Install& install, const Build& torch, const Situation& s
 
 Words rivals_of(const Build& build, const Facts& facts) {
     const auto& package = *build.package;
-    // A text does not tell whether that other build has overwritten this one.
-    if (facts.hearsay && package.is_plainly_for_the_cpu()) return {package.name, build.distribution};
+    // A text does not tell whether that other build has overwritten this one, unless this one asks for CUDA's libraries.
+    if (facts.hearsay && package.is_plainly_for_the_cpu() && facts.saw("missing-library") == nullptr) return {package.name, build.distribution};
     Words names;
     for (const auto& other : facts.packages.value_or()) {
         const bool is_same_kind = package.has_distribution(other.name);
@@ -161,12 +175,10 @@ std::vector<WheelBatch> batches_for(const Selection& selection, const Situation&
         WheelBatch& batch = batches.emplace_back(WheelBatch{{requirement}, {install.package}});
         if (build == nullptr) continue;
         batch.rivals = rivals_of(*build, situation.facts);
-        // An installer would be content with the same release for another CUDA.
-        const Package* there = situation.facts.package(install.package);
-        if (there != nullptr && includes(selection.wake.moved, there->name) && there->cuda && build->cuda &&
-            (*there->cuda)[0] != (*build->cuda)[0] && there->version.value_or().text() == install.version &&
-            std::ranges::count(situation.catalog.builds_of(build->package->name, build->version), build->platform, &Build::platform) == 1)
-            add_once(batch.rivals, there->name);
+        if (includes(selection.wake.moved, install.package)) {
+            if (would_pass_for(*build, situation)) add_once(batch.rivals, install.package);
+            for (const auto& name : selection.wake.dropped) add_once(batch.rivals, name);
+        }
         batch.from_source = build->from_source;
         if (build->from_source) batch.build_requirements = build->package->build_requires;
         if (build->on_pypi || !build->on_index) continue;

@@ -22,7 +22,9 @@ std::string release_in(const Fix& fix, std::string_view package) {
     return found == fix.install.end() ? "" : found->tagged_version();
 }
 
-Fix explained(const std::string& text) { return engine::explain(text, engine::Terms(tables())).findings.at(0).fix.value(); }
+Fix explained(const std::string& text) {
+    return engine::explain(text, engine::Terms(tables())).findings.at(0).fix.value();
+}
 
 TEST(Followers, AnOldDriverGetsThePairThatPickHas) {
     const auto machine = serving("570.86.10", "2.14.0+cu130", "0.29.2+cu130");
@@ -36,7 +38,7 @@ TEST(Followers, AnApplicationGetsTheTorchThatItRequires) {
     const Fix fix = serving("580.65.06", "2.10.0+cu128", "0.25.0+cu128").fix();
     EXPECT_EQ(release_in(fix, "torch"), "2.14.0+cu130");
     EXPECT_EQ(release_in(fix, "torchvision"), "0.29.2+cu130");
-    EXPECT_EQ(release_in(fix, "vllm"), "");
+    EXPECT_EQ(release_in(fix, "vllm"), "0.35.0");
 }
 
 TEST(Followers, WhereTheDriverForbidsThatTorchTheApplicationMoves) {
@@ -46,7 +48,8 @@ TEST(Followers, WhereTheDriverForbidsThatTorchTheApplicationMoves) {
 }
 
 TEST(Followers, AnExtensionMovesOnlyWithTheRelease) {
-    for (const auto& [gpu, torch, xformers] : {std::tuple{"RTX 5090", "2.6.0+cu124", "0.0.31.post1"}, {"A100", "2.6.0+cpu", ""}}) {
+    for (const auto& [gpu, torch, xformers] :
+         {std::tuple{"RTX 5090", "2.6.0+cu124", "0.0.31.post1"}, {"A100", "2.6.0+cpu", ""}}) {
         Machine machine({gpu}, "570.86.10");
         add_release(machine.torch(torch), "xformers", "0.0.29.post3");
         EXPECT_EQ(release_in(machine.fix(), "xformers"), xformers);
@@ -76,7 +79,8 @@ TEST(Followers, ThePinOnNumpyNamesWhatItBreaks) {
 TEST(Followers, PickSaysWhatItsTorchBreaks) {
     const Fix fix = picked(serving("580.65.06", "2.14.0+cu130", "0.29.2+cu130"), {"torch==2.10.0+cu128"});
     EXPECT_TRUE(contains(words_of(fix), "becomes 0.19.1"));
-    EXPECT_TRUE(contains(words_of(picked(serving("580.65.06", "2.14.0+cu130", "0.29.2+cu130"), {"torch==2.16.0"})), "would break vllm"));
+    EXPECT_TRUE(contains(words_of(picked(serving("580.65.06", "2.14.0+cu130", "0.29.2+cu130"), {"torch==2.16.0"})),
+                         "would break vllm"));
 }
 
 const std::string kNoCuda = "\nAssertionError: Torch not compiled with CUDA enabled\n";
@@ -95,7 +99,8 @@ TEST(FromAText, AnUnknownReleaseGetsAModestBuild) {
 
 TEST(FromAText, AnUnknownDriverIsNotAskedForTheNewestCuda) {
     EXPECT_EQ(release_in(explained("RTX 4090, Python 3.12, torch 2.14.0+cpu" + kNoCuda), "torch"), "2.14.0+cu126");
-    EXPECT_EQ(release_in(explained("RTX 4090, driver 580.65.06, Python 3.12, torch 2.14.0+cpu" + kNoCuda), "torch"), "2.14.0+cu130");
+    EXPECT_EQ(release_in(explained("RTX 4090, driver 580.65.06, Python 3.12, torch 2.14.0+cpu" + kNoCuda), "torch"),
+              "2.14.0+cu130");
 }
 
 TEST(FromAText, ACompanionComesAlongOrIsNamed) {

@@ -74,7 +74,8 @@ std::optional<Machine> stocked(Machine machine, Dice& dice) {
     const auto gpu = dice.one_of({"V100", "A100", "RTX 5090"});
     const Machine other({gpu}, dice.one_of({"535.104.05", "570.86.10", "580.65.06"}));
     const auto torch = "torch" + dice.one_of({"<2.3", "<2.7", "<2.10", ""});
-    const auto names = dice.one_of({"vllm", "xformers", "torchvision xformers", "bitsandbytes", "torchcodec", "sglang", "unsloth"});
+    const auto names =
+        dice.one_of({"vllm", "xformers", "torchvision xformers", "bitsandbytes", "torchcodec", "sglang", "unsloth"});
     const auto set = pick(other, torch + " " + names).answer.pick;
     if (!set) return std::nullopt;
     machine = after(machine, set->install);
@@ -92,7 +93,8 @@ Dependences unmet_after(const std::vector<Install>& installs, Dependences requir
     std::erase_if(requirements, [&](const Dependence& one) { return coming(one.by) != installs.end(); });
     for (const auto& item : installs) {
         if (row_of(item) == nullptr) continue;
-        for (const auto& required : row_of(item)->requirements) requirements.push_back({item.package, required.name, required.range});
+        for (const auto& required : row_of(item)->requirements)
+            requirements.push_back({item.package, required.name, required.range});
     }
     std::erase_if(requirements, [&](const Dependence& one) {
         const auto next = coming(one.package);
@@ -234,28 +236,35 @@ TEST(Properties, NoFixBreaksARequirementWithoutSayingSo) {
 TEST(Properties, EveryInstallThatExplainPrintsPassesCheckAndAgreesWithPick) {
     const std::string no_cuda = "AssertionError: Torch not compiled with CUDA enabled";
     const std::string no_kernel = "RuntimeError: CUDA error: no kernel image is available for execution on the device";
-    const Strings errors{no_cuda, "torch 2.6.0+cpu\n" + no_cuda, "torch 2.9.0+cpu, torchvision 0.24.0+cpu\n" + no_cuda,
-                         "torch 2.6.0+cu124, vllm 0.8.5\n" + no_kernel, "torch 2.9.0+cu130, xformers 0.0.33.post1\n" + no_kernel,
+    const Strings errors{no_cuda,
+                         "torch 2.6.0+cpu\n" + no_cuda,
+                         "torch 2.9.0+cpu, torchvision 0.24.0+cpu\n" + no_cuda,
+                         "torch 2.6.0+cu124, vllm 0.8.5\n" + no_kernel,
+                         "torch 2.9.0+cu130, xformers 0.0.33.post1\n" + no_kernel,
                          "torch 2.14.0+cu130, vllm 0.35.0\nRuntimeError: The NVIDIA driver on your system is too old",
-                         "An NVIDIA GPU may be present on this machine, but a CUDA-enabled jaxlib is not installed. Falling back to cpu."};
+                         "An NVIDIA GPU may be present on this machine, but a CUDA-enabled jaxlib is not installed. "
+                         "Falling back to cpu."};
     unsigned installs = 0;
     for (unsigned seed = 0; seed < 3 * kSeeds; ++seed) {
         Dice dice(seed);
         const auto gpu = dice.one_of({"GTX 1060", "Tesla V100", "Tesla T4", "RTX 3090", "RTX 4090", "RTX 5090"});
         const auto driver = dice.one_of({"", "535.104.05", "570.86.10", "580.65.06"});
         const auto python = dice.one_of({"3.9", "3.10", "3.12", "3.13"});
-        const auto text = join({gpu, "Python " + python, driver.empty() ? "" : "Driver Version: " + driver, dice.one_of(errors)}, "\n");
+        const auto text = join(
+            {gpu, "Python " + python, driver.empty() ? "" : "Driver Version: " + driver, dice.one_of(errors)}, "\n");
         SCOPED_TRACE(text);
         for (const auto& finding : engine::explain(text, engine::Terms(tables())).findings) {
             const Fix fix = finding.fix.value_or(Fix{});
-            if (fix.install.empty() || contains(words_of(fix), "administrator") || contains(words_of(fix), "new environment"))
+            if (fix.install.empty() || contains(words_of(fix), "administrator") ||
+                contains(words_of(fix), "new environment"))
                 continue;
             ++installs;
             Strings exact;
             for (const auto& item : fix.install) {
                 if (!Version::parse(item.version) || !remedy::Request::of({item.package}, tables())) continue;
                 const bool is_tagged = item.package.starts_with("torch");
-                exact.push_back(is_tagged ? item.package + "==" + item.tagged_version() : item.with_extra() + "==" + item.version);
+                exact.push_back(is_tagged ? item.package + "==" + item.tagged_version()
+                                          : item.with_extra() + "==" + item.version);
             }
             Machine machine({gpu}, driver, python);
             const auto picked = pick(machine, join(exact, " ")).answer;
