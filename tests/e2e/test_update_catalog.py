@@ -291,6 +291,14 @@ def test_an_application_has_the_code_of_the_wheel_that_it_pins(site):
     ]
 
 
+def test_a_release_waits_for_what_it_requires(site):
+    site.publish(Package("nccl-extensions", "0.1.0"))
+    for version, floor in (("0.7.6", "0.1"), ("0.7.8", "0.2")):
+        site.publish(Package("flashinfer-python", version, {}, ("torch", f"nccl-extensions>={floor}")))
+    site.update("flashinfer")
+    assert site.rows("flashinfer", "releases cuda min_cc requires") == ["0.7.6 - 7.5 torch"]
+
+
 def test_a_library_that_is_opened_and_not_required_is_added(site):
     files = {"ctranslate2.libs/libctranslate2.so.4": library(content=fatbin("sm_60"), needs=("libcublas.so.12",))}
     site.publish(Package("ctranslate2", "4.7.0", files))

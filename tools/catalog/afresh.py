@@ -55,10 +55,15 @@ def holder_of(context: Context, recipe: Recipe, wheel: Wheel, platform: str) -> 
     return None
 
 
+def is_waiting(context: Context, recipe: Recipe, wheel: Wheel, platform: str) -> bool:
+    needs = context.reader.required(wheel, platform) if recipe.waits_for else {}
+    return any(name in needs and not any(needs[name].filter(context.pypi.releases(name))) for name in recipe.waits_for)
+
+
 def releases(context: Context, recipe: Recipe, name: str, platform: str) -> list[Release]:
     def release(version: Version, by_platform: dict[str, list[Wheel]]) -> Release | None:
         files = by_platform.get(platform) or by_platform.get("any")
-        if not files or version < Version(recipe.first):
+        if not files or version < Version(recipe.first) or is_waiting(context, recipe, files[-1], platform):
             return None
         needs = recipe.needs(context, files[-1])
         if not recipe.sdist:

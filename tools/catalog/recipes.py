@@ -63,6 +63,8 @@ class Recipe:
     """Its main compiled files."""
     holder: str = ""
     """The pattern of a distribution that it requires, and that has those files."""
+    waits_for: tuple[str, ...] = ()
+    """Distributions that reach PyPI late. A release gets no row until its requirements on them can be met."""
     may_lack_code: bool = False
     """A wheel without GPU code gets a row all the same. Its code then comes and goes, so every wheel is read."""
     cuda_libs: str = "wheels"
@@ -86,7 +88,7 @@ def rapids(name: str, first: str) -> Recipe:
         first,
         (f"{name}-cu12", f"{name}-cu13"),
         alike=(ARM,),
-        code=rf"lib{name}/lib64/lib{name}\.so",
+        code=rf"lib{name}/lib64/lib{name}(?:\+\+)?\.so",
         holder=rf"lib{name}-cu\d+",
         follows=("cudf-cu12", "cudf-cu13"),
     )
@@ -110,7 +112,7 @@ RECIPES = {
     ),
     "cudf": rapids("cudf", "25.2"),
     "cugraph": rapids("cugraph", "26.8"),
-    "cuml": rapids("cuml", "25.2"),
+    "cuml": rapids("cuml", "25.10"),
     "cuvs": rapids("cuvs", "26.6"),
     "deepspeed": Recipe("0.16", platforms=(LINUX, ARM), sdist="pypi", needs=always("torch>=2.0"), doubts=("requires",)),
     "faiss": Recipe(
@@ -119,7 +121,9 @@ RECIPES = {
         code=r"faiss[^/]*/(?:libfaiss(?:-\w+)?|_swigfaiss)\.so",
     ),
     "faster-whisper": Recipe("1.0.3", platforms=(LINUX, WINDOWS), follows=("ctranslate2",)),
-    "flashinfer": Recipe("0.5", ("flashinfer-python",), platforms=(LINUX, ARM), oldest_gpu="7.5"),
+    "flashinfer": Recipe(
+        "0.5", ("flashinfer-python",), platforms=(LINUX, ARM), waits_for=("nccl-extensions",), oldest_gpu="7.5"
+    ),
     "mmcv": from_source("2.1"),
     "numba": Recipe(
         "0.19", ("numba-cuda",), platforms=(LINUX, ARM, WINDOWS), oldest_gpu="5.0", extras=True, needs=numba_numpy
