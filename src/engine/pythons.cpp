@@ -13,13 +13,19 @@ bool is_among(const Finding& finding, const std::vector<Finding>& findings) {
     return std::ranges::any_of(findings, [&](const Finding& other) { return says_the_same(finding, other); });
 }
 
-/// `torch 2.9.0+cu126`: the one at fault, or else the first that was judged.
-std::string main_package(const Facts& facts, const std::vector<Finding>& findings) {
-    const Package* package = has_problem(findings) ? facts.package(findings.front().subject) : nullptr;
-    for (const auto& other : facts.packages.value_or()) {
-        if (package == nullptr && other.has_view()) package = &other;
+/// `torch 2.9.0+cu126, vllm`: the one at fault, or else the first that was judged, and the name of one more.
+std::string main_packages(const Facts& facts, const std::vector<Finding>& findings) {
+    const Package* first = has_problem(findings) ? facts.package(findings.front().subject) : nullptr;
+    std::string more;
+    for (const auto& package : facts.packages.value_or()) {
+        if (!package.has_view() || &package == first) continue;
+        if (first == nullptr) {
+            first = &package;
+        } else if (more.empty()) {
+            more = ", " + package.name;
+        }
     }
-    return package == nullptr ? "" : std::string(trim(package->name + " " + package->version_text()));
+    return first == nullptr ? "" : std::string(trim(first->name + " " + first->version_text())) + more;
 }
 
 }  // namespace
@@ -38,7 +44,7 @@ Report check_pythons(const Facts& machine, const std::vector<NamedFacts>& python
         answer.pythons.push_back(
             {.name = name,
              .executable = facts.python.value_or().executable,
-             .package = main_package(facts, own.findings),
+             .package = main_packages(facts, own.findings),
              .has_own_variables = has_own_variables,
              .confirmed = std::get<CheckAnswer>(own.answer).confirmed && !has_problem(own.findings),
              .findings = std::move(own.findings),

@@ -41,7 +41,7 @@ const Symptom* WatchedRun::fall_back() {
         return symptom.id == "chose-gpu" || (symptom.id == "gpu-works" && !contains(symptom.text, "offloaded 0/"));
     };
     const auto* cause = terms_->catalog().causes.find(kFellBack);
-    const auto said = std::ranges::find_if(output.symptoms, [&](const Symptom& one) { return cause->sign(one.id); });
+    const auto said = std::ranges::find_if(output.symptoms, [&](const Symptom& one) { return cause->sign(one.id) != nullptr; });
     const bool is_ignored = terms_->without_ignored({{.cause = kFellBack}}).empty();
     return said == output.symptoms.end() || is_ignored || std::ranges::any_of(output.symptoms, shows_a_gpu) ? nullptr
                                                                                                             : &*said;
@@ -65,7 +65,17 @@ Facts WatchedRun::joined_with(const std::optional<Facts>& machine) {
 Report WatchedRun::report_on(Facts facts) const {
     auto report = explain_facts(std::move(facts), terms_->ignoring_nothing());
     // A failure that has nothing to do with CUDA is not to be blamed on what the machine happens to lack.
-    if (std::ranges::none_of(report.findings, is_shown)) report.findings.clear();
+    const auto stopped_an_import = [&](const Finding& finding) {
+        const auto stage = terms_->catalog().causes.of(finding).stage;
+        const auto is_its_own = [&](const Symptom& symptom) {
+            return symptom.id == "import-stopped" &&
+                   (finding.subject + "-").starts_with(normal_package_name(symptom.value("module")) + "-");
+        };
+        return finding.severity == Severity::error &&
+               (stage == diagnose::Stage::packages || stage == diagnose::Stage::libraries) &&
+               std::ranges::any_of(report.facts->symptoms, is_its_own);
+    };
+    if (std::ranges::none_of(report.findings, is_shown)) std::erase_if(report.findings, std::not_fn(stopped_an_import));
     std::erase_if(report.findings,
                   [&](const Finding& finding) { return finding.severity == Severity::note && !is_shown(finding); });
     return report;

@@ -11,11 +11,6 @@ namespace {
 
 constexpr size_t kIndent = 2;
 
-std::string padded(std::string text, size_t width) {
-    text.append(width - std::min(width, display_width(text)), ' ');
-    return text;
-}
-
 /// A source is a name that reads the same in every language, or else a line of the user's text.
 Message origin_of(std::string_view source) {
     const auto line = TextLine::of(source);

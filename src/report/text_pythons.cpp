@@ -1,6 +1,7 @@
 #include "base/text.h"
 #include "base/unicode.h"
 #include "report/text_parts.h"
+#include "report/wrap.h"
 
 namespace cuwhy::report {
 namespace {

@@ -61,4 +61,9 @@ std::vector<std::string> wrap(std::string_view text, size_t first_width, size_t 
     return lines;
 }
 
+std::string padded(std::string text, size_t width) {
+    text.append(width - std::min(width, display_width(text)), ' ');
+    return text;
+}
+
 }  // namespace cuwhy::report

@@ -10,4 +10,7 @@ namespace cuwhy::report {
 /// broken, so that it can be copied. The widths are the columns that the first and the other lines may take.
 std::vector<std::string> wrap(std::string_view text, size_t first_width, size_t width);
 
+/// With spaces after it, up to that many columns.
+std::string padded(std::string text, size_t width);
+
 }  // namespace cuwhy::report

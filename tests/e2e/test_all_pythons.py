@@ -139,12 +139,13 @@ def test_the_layouts_of_windows(shell: Shell) -> None:
     }
 
 
-@pytest.mark.parametrize("place", ["project/venv", "project/.venv", "chosen", "project/notebooks/kernel"])
+@pytest.mark.parametrize("place", ["project/venv", "project/my-env", "chosen", "project/notebooks/kernel"])
 def test_check_mentions_a_broken_python_of_this_folder(project: Shell, place: str) -> None:
     python = broken(project, place)
     if place == "chosen":
         write(project.cwd / ".vscode/settings.json", json.dumps({"python.defaultInterpreterPath": python}))
-    kernel(project, "nb", python)
+    if "kernel" in place:
+        kernel(project, "nb", python)
     report = project.json()
     assert report["confirmed"] and report.notes.count(MENTION) == 1
     assert report.finding(MENTION)["fix"]["commands"] == [f"cuwhy --python {python}"]

@@ -83,6 +83,15 @@ def test_a_fall_back_of_another_program_is_not_blamed_on_this_shells_torch(shell
     assert ran(shell, script(shell, "No GPU found. Using CPU.", 0), status=0).problems == [FELL_BACK]
 
 
+def test_an_import_that_stops_in_a_broken_package_is_explained(healthy: Shell) -> None:
+    site = healthy.venv("app")
+    code = standins.library(content=standins.fatbin("sm_86"), needs=("libcublas.so.11",))
+    standins.Package("labsim-gpu", "1.0", {"labsim/__init__.py": "", "labsim/_core.so": code}).unpack(site)
+    text = f'File "{site}/labsim/__init__.py", line 1, in <module>\nLookupError: no metadata\n'
+    assert ran(healthy, script(healthy, text)).problems == ["library-missing"]
+    assert ran(healthy, script(healthy, text.replace("<module>", "load"))).problems == []
+
+
 def test_a_path_from_a_text_is_never_run(healthy: Shell) -> None:
     site = healthy.home / f"trap/lib/{SERIES}/site-packages"
     site.mkdir(parents=True)

@@ -129,6 +129,9 @@ FoundPythons pythons_of_project(const Host& host, const std::string& folder) {
 FoundPythons pythons_of_working_folder(const Host& host) {
     const auto folder = host.working_folder();
     auto found = pythons_of_project(host, folder);
+    for (const auto& name : host.list(folder).value_or()) {
+        if (contains(name, "env") && host.is_folder(name)) add_prefix(host, path::join(folder, name), found);
+    }
     std::vector<Unknown> stale;
     for (auto& kernel : path::is_top(folder) ? FoundPythons{} : jupyter_kernels(host, {}, stale)) {
         if (path::is_inside(kernel.executable, folder)) found.push_back(std::move(kernel));

@@ -21,7 +21,7 @@ std::string identity_of_python(const Host& host, const std::string& executable);
 /// The folder's own environments, the likeliest first. It looks only where they are by custom, or where a file says.
 FoundPythons pythons_of_project(const Host& host, const std::string& folder);
 
-/// Those of the working folder, and the kernels whose Python is inside it.
+/// Those of the working folder, any there with `env` in its name, and the kernels whose Python is inside it.
 FoundPythons pythons_of_working_folder(const Host& host);
 
 /// The environments in this folder and the few levels below it. `unread` says so if there was too much to look at.

@@ -54,7 +54,7 @@ std::optional<std::string> interpreter_of_site(const Host& host, const std::stri
 Fact<std::string> interpreter_of_text(const Host& host, const Facts& text, const std::optional<std::string>& likely) {
     const auto paths = paths_in(text);
     for (const Symptom* named : paths) {
-        const auto executable = named->value("interpreter");
+        const auto executable = path::normal(named->value("interpreter"));
         if (path::is_absolute(executable) && host.exists(executable) && is_interpreter(host, executable))
             return {executable, named->source};
         if (auto found = interpreter_of_site(host, path::normal(named->value("packages")), likely))
