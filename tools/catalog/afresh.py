@@ -16,11 +16,12 @@ from .layouts import code_cells, oldest_target
 from .recipes import Recipe
 from .releases import requires
 from .table import NONE, Row, joined, numbers
+from .tags import cell_pythons, python_cell
 
 T = TypeVar("T")
 REQUESTS_AT_ONCE = 4
 FIRST_GPU_OF_CUDA = {"13": "7.5"}
-OLDEST_PYTHON = "3.8"
+OLDEST_PYTHON = (3, 8)
 """For a package that names none: that of PyTorch 2."""
 
 
@@ -101,7 +102,8 @@ def builds(context: Context, recipe: Recipe, name: str, release: Release, code: 
     else:
         cells.pop("cudnn", None)
     cells |= context.listed(release.files) | {"requires": " ".join(needs) or NONE}
-    cells["python"] = re.sub(r"^3\.0-", f"{OLDEST_PYTHON}-", cells["python"])
+    pythons = cell_pythons(cells["python"])
+    cells["python"] = python_cell({each for each in pythons if OLDEST_PYTHON <= each <= (recipe.last_python or each)})
     choices = [cells]
     if recipe.extras:
         majors = re.findall(r"^Provides-Extra: cu(\d\d)\s*$", context.reader.metadata(release.holder), re.MULTILINE)

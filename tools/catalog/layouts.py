@@ -88,6 +88,11 @@ def onnxruntime(reader: Reader, wheel: Wheel) -> Row:
     return stated_version(reader.text(wheel, r"onnxruntime/capi/build_and_package_info\.py"), "cuda")
 
 
+def paddle(reader: Reader, wheel: Wheel) -> Row:
+    text = reader.text(wheel, r"paddle/version/__init__\.py")
+    return stated_version(text, "cuda") | stated_version(text, "cudnn")
+
+
 def xformers(reader: Reader, wheel: Wheel) -> Row:
     match = re.search(r'"cuda":\s*(\d+)\d\d\b', reader.text(wheel, r"xformers/cpp_lib\.json"))
     return {"cuda": match[1]} if match else {}
@@ -142,6 +147,7 @@ LAYOUTS = {
         name_for_cuda="jax-cuda{}-plugin",
     ),
     "onnxruntime": Layout(r"onnxruntime/capi/libonnxruntime_providers_cuda\.so", onnxruntime, first_for_numpy_2="1.19"),
+    "paddle": Layout(r"paddle/base/libpaddle\.so", paddle, has_cuda=lambda _version, platform: platform == LINUX),
     "tensorflow": Layout(
         r"(?:.*/)?tensorflow(?:_core)?/(?:python/_pywrap_tensorflow(?:_internal)?\.so|libtensorflow_cc\.so\.2)",
         tensorflow,

@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from packaging.version import Version
 
 from .context import Context
 from .index import ARM, LINUX, WINDOWS, Wheel
 from .table import numbers
+from .tags import Python
 
 Needs = Callable[[Context, Wheel], list[str]]
 TORCHAO_WITH_A_TABLE = Version("0.14.1")
@@ -57,6 +58,8 @@ class Recipe:
     """More platforms, for which its makers compile what they do for the first."""
     listed_as: str = "{}"
     """The distribution whose files say which releases and Pythons there are."""
+    last_python: Python | None = None
+    """Where its files admit later ones than it works with."""
     sdist: str = ""
     """For a package without wheels: `source` where an install compiles its kernels, and otherwise `pypi`."""
     code: str = ""
@@ -95,10 +98,8 @@ def rapids(name: str, first: str) -> Recipe:
 
 
 def from_source(first: str, *needs: str) -> Recipe:
-    """Nothing says which releases of torch it compiles against."""
-    return Recipe(
-        first, platforms=(LINUX, ARM, WINDOWS), sdist="source", needs=always("torch", *needs), doubts=("requires",)
-    )
+    """Nothing says which releases of torch it does compile against."""
+    return Recipe(first, platforms=(LINUX, ARM, WINDOWS), sdist="source", needs=always(*needs), doubts=("requires",))
 
 
 SGL_KERNELS = r"sgl_kernel/(?:sm\d+/)?common_ops\.[^/]*so"
@@ -124,7 +125,8 @@ RECIPES = {
     "flashinfer": Recipe(
         "0.5", ("flashinfer-python",), platforms=(LINUX, ARM), waits_for=("nccl-extensions",), oldest_gpu="7.5"
     ),
-    "mmcv": from_source("2.1"),
+    # Its setup.py asks for C++17, which torch 2.14 refuses, and reads its version in a way that Python 3.13 ended.
+    "mmcv": replace(from_source("2.1", "torch<2.14"), last_python=(3, 12)),
     "numba": Recipe(
         "0.19", ("numba-cuda",), platforms=(LINUX, ARM, WINDOWS), oldest_gpu="5.0", extras=True, needs=numba_numpy
     ),
@@ -157,9 +159,9 @@ RECIPES = {
         oldest_gpu="7.5",
         doubts=("min_cc",),
     ),
-    "torch-cluster": from_source("1.6.3"),
-    "torch-scatter": from_source("2.1.2"),
-    "torch-sparse": from_source("0.6.18", "torch-scatter"),
+    "torch-cluster": from_source("1.6.3", "torch"),
+    "torch-scatter": from_source("2.1.2", "torch"),
+    "torch-sparse": from_source("0.6.18", "torch", "torch-scatter"),
     "torchao": Recipe("0.13", platforms=(LINUX, ARM, WINDOWS), tied_to_torch=True, needs=torchao_floor),
     "torchcodec": Recipe(
         "0.1",
