@@ -27,6 +27,7 @@ std::vector<Detector> device_detectors();
 std::vector<Detector> code_detectors();
 std::vector<Detector> install_detectors();
 std::vector<Detector> package_detectors();
+std::vector<Detector> gpu_package_detectors();
 std::vector<Detector> library_detectors();
 std::vector<Detector> compiler_detectors();
 std::vector<Detector> message_detectors();

@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "catalog/library_names.h"
+#include "catalog/library_wheels.h"
 #include "diagnose/detector.h"
 #include "diagnose/evidence.h"
 #include "diagnose/library_path.h"
@@ -102,14 +103,10 @@ Leads overwritten_wheel(const Situation& situation) {
 /// The one of NVIDIA's wheels that has the library. There are none from before CUDA 11 and cuDNN 8.
 std::string wheel_with(const catalog::CudaLibrary& library, const std::optional<Version>& cuda,
                        const Situation& situation) {
-    const bool is_cudnn = library.part == "cudnn";
-    if (library.part.empty() || (cuda < Version{11} && !(is_cudnn && library.soname >= "8"))) return "";
-    const int major = cuda.value_or(situation.build.cuda.value_or(Version{12}))[0];
-    const auto part = library.part == "cudart"
-                          ? "cuda-runtime"
-                          : (library.part == "nvrtc" || library.part == "cupti" ? "cuda-" : "") + library.part;
-    return "nvidia-" + part + (major < 13 || is_cudnn ? "-cu" + std::to_string(major) : "") +
-           (is_cudnn ? "==" + library.soname.substr(0, 1) + ".*" : "");
+    if (cuda < Version{11} && !(library.part == "cudnn" && library.soname >= "8")) return "";
+    const auto wheel =
+        catalog::LibraryWheel::with(library, cuda.value_or(situation.build.cuda.value_or(Version{12}))[0]);
+    return wheel ? wheel->name + wheel->range : "";
 }
 
 Values named_libraries(const Situation& situation, const Symptom& symptom) {

@@ -2,21 +2,12 @@
 
 #include <vector>
 
-#include "catalog/catalog.h"
-#include "gather/python/inventory.h"
-#include "model/facts.h"
+#include "gather/python/package_reader.h"
 
 namespace cuwhy::gather {
 
 /// torchvision and torchaudio.
 std::vector<Package> read_companions(const Inventory& inventory);
-
-struct FoundPackage {
-    Package package;
-    std::vector<LoadStep> steps;
-    /// See LoadPlan.
-    std::vector<std::string> also_judged;
-};
 
 /// Every other distribution that has GPU code, links to CUDA, opens its libraries, or has a file in the catalog. What
 /// belongs to one of `frameworks` is left to that one's reader.

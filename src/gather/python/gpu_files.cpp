@@ -8,6 +8,7 @@
 #include "binary/gpu_code.h"
 #include "binary/module.h"
 #include "catalog/library_names.h"
+#include "files/code.h"
 #include "model/linking.h"
 
 namespace cuwhy::gather {
@@ -121,6 +122,16 @@ CompiledFiles compiled_files_of(const Inventory& inventory, const Distribution& 
     paths.reserve(listed.size());
     for (auto& file : listed) paths.push_back(std::move(file.path));
     return read_compiled_files(host, paths);
+}
+
+void add_libraries(const Host& host, const CompiledFiles& files, Package& package) {
+    for (const auto& file : files) {
+        if (file.needed.is_unknown())
+            package.libraries.push_back({file.path, Fact<GpuCode>::unknown(file.needed.why())});
+        if (!file.needed || !file.has_gpu_code || file.is_bundled()) continue;
+        package.backend.fill_from({Backend::cuda, file.path});
+        package.libraries.push_back({file.path, files::read_runnable_code(host, file.path)});
+    }
 }
 
 std::vector<std::string> cuda_libraries_named_in(const Host& host, const CompiledFiles& files, uint64_t budget) {

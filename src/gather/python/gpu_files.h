@@ -31,6 +31,9 @@ CompiledFiles read_compiled_files(const Host& host, const std::vector<std::strin
 /// Those of its record, without tests, examples and stubs. GPU code is large, so of more than `most` the largest do.
 CompiledFiles compiled_files_of(const Inventory& inventory, const Distribution& distribution, size_t most);
 
+/// Adds the files that have GPU code, or might have had.
+void add_libraries(const Host& host, const CompiledFiles& files, Package& package);
+
 /// The CUDA libraries that these files name among their strings, with a number: what they may dlopen. At most
 /// `budget` bytes are searched.
 std::vector<std::string> cuda_libraries_named_in(const Host& host, const CompiledFiles& files, uint64_t budget);
