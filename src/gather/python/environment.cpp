@@ -64,6 +64,7 @@ LoadPlan plan_of(const Inventory& inventory, const Package& framework, std::vect
 
 /// What stands in the way of replacing one of these packages. A framework's own parts go with it.
 Dependences dependences_on(const std::vector<Package>& packages, Dependences dependences) {
+    const Dependences all = dependences;
     Names said;
     std::erase_if(dependences, [&](const Dependence& one) {
         const bool is_a_part = one.by == "torch" || is_torch_companion(one.by) || one.by.starts_with("nvidia-") ||
@@ -75,6 +76,14 @@ Dependences dependences_on(const std::vector<Package>& packages, Dependences dep
                                  (one.package == "numpy" && !one.admits("1.26.4"));
         return is_a_part || takes_any_torch || !is_replaced ||
                !said.insert(one.by + " " + one.package + one.range.text()).second;
+    });
+    // Which of those that stand in the way have only come with a GPU package, and so change with it.
+    Names in_the_way;
+    for (const auto& one : dependences) in_the_way.insert(one.by);
+    std::ranges::copy_if(all, std::back_inserter(dependences), [&](const Dependence& one) {
+        const auto user = std::ranges::find(packages, one.by, &Package::name);
+        return user != packages.end() && user->is_gpu_package && in_the_way.contains(one.package) &&
+               said.insert(one.by + " " + one.package + one.range.text()).second;
     });
     return dependences;
 }
