@@ -96,9 +96,12 @@ private:
                package_.variant().starts_with("rocm") || around_.system->os.is(Os::macos);
     }
 
+    /// What is damaged or gone may have been its GPU code. conda moves files that the record still lists.
     [[nodiscard]] bool has_lost_files() const {
+        if (file_ != nullptr && is_a_cpu_build()) return false;
         return std::ranges::any_of(files_, [&](const CompiledFile& file) {
-            return file.needed.is_unknown() || (file.needed.is_absent() && file_ != nullptr && !is_a_cpu_build());
+            return file.needed.is_unknown() ||
+                   (!file.needed && file_ != nullptr && installer_of(*host_, *distribution_) != Installer::conda);
         });
     }
 
@@ -197,9 +200,10 @@ private:
         if (bindings != nullptr && std::ranges::find(package_.requirements, bindings->name, &Dependence::package) !=
                                        package_.requirements.end())
             take(Version::parse_leading(bindings->version), bindings->folder);
-        // The catalog has PyPI's wheels.
-        const bool is_compiled = file_ != nullptr && (!file_->opens.empty() || !package_.libraries.empty());
-        const auto* row = is_compiled ? around_.catalog->build_of(package_) : nullptr;
+        // The catalog has PyPI's wheels, but on some processors such a wheel has no GPU code.
+        const bool is_like_its_row =
+            file_ != nullptr && (!package_.libraries.empty() || (files_.empty() && !file_->opens.empty()));
+        const auto* row = is_like_its_row ? around_.catalog->build_of(package_) : nullptr;
         if (row != nullptr && package_.installer != Installer::conda)
             take(row->cuda, std::string(catalog::Build::kFile));
     }
