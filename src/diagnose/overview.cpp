@@ -5,6 +5,7 @@
 #include "diagnose/building.h"
 #include "diagnose/context.h"
 #include "diagnose/picture.h"
+#include "diagnose/evidence.h"
 
 namespace cuwhy::diagnose {
 namespace {

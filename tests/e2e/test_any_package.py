@@ -130,13 +130,18 @@ def test_vllm_needs_a_c_compiler_and_plain_torch_does_not(shell, site):
     assert check(shell).fix["commands"] == ["unset CC"]
 
 
-def test_python_h_is_looked_for_beside_the_interpreter(shell):
+def system_with(shell, installed):
+    """An Ubuntu with gcc, and the flags that examine it."""
     root = shell.home / "root"
     write(root / "etc/os-release", "ID=ubuntu\n")
     for name in ("usr/bin/python3.12", "usr/bin/gcc", "usr/lib/python3.12/os.py"):
         write(root / name, "")
-    package("triton", {}, "3.8.0").unpack(root / "usr/lib/python3.12/site-packages")
-    flags = ("--root", root, "--python", "/usr/bin/python3.12", "--gpu", "3090", "--driver", "580")
+    installed.unpack(root / "usr/lib/python3.12/site-packages")
+    return root, ("--root", root, "--python", "/usr/bin/python3.12", "--gpu", "3090", "--driver", "580")
+
+
+def test_python_h_is_looked_for_beside_the_interpreter(shell):
+    root, flags = system_with(shell, package("triton", {}, "3.8.0"))
     report = shell.json(*flags)
     assert report.problems == ["compiler-missing"]
     assert report.fix["commands"][-1] == "sudo apt install build-essential python3.12-dev"
@@ -274,13 +279,13 @@ def test_what_an_engine_brings_for_other_gpus_is_a_note(shell, site):
     assert check(shell).problems == []
 
 
-def test_nvcc_that_a_package_starts_as_it_runs(shell, site):
-    add_compiler(shell)
-    package("flashinfer-python", {}, "0.5.0").unpack(site)
-    report = check(shell)
-    if any(toolkit.get("nvcc") for toolkit in report["facts"]["toolkits"]):
-        pytest.skip("this machine has nvcc")
+def test_nvcc_that_a_package_starts_as_it_runs(shell):
+    root, flags = system_with(shell, package("flashinfer-python", {}, "0.5.0"))
+    report = shell.json(*flags)
     assert (report.problems, noted(report)) == ([], [("toolkit-missing", "flashinfer-python")])
+    write(root / "usr/local/cuda/version.txt", "CUDA Version 12.8.0")
+    write(root / "usr/local/cuda/bin/nvcc", "")
+    assert noted(shell.json(*flags)) == []
 
 
 def test_a_broken_pin_of_an_engine_is_the_one_finding(shell, site):
@@ -306,3 +311,11 @@ def test_a_package_of_nvidias_is_told_from_its_wheels_of_libraries(shell, site):
     assert check(shell, "GTX 1080").problems == []
     Package("nvidia-loader-cuda120", "1.0", {"nvidia/loader/ops.abi3.so": kernels("sm_80")}).unpack(site)
     assert check(shell, "GTX 1080").problems == ["gpu-older-than-build"]
+
+
+def test_a_gpu_that_nothing_can_use_is_reported_once(shell, site):
+    package("labsim", {"_core.so": kernels("sm_80")}).unpack(site)
+    flags = ("--gpu", "3090", "--gpu", "GTX 1080", "--driver", "580")
+    assert blamed(shell.json(*flags)) == [("unusable-gpu-visible", "warning", "labsim")]
+    add_torch(shell, site)
+    assert blamed(shell.json(*flags)) == [("unusable-gpu-visible", "warning", "torch")]

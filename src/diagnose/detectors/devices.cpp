@@ -131,6 +131,12 @@ Leads failed_probe(const Situation& situation) {
 Leads unusable_gpu(const Situation& situation) {
     if (!situation.gpus_differ()) return {};
     const JudgedGpu& bad = *std::ranges::find_if(situation.gpus, &JudgedGpu::is_unusable);
+    if (situation.framework != nullptr && situation.framework->is_gpu_package) {
+        // A GPU that is hidden for the framework is hidden for every package.
+        const Situation main(situation.facts, situation.catalog);
+        const auto index = static_cast<size_t>(&bad - situation.gpus.data());
+        if (main.framework != situation.framework && main.gpus_differ() && main.gpus.at(index).is_unusable()) return {};
+    }
     return {Lead{{{"surely_fails", bad.gpu.probe.failed() || bad.verdict.fit == catalog::Fit::no},
                   {"was_listed", bad.gpu.ordinal.has_value()},
                   {"lacks_code", bad.lacks_code()},

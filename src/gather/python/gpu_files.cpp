@@ -10,6 +10,7 @@
 #include "catalog/library_names.h"
 #include "files/code.h"
 #include "model/linking.h"
+#include "model/undo_record.h"
 
 namespace cuwhy::gather {
 namespace {
