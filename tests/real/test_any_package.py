@@ -1,6 +1,7 @@
 """GPU packages beyond the frameworks, whole and broken on purpose. The truth is the real import, or `scan`."""
 
 import shutil
+import subprocess
 from pathlib import Path
 from typing import NamedTuple
 
@@ -143,6 +144,12 @@ def test_xgboost_for_a_newer_cuda_than_the_drivers(shell: Shell) -> None:
     assert_predicted_and_cured(shell, real.linked_copy("xgboost", shell.home / "env"), code, "AssertionError")
 
 
+def test_vllm_for_a_newer_cuda_than_the_drivers(shell: Shell) -> None:
+    shell.add_driver("570.133.07", 12080, RTX_3090)
+    code = "import torch; assert torch.version.cuda.startswith('12.'); import vllm._C"
+    assert_predicted_and_cured(shell, real.linked_copy("vllm", shell.home / "env"), code, "AssertionError")
+
+
 def test_the_faiss_that_is_offered_for_a_new_gpu_has_code_for_it(shell: Shell) -> None:
     shell.add_driver("580.65.06", 13000, GPUS["5090"])
     prefix = real.linked_copy("faiss", shell.home / "env")
@@ -247,3 +254,27 @@ def test_triton_without_a_c_compiler(shell: Shell, name: str) -> None:
     shutil.move(shell.home / "gcc", shell.bin)
     assert failure(shell, prefix, TRITON_BUILDS_A_MODULE) == ""
     assert shell.json("--env", prefix).problems == []
+
+
+def test_all_tells_the_broken_python_from_the_whole_one(shell: Shell) -> None:
+    whole, broken = (real.linked_copy("faiss", shell.home / name) for name in ("whole", "broken"))
+    real.uv_pip(broken, "uninstall", "nvidia-cuda-runtime-cu12")
+    found = {Path(one["python"]).parents[1]: one for one in shell.json("check", "--all")["environments"]}
+    for prefix, fails in ((whole, False), (broken, True)):
+        assert bool(failure(shell, prefix, INSTALLS["faiss"].use)) == bool(errors(found[prefix])) == fails
+
+
+@pytest.mark.parametrize("has_path", [False, True])
+def test_a_running_program_is_judged_by_its_own_library_path(shell: Shell, has_path: bool) -> None:
+    prefix = real.environment("faster-whisper")
+    without = dict(shell.env)
+    as_its_manual_says(shell, "faster-whisper")
+    # cuwhy itself gets the other setting.
+    its_own, shell.env = (shell.env, without) if has_path else (without, shell.env)
+    code = f"try: {INSTALLS['faster-whisper'].use}; print(True)\nexcept OSError: print(False)\ninput()"
+    command = [prefix / "bin/python", "-Buc", code]
+    with subprocess.Popen(command, env=its_own, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as program:
+        assert program.stdout and program.stdout.readline() == f"{has_path}\n"
+        done = shell.cuwhy("check", "--pid", str(program.pid))
+        program.communicate("\n")
+    assert (done.returncode, "libcublas.so.12" in done.stdout) == (int(not has_path), not has_path)

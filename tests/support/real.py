@@ -114,7 +114,7 @@ def make(name: str, prefix: Path) -> Path:
 
 
 def linked_copy(name: str, prefix: Path) -> Path:
-    """The same releases as in the cache, without pip. A test may remove a file, but never write to one."""
+    """The same releases as in the cache. A test may remove a file, but never write to one."""
     python = environment(name) / "bin/python"
     frozen = subprocess.run([UV, "pip", "freeze", "-q", "--python", python], check=True, capture_output=True, text=True)
     subprocess.run([UV, "venv", "-q", "--python", python.resolve(), prefix], check=True)
