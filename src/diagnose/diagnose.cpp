@@ -7,6 +7,7 @@
 #include "diagnose/detector.h"
 #include "diagnose/evaluator.h"
 #include "diagnose/weighing.h"
+#include "base/path.h"
 
 namespace cuwhy::diagnose {
 namespace {
@@ -47,12 +48,19 @@ Finding lowered_if_optional(Finding finding, const catalog::Catalog& catalog) {
                            {{"package", finding.subject}})};
 }
 
+/// NCCL serves only several GPUs, and add-ons for it are left behind whenever PyTorch's copy changes.
+bool is_about_nccl_alone(const Finding& finding, const Situation& view) {
+    const auto is_nccl = [](const loader::Load& load) { return cuda_part_of(path::filename(load.name)) == "nccl"; };
+    return view.catalog.causes.of(finding).stage == Stage::libraries && view.framework->is_gpu_package &&
+           !view.framework->links_cuda && view.catalog.package(view.framework->name) == nullptr &&
+           std::ranges::all_of(view.failed_loads, is_nccl);
+}
+
 /// Beside something else that uses the GPU, a package that is only incidental is worth a note.
 Finding weighed_by_its_part(Finding finding, const Situation& view) {
     const Package* package = view.facts.package(finding.subject);
-    if (package == nullptr || finding.severity == Severity::note || !is_incidental(*package, view) ||
-        !is_beside_a_cuda_build(package, view))
-        return finding;
+    if (package == nullptr || finding.severity == Severity::note || !is_beside_a_cuda_build(package, view)) return finding;
+    if (!is_incidental(*package, view) && !(package == view.framework && is_about_nccl_alone(finding, view))) return finding;
     // An extension with symbols that PyTorch lacks stops whatever imports it.
     if (package != view.framework && view.catalog.causes.of(finding).stage != Stage::code) return finding;
     return {.cause = finding.cause,

@@ -319,3 +319,10 @@ def test_a_gpu_that_nothing_can_use_is_reported_once(shell, site):
     assert blamed(shell.json(*flags)) == [("unusable-gpu-visible", "warning", "labsim")]
     add_torch(shell, site)
     assert blamed(shell.json(*flags)) == [("unusable-gpu-visible", "warning", "torch")]
+
+
+def test_an_add_on_that_lacks_only_nccl_is_a_note_beside_a_framework(shell, site):
+    package("collectives", {"libexchange.so": kernels(needs=("libnccl.so.99",))}).unpack(site)
+    assert check(shell).problems == ["library-missing"]
+    add_torch(shell, site)
+    assert check(shell).problems == []
