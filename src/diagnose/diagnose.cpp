@@ -2,12 +2,12 @@
 
 #include <set>
 
+#include "base/path.h"
 #include "base/text.h"
 #include "diagnose/context.h"
 #include "diagnose/detector.h"
 #include "diagnose/evaluator.h"
 #include "diagnose/weighing.h"
-#include "base/path.h"
 
 namespace cuwhy::diagnose {
 namespace {
@@ -59,8 +59,10 @@ bool is_about_nccl_alone(const Finding& finding, const Situation& view) {
 /// Beside something else that uses the GPU, a package that is only incidental is worth a note.
 Finding weighed_by_its_part(Finding finding, const Situation& view) {
     const Package* package = view.facts.package(finding.subject);
-    if (package == nullptr || finding.severity == Severity::note || !is_beside_a_cuda_build(package, view)) return finding;
-    if (!is_incidental(*package, view) && !(package == view.framework && is_about_nccl_alone(finding, view))) return finding;
+    if (package == nullptr || finding.severity == Severity::note || !is_beside_a_cuda_build(package, view))
+        return finding;
+    if (!is_incidental(*package, view) && !(package == view.framework && is_about_nccl_alone(finding, view)))
+        return finding;
     // An extension with symbols that PyTorch lacks stops whatever imports it.
     if (package != view.framework && view.catalog.causes.of(finding).stage != Stage::code) return finding;
     return {.cause = finding.cause,

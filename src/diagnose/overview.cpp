@@ -4,8 +4,8 @@
 #include "base/text.h"
 #include "diagnose/building.h"
 #include "diagnose/context.h"
-#include "diagnose/picture.h"
 #include "diagnose/evidence.h"
+#include "diagnose/picture.h"
 
 namespace cuwhy::diagnose {
 namespace {
