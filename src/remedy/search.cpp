@@ -58,16 +58,15 @@ void sort_by_nearness(Builds& builds, const Situation& situation, const MachineL
     const int newest_major = situation.catalog.cuda_releases.back().version[0];
     // The wheels of another major would overwrite those that are probably there.
     const int usual_major = std::min(situation.build.cuda.value_or(Version{newest_major})[0], newest_major - 1);
-    std::map<const Build*, std::tuple<bool, bool, bool, bool, std::ptrdiff_t, bool, Version>> distances;
+    const Version python = likely_python(limits);
+    std::map<const Build*, std::tuple<bool, bool, bool, bool, std::ptrdiff_t, int, Version>> distances;
     for (const Build* build : builds) {
         const Version cuda = build->cuda.value_or(Version{});
-        distances[build] = {!situation.has_torch_of(*build),
-                            build->status != Build::Status::stable,
-                            is_known && !build->version.starts_with(installed),
+        distances[build] = {!situation.has_torch_of(*build), build->status != Build::Status::stable,
+                            is_known ? !build->version.starts_with(installed) : !build->serves_python(python, false),
                             spares_the_driver && cuda[0] >= newest_major,
                             std::abs(position(build->version) - position(installed)),
-                            !is_known && cuda[0] != usual_major,
-                            is_known ? Version{} : cuda};
+                            is_known ? 0 : std::abs(cuda[0] - usual_major), is_known ? Version{} : cuda};
     }
     std::ranges::stable_sort(builds, {}, [&](const Build* build) { return distances.at(build); });
 }

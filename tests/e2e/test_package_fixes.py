@@ -1,0 +1,72 @@
+"""The fixes for packages that have no reader of their own."""
+
+import pytest
+
+from support.linking import rpath, shared
+from support.standins import CU126, CU130, Package, fatbin, library, torch
+
+
+@pytest.fixture
+def site(shell):
+    shell.add_uv()
+    return shell.activate()
+
+
+def fix_on(shell, gpu="3090", driver="580.65.06"):
+    return shell.json("--gpu", gpu, "--driver", driver).fix
+
+
+def compiled(name, version, needs=(), targets=CU126, requires=()):
+    folder = name.replace("-", "_")
+    code = library(content=fatbin(targets), needs=needs)
+    return Package(name, version, {f"{folder}/__init__.py": "", f"{folder}/_C.abi3.so": code}, requires)
+
+
+def test_a_missing_library_gets_its_wheel_and_the_way_to_it(shell, site):
+    compiled("ripple-gpu", "1.0", ["libcublas.so.12"]).unpack(site)
+    fix = fix_on(shell)
+    install, export = fix["commands"]
+    assert install.endswith(" nvidia-cublas-cu12")
+    assert fix["confirm"] == "cuwhy check"
+
+    cublas = shared(shell.home / "libcublas.so.12").read_bytes()
+    Package("nvidia-cublas-cu12", "12.8.4.1", {"nvidia/cublas/lib/libcublas.so.12": cublas}).unpack(site)
+    assert shell.json("--gpu", "3090", "--driver", "580").problems == ["library-missing"]
+    shell.follow({"commands": [export]})
+    assert shell.json("--gpu", "3090", "--driver", "580").problems == []
+
+
+def test_one_that_looks_in_the_wheels_gets_only_the_release_that_it_requires(shell, site):
+    code = shared(shell.home / "_C.so", needs=["libcublas.so.12"], flags=rpath("$ORIGIN/../nvidia/cublas/lib"))
+    files = {"ripple/__init__.py": "", "ripple/_C.so": code.read_bytes()}
+    Package("ripple-gpu", "1.0", files, ["nvidia-cublas-cu12==12.6.4.1"]).unpack(site)
+    (install,) = fix_on(shell)["commands"]
+    assert install.endswith((" nvidia-cublas-cu12==12.6.4.1", " ripple-gpu==1.0"))
+
+
+def test_no_install_is_invented_for_a_package_without_rows(shell, site):
+    compiled("ripple-gpu", "1.0", targets="sm_80 sm_90").unpack(site)
+    fix = fix_on(shell, "GTX 1060")
+    assert not fix.get("commands")
+    assert "sm_61" in " ".join(fix["remarks"])
+
+
+def test_another_distribution_takes_the_place_of_one_for_a_newer_cuda(shell, site):
+    compiled("cudf-cu13", "26.10.0", requires=["libcudf-cu13"], targets=CU130).unpack(site)
+    compiled("libcudf-cu13", "26.10.0", targets=CU130).unpack(site)
+    fix = fix_on(shell, driver="570.86.10")
+    assert fix["install"][0]["package"] == "cudf-cu12"
+    assert next(line for line in fix["commands"] if "uninstall" in line).endswith(" cudf-cu13 libcudf-cu13")
+    assert fix["confirm"] == "cuwhy probe --framework"
+
+
+def test_what_came_with_an_application_goes_with_it(shell, site):
+    torch("2.14.0+cu130", CU130).unpack(site)
+    needs = ["libc10.so", "libcudart.so.13"]
+    compiled("vllm", "0.35.0", needs, CU130, ["torch==2.14.0", "its-kernels==1.0"]).unpack(site)
+    for name in ("its-kernels", "my-kernels"):
+        compiled(name, "1.0", needs, CU130).unpack(site)
+    fix = shell.json("--gpu", "3090", "--driver", "570.86.10").finding("driver-too-old")["fix"]
+    assert {"package": "vllm", "version": "0.19.1"} in fix["install"]
+    assert next(line for line in fix["commands"] if "uninstall" in line).endswith(" its-kernels")
+    assert any("may need installing again: my-kernels." in remark for remark in fix["remarks"])
