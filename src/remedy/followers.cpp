@@ -151,6 +151,16 @@ bool Followers::came_with(const std::string& name, const Selection::Wake& wake) 
     });
 }
 
+void Followers::drop_what_came_along(Selection::Wake& wake) const {
+    for (size_t count = SIZE_MAX; count != wake.dropped.size();) {
+        count = wake.dropped.size();
+        for (const auto& package : *situation_->facts.packages) {
+            if (package.is_gpu_package && !includes(wake.moved, package.name) && came_with(package.name, wake))
+                add_once(wake.dropped, package.name);
+        }
+    }
+}
+
 void Followers::keep(const Follower& follower, Stack& stack, Selection::Wake& wake) {
     for (const auto& one : follower.declared) stack.standing.push_back({one.package, "", one.range});
     if (!follower.own.empty()) {
@@ -212,11 +222,8 @@ Selection Followers::select(const BuildSearch& search, Stack stack, std::string_
             leave_behind(follower, torch, wake);
         }
     }
-    for (const auto& package : *situation_->facts.packages) {
-        const bool is_for_another_cuda = package.cuda && (*package.cuda)[0] != torch.cuda.value_or(Version{})[0];
-        if (package.is_gpu_package && is_for_another_cuda && !has(package.name) && came_with(package.name, wake))
-            wake.dropped.push_back(package.name);
-    }
+    if (situation_->torch->cuda && (*situation_->torch->cuda)[0] != torch.cuda.value_or(Version{})[0])
+        drop_what_came_along(wake);
 
     Selection selection = search.select(stack);
     // Named again, an application has the installer put back all else that it requires.

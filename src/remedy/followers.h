@@ -37,6 +37,8 @@ private:
     [[nodiscard]] bool suits(const Follower& follower, const Build& torch) const;
     /// Only these have asked for it.
     [[nodiscard]] bool came_with(const std::string& name, const Selection::Wake& wake) const;
+    /// Under another CUDA major, none of them can be trusted, even where its own files would load.
+    void drop_what_came_along(Selection::Wake& wake) const;
     static void keep(const Follower& follower, Stack& stack, Selection::Wake& wake);
     static void leave_behind(const Follower& follower, const Build& torch, Selection::Wake& wake);
     [[nodiscard]] bool replace(const Follower& follower, const BuildSearch& search, bool by_another_release,

@@ -102,7 +102,8 @@ void add_wheel_commands(const Selection& selection, bool torch_is_condas, const 
     }
     if (!selection.wake.dropped.empty() && !to.is_locked())
         fix.remarks.push_back(
-            msg("It also removes these, which came with the old release and would not work: {packages}.",
+            msg("It also removes these, which came with the old release. The new one brings those that it needs: "
+                "{packages}.",
                 {{"packages", join(selection.wake.dropped, ", ")}}));
     batches = joined(std::move(batches), selection, situation, to);
     const auto removals = torch ? conda_removals(selection, situation) : Commands{};
@@ -134,13 +135,23 @@ void add_wheel_commands(const Selection& selection, bool torch_is_condas, const 
     if (!batches.empty()) append(fix.commands, wheel_commands(batches, to, removals));
 }
 
+/// The venv that an application's launcher has made, and insists on.
+std::optional<std::string> launchers_environment(const Situation& situation) {
+    for (const auto& symptom : situation.symptoms) {
+        const auto folder = path::parent(path::parent(symptom.value("interpreter")));
+        if (symptom.id == "environment" && lower(path::filename(folder)).ends_with("venv")) return std::string(folder);
+    }
+    return std::nullopt;
+}
+
 /// Returns the interpreter that the commands will have made.
 Python create_environment(const Version& version, const Situation& situation, const Preferences& preferences,
                           Fix& fix) {
     const Python old = situation.facts.python.value_or();
     const bool windows = situation.facts.system.os.is(Os::windows);
     const auto series = version.series().text();
-    const std::string& folder = preferences.new_environment;
+    const auto launchers = launchers_environment(situation);
+    const std::string folder = launchers.value_or(preferences.new_environment);
     Python made{.executable = folder + (windows ? "\\Scripts\\python.exe" : "/bin/python"), .version = {version, ""}};
     Commands commands{{Command::Kind::make_folder, {folder}}};
     if (situation.facts.uv_on_path && preferences.installer != Installer::pip) {
@@ -157,11 +168,16 @@ Python create_environment(const Version& version, const Situation& situation, co
         commands.push_back(run(windows ? Words{"py", "-" + series} : Words{"python" + series}, {"-m", "venv", folder}));
         fix.remarks.push_back(msg("Python {version} must be installed first.", {{"version", series}}));
     }
+    if (launchers) fix.commands.push_back(run({windows ? "move" : "mv", folder, folder + "-old"}));
     append(fix.commands, std::move(commands));
     fix.remarks.push_back(
-        msg("This makes the folder {folder} here, and changes nothing else. Run your program with {python}, and "
-            "install your other packages there too.",
-            {{"folder", folder}, {"python", made.executable}}));
+        launchers
+            ? msg("The launcher uses no other folder, so the old one is kept as {folder}-old. Start the launcher "
+                  "again.",
+                  {{"folder", folder}})
+            : msg("This makes the folder {folder} here, and changes nothing else. Run your program with {python}, and "
+                  "install your other packages there too.",
+                  {{"folder", folder}, {"python", made.executable}}));
     return made;
 }
 

@@ -28,7 +28,8 @@ Version likely_series(const Situation& situation, const MachineLimits& limits, b
     }
     if (situation.build.cuda) narrow([&](const Build* build) { return build->cuda == situation.build.cuda; });
     const auto cubins = target_names(situation.build.targets, Target::Kind::cubin);
-    narrow([&](const Build* build) { return target_names(build->targets, Target::Kind::cubin) == cubins; });
+    if (!cubins.empty())
+        narrow([&](const Build* build) { return target_names(build->targets, Target::Kind::cubin) == cubins; });
     if (lacks_code) narrow([&](const Build* build) { return !limits.suits_the_gpus(*build); });
     const Version python = likely_python(limits);
     narrow([&](const Build* build) { return build->serves_python(python, false); });

@@ -62,11 +62,13 @@ void sort_by_nearness(Builds& builds, const Situation& situation, const MachineL
     std::map<const Build*, std::tuple<bool, bool, bool, bool, std::ptrdiff_t, int, Version>> distances;
     for (const Build* build : builds) {
         const Version cuda = build->cuda.value_or(Version{});
-        distances[build] = {!situation.has_torch_of(*build), build->status != Build::Status::stable,
+        distances[build] = {!situation.has_torch_of(*build),
+                            build->status != Build::Status::stable,
                             is_known ? !build->version.starts_with(installed) : !build->serves_python(python, false),
                             spares_the_driver && cuda[0] >= newest_major,
                             std::abs(position(build->version) - position(installed)),
-                            is_known ? 0 : std::abs(cuda[0] - usual_major), is_known ? Version{} : cuda};
+                            is_known ? 0 : std::abs(cuda[0] - usual_major),
+                            is_known ? Version{} : cuda};
     }
     std::ranges::stable_sort(builds, {}, [&](const Build* build) { return distances.at(build); });
 }
@@ -148,7 +150,8 @@ std::vector<Change> changes_of_torch(const BuildSearch& search, const Finding& f
                                      const Situation& situation, const Preferences& preferences) {
     const MachineLimits& limits = search.limits();
     const Followers followers(situation, at_fault);
-    const bool lacks_code = situation.catalog.causes.of(finding).stage == diagnose::Stage::code;
+    const auto& cause = situation.catalog.causes.of(finding);
+    const bool lacks_code = cause.stage == diagnose::Stage::code && !cause.repair.is(By::any_cuda_build);
     const auto helps = [&](const Selection::Wake& wake) {
         return at_fault.empty() || includes(wake.moved, at_fault) || includes(wake.mended, at_fault) ||
                includes(wake.dropped, at_fault);

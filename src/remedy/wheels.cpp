@@ -22,10 +22,17 @@ bool would_keep_wrong_build(const Install& install, const Build& build, const Si
     return same_version && !is_installed(install, build, situation);
 }
 
+bool is_another_companion(const Install& install, const Build& torch) {
+    return install.package != "torch" && Version::parse(install.version) != torch.goes_with(install.package);
+}
+
 bool can_come_from_pypi(const Selection& selection, const Situation& situation) {
     const Build& build = selection.lead();
     const auto python = situation.facts.python_version();
     if (!build.on_pypi || (python && python->series() == build.index_only_python)) return false;
+    // Another companion than the one that came out with this PyTorch is known to exist only there.
+    const auto is_only_there = [&](const Install& item) { return is_another_companion(item, build); };
+    if (!situation.facts.hearsay && std::ranges::any_of(selection.torchs_own(), is_only_there)) return true;
     return std::ranges::none_of(selection.torchs_own(),
                                 [&](const Install& item) { return would_keep_wrong_build(item, build, situation); });
 }
@@ -79,12 +86,12 @@ Words twinned_parts(const std::string& distribution, const catalog::PackageFile&
     const auto start = distribution.rfind("-cu");
     if (start == std::string::npos) return {};
     Names parts = with_dependencies({distribution}, facts.dependences);
-    for (const auto& other : facts.packages.value_or()) {
-        if (package.has_part(other.name)) parts.insert(other.name);
-    }
+    for (const auto& pattern : package.parts)
+        parts.insert(pattern.ends_with("-cu*") ? std::string(before(pattern, "-cu*")) + distribution.substr(start)
+                                               : pattern);
     Words names;
     std::ranges::copy_if(parts, std::back_inserter(names), [&](const std::string& name) {
-        return name != distribution && name.ends_with(distribution.substr(start)) && !name.starts_with("nvidia-");
+        return name != distribution && contains(name, distribution.substr(start)) && !name.starts_with("nvidia-");
     });
     return names;
 }
@@ -136,6 +143,8 @@ Words WheelBatch::with_pins() const {
 bool is_installed(const Install& install, const Build& torch, const Situation& situation) {
     const Package* there = situation.facts.package(install.package);
     if (there == nullptr || there->version.value_or().text() != install.version) return false;
+    if (there->cuda && is_another_companion(install, torch))
+        return (*there->cuda)[0] == torch.cuda.value_or(Version{})[0];
     if (there != situation.torch)
         return install.variant.empty() || (there->cuda && torch.cuda.value_or(Version{}).starts_with(*there->cuda));
     // A build from source can have the same name and other code.
@@ -147,8 +156,10 @@ bool is_installed(const Install& install, const Build& torch, const Situation& s
 
 Words rivals_of(const Build& build, const Facts& facts) {
     const auto& package = *build.package;
-    // A text does not tell whether that other build has overwritten this one, unless this one asks for CUDA's libraries.
-    if (facts.hearsay && package.is_plainly_for_the_cpu() && facts.saw("missing-library") == nullptr) return {package.name, build.distribution};
+    // A text does not tell whether that other build has overwritten this one, unless this one asks for CUDA's
+    // libraries.
+    if (facts.hearsay && package.is_plainly_for_the_cpu() && facts.saw("missing-library") == nullptr)
+        return {package.name, build.distribution};
     Words names;
     for (const auto& other : facts.packages.value_or()) {
         const bool is_same_kind = package.has_distribution(other.name);

@@ -56,7 +56,7 @@ def test_another_distribution_takes_the_place_of_one_for_a_newer_cuda(shell, sit
     compiled("libcudf-cu13", "26.10.0", targets=CU130).unpack(site)
     fix = fix_on(shell, driver="570.86.10")
     assert fix["install"][0]["package"] == "cudf-cu12"
-    assert next(line for line in fix["commands"] if "uninstall" in line).endswith(" cudf-cu13 libcudf-cu13")
+    assert " cudf-cu13 libcudf-cu13" in next(line for line in fix["commands"] if "uninstall" in line)
     assert fix["confirm"] == "cuwhy probe --framework"
 
 

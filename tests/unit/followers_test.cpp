@@ -112,6 +112,19 @@ TEST(FromAText, ACompanionComesAlongOrIsNamed) {
     EXPECT_EQ(release_in(seen, "torchvision"), "0.20.1+cu124");
 }
 
+TEST(FromAText, ALaunchersEnvironmentIsMadeAgainInItsPlace) {
+    const std::string error =
+        "Python 3.12.4\nERROR: Could not find a version that satisfies the requirement "
+        "torch==2.0.1+cu118 (from versions: 2.2.0+cu118, 2.2.1+cu118)";
+    const auto first_command = [&](const std::string& python) {
+        return explained("Command: \"" + python + "\" -m pip install torch==2.0.1+cu118\n" + error)
+            .commands.at(0)
+            .words;
+    };
+    EXPECT_EQ(first_command("/studio/venv/bin/python"), (Strings{"mv", "/studio/venv", "/studio/venv-old"}));
+    EXPECT_EQ(first_command("/usr/bin/python3"), Strings{"torch-env"});
+}
+
 TEST(FromAText, ATorchOfUnknownReleaseIsLeftAlone) {
     const std::string error =
         "RuntimeError: Detected that PyTorch and TorchAudio were compiled with different CUDA versions. PyTorch has "
