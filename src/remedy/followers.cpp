@@ -23,6 +23,38 @@ bool is_from_pypi(const Package& package) {
            (package.version.value_or().local().empty() || !package.variant().empty());
 }
 
+bool is_application(const catalog::PackageFile* file) {
+    return file != nullptr && file->decides_torch && !file->variants_from;
+}
+
+bool has_its_torch(const Package& package, const Package& torch) {
+    return !torch.version || package.needs_torch.value_or().admits_some_build_of(torch.version->release());
+}
+
+/// Its kernels are optional, or it gets by with another PyTorch than it asks for. Only compiled code, or an
+/// application's pin, makes a requirement more than its authors' caution.
+bool can_do_without(const Package& package, const catalog::PackageFile* file, const Package& torch) {
+    if (file != nullptr && file->has_optional_kernels) return true;
+    const VersionRange range = package.needs_torch.value_or();
+    if (has_its_torch(package, torch) || (is_application(file) && range.pin())) return false;
+    return !package.extends_torch || (package.has_stable_abi && !range.lies_above(*torch.version));
+}
+
+Dependences declared_by(const Package& package, bool only_those_met, const Facts& facts) {
+    Dependences declared;
+    std::ranges::copy_if(facts.dependences, std::back_inserter(declared),
+                         [&](const Dependence& one) { return one.by == package.name; });
+    if (!only_those_met) append(declared, package.requirements);
+    if (!only_those_met && package.needs_torch) declared.push_back({package.name, "torch", *package.needs_torch});
+    std::erase_if(declared, [](const Dependence& one) { return one.is_optional || !is_of_torchs_set(one.package); });
+    return declared;
+}
+
+/// True too where either is not known.
+bool has_major(const Build& build, std::optional<int> cuda) {
+    return !cuda || !build.cuda || (*build.cuda)[0] == *cuda;
+}
+
 bool is_release_of(const Build& build, const Version& release) {
     return build.is_a_series() ? build.covers(release) : build.version.text() == release.text();
 }
@@ -77,57 +109,41 @@ void Followers::add(const Package& package, bool is_at_fault) {
     const auto* file = situation_->catalog.package(package.name);
     if (is_of_torchs_set(package.name) || (file != nullptr && file->released_with_torch)) return;
     const Package& torch = *situation_->torch;
-    const bool is_application = file != nullptr && file->decides_torch && !file->variants_from;
-    const VersionRange& range = package.needs_torch.value_or();
-    const bool is_met = !torch.version || range.admits_some_build_of(torch.version->release());
-    // Only compiled code makes an unmet requirement more than its authors' caution.
-    const bool gets_by = !is_met && !(is_application && range.pin()) &&
-                         (!package.extends_torch || (package.has_stable_abi && !range.lies_above(*torch.version)));
-    const bool is_optional = !is_at_fault && (gets_by || (file != nullptr && file->has_optional_kernels));
-    Follower follower{.name = package.name, .version = package.version.value(), .is_application = is_application};
-
-    std::ranges::copy_if(situation_->facts.dependences, std::back_inserter(follower.declared),
-                         [&](const Dependence& one) {
-                             return one.by == package.name && is_of_torchs_set(one.package) && !one.is_optional;
-                         });
-    for (const auto& required : package.requirements) {
-        if (is_torch_companion(required.package) && !required.is_optional && !is_optional)
-            follower.declared.push_back(required);
-    }
-    if (package.needs_torch && !is_optional) follower.declared.push_back({package.name, "torch", *package.needs_torch});
-
+    const bool is_optional = !is_at_fault && can_do_without(package, file, torch);
+    Follower follower{.name = package.name,
+                      .version = package.version.value(),
+                      .declared = declared_by(package, is_optional, situation_->facts),
+                      .is_application = is_application(file)};
     if (file != nullptr && is_from_pypi(package)) follower.builds = search_.candidates(file->name);
     // To compile takes an hour and a toolkit, so that is never done in passing.
     std::erase_if(follower.builds, [](const Build* build) { return build->from_source; });
-    const bool rows_need_torch = std::ranges::any_of(follower.builds, &Build::needs_torch);
-    if (!rows_need_torch && !package.extends_torch && follower.declared.empty()) return;
+    if (!package.extends_torch && follower.declared.empty() &&
+        std::ranges::none_of(follower.builds, &Build::needs_torch))
+        return;
+    if (follower.version) sort_around(follower.builds, *follower.version);
 
-    if (follower.version) {
-        sort_around(follower.builds, *follower.version);
-        std::ranges::copy_if(follower.builds, std::back_inserter(follower.own), [&](const Build* build) {
-            return build->distribution == package.name && is_release_of(*build, *follower.version);
-        });
-    }
-    // Another index can have the same release for another CUDA.
-    if (follower.own.size() == 1 && package.cuda &&
-        follower.own.front()->cuda.value_or(*package.cuda)[0] != (*package.cuda)[0])
-        follower.own.clear();
-    if (package.cuda) follower.cuda = (*package.cuda)[0];
-    const bool is_only_named = situation_->facts.hearsay && follower.own.empty();
-    if (is_only_named && torch.cuda && !follower.cuda) follower.cuda = (*torch.cuda)[0];
-    follower.is_tied_to_series =
-        is_only_named || (package.extends_torch && !package.libraries.empty() && is_met && !package.has_stable_abi);
-
-    const Build* present = situation_->torch_row;
-    follower.suited_before = is_met && (present == nullptr || suits(follower, *present));
+    const Follower tied = with_ties(follower, package);
     // What its rows alone speak against may well work, and must not drag PyTorch elsewhere.
-    if (is_optional || (!follower.suited_before && is_met && !is_at_fault))
-        follower = {.name = follower.name,
-                    .version = follower.version,
-                    .declared = follower.declared,
-                    .builds = follower.builds,
-                    .is_application = is_application};
-    followers_.push_back(std::move(follower));
+    const bool is_left_in_peace = !is_at_fault && !tied.suited_before && has_its_torch(package, torch);
+    followers_.push_back(is_optional || is_left_in_peace ? follower : tied);
+}
+
+Followers::Follower Followers::with_ties(Follower follower, const Package& package) const {
+    const Package& torch = *situation_->torch;
+    std::ranges::copy_if(follower.builds, std::back_inserter(follower.own), [&](const Build* build) {
+        return package.version && build->distribution == package.name && is_release_of(*build, *package.version);
+    });
+    if (package.cuda) follower.cuda = (*package.cuda)[0];
+    // Another index can have the same release for another CUDA.
+    if (follower.own.size() == 1 && !has_major(*follower.own.front(), follower.cuda)) follower.own.clear();
+
+    const bool is_only_named = situation_->facts.hearsay && follower.own.empty();
+    const bool is_compiled_for_it = package.extends_torch && !package.libraries.empty() && !package.has_stable_abi;
+    if (is_only_named && torch.cuda && !follower.cuda) follower.cuda = (*torch.cuda)[0];
+    follower.is_tied_to_series = is_only_named || (is_compiled_for_it && has_its_torch(package, torch));
+    follower.suited_before =
+        has_its_torch(package, torch) && (situation_->torch_row == nullptr || suits(follower, *situation_->torch_row));
+    return follower;
 }
 
 bool Followers::suits(const Follower& follower, const Build& torch) const {
@@ -136,7 +152,7 @@ bool Followers::suits(const Follower& follower, const Build& torch) const {
         return std::ranges::any_of(follower.own,
                                    [&](const Build* row) { return search_.can_join(*row, Stack::of(torch)); });
     const auto& before = situation_->torch->version;
-    return follower.cuda.value_or(torch.cuda.value_or(Version{})[0]) == torch.cuda.value_or(Version{})[0] &&
+    return has_major(torch, follower.cuda) &&
            (!follower.is_tied_to_series || (before && before->series() == torch.version.series()));
 }
 
@@ -187,52 +203,55 @@ bool Followers::replace(const Follower& follower, const BuildSearch& search, boo
                    !one.range.admits_some_build_of(build->version);
         };
         // Its own metadata has the last word on the release that is there.
-        const bool is_there =
-            follower.version && build->distribution == follower.name && is_release_of(*build, *follower.version) &&
-            (by_another_release || !follower.own.empty() ||
-             follower.cuda.value_or(build->cuda.value_or(Version{})[0]) == build->cuda.value_or(Version{})[0]);
+        const bool is_there = follower.version && build->distribution == follower.name &&
+                              is_release_of(*build, *follower.version) &&
+                              (by_another_release || !follower.own.empty() || has_major(*build, follower.cuda));
         return !is_there && std::ranges::none_of(situation_->facts.dependences, refuses_it) &&
                search.add(*build, stack);
     });
 }
 
+void Followers::settle(const Follower& follower, const BuildSearch& search, bool must_move, Stack& stack,
+                       Selection::Wake& wake) const {
+    const Build& torch = *stack.torch;
+    if (!must_move && suits(follower, torch)) {
+        keep(follower, stack, wake);
+    } else if (came_with(follower.name, wake)) {
+        // One without GPU code does no harm, and the installer replaces it if it is still needed.
+        if (situation_->facts.package(follower.name) != nullptr) wake.dropped.push_back(follower.name);
+    } else if (replace(follower, search, must_move, wake.moved, stack)) {
+        wake.moved.push_back(follower.name);
+        wake.cost += follower.is_application ? kApplicationMoves : kExtensionMoves;
+    } else {
+        leave_behind(follower, torch, wake);
+    }
+}
+
 Selection Followers::select(const BuildSearch& search, Stack stack, std::string_view replaced) const {
     if (stack.torch == nullptr || followers_.empty()) return search.select(stack);
     const Build& torch = *stack.torch;
-    const bool torch_stays = situation_->has_torch_of(torch);
+    const Package& present = *situation_->torch;
     Selection::Wake wake;
-    if (!torch_stays && torch.version != situation_->torch->version.value_or()) wake.cost += kTorchMoves;
-    if (!torch_stays && torch.status != Build::Status::stable) wake.cost += kTorchIsUnstable;
+    if (torch.version != present.version.value_or()) wake.cost += kTorchMoves;
+    if (!situation_->has_torch_of(torch) && torch.status != Build::Status::stable) wake.cost += kTorchIsUnstable;
 
     for (const auto& follower : followers_) {
-        const auto& name = follower.name;
-        if (includes_build_of(stack.others, situation_->catalog.package(name))) {
-            wake.moved.push_back(name);
-        } else if (stack.keeps_torch) {
-            continue;
-        } else if (name != replaced && suits(follower, torch)) {
-            keep(follower, stack, wake);
-        } else if (came_with(name, wake)) {
-            // One without GPU code does no harm, and the installer replaces it if it is still needed.
-            if (situation_->facts.package(name) != nullptr) wake.dropped.push_back(name);
-        } else if (replace(follower, search, name == replaced, wake.moved, stack)) {
-            wake.moved.push_back(name);
-            wake.cost += follower.is_application ? kApplicationMoves : kExtensionMoves;
-        } else {
-            leave_behind(follower, torch, wake);
+        if (includes_build_of(stack.others, situation_->catalog.package(follower.name))) {
+            wake.moved.push_back(follower.name);
+        } else if (!stack.keeps_torch) {
+            settle(follower, search, follower.name == replaced, stack, wake);
         }
     }
-    if (situation_->torch->cuda && (*situation_->torch->cuda)[0] != torch.cuda.value_or(Version{})[0])
-        drop_what_came_along(wake);
+    if (present.cuda && !has_major(torch, (*present.cuda)[0])) drop_what_came_along(wake);
 
     Selection selection = search.select(stack);
     // Named again, an application has the installer put back all else that it requires.
     for (const auto& follower : followers_) {
-        if (follower.is_application && follower.version && includes(wake.mended, follower.name) &&
-            !situation_->facts.hearsay)
-            selection.items.push_back({{follower.name, follower.version->text(), ""},
-                                       nullptr,
-                                       follower.name + "==" + follower.version->text()});
+        if (!follower.is_application || !follower.version || !includes(wake.mended, follower.name) ||
+            situation_->facts.hearsay)
+            continue;
+        const auto& release = follower.version->text();
+        selection.items.push_back({{follower.name, release, ""}, nullptr, follower.name + "==" + release});
     }
     selection.wake = std::move(wake);
     return selection;

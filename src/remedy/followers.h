@@ -34,6 +34,10 @@ private:
     };
 
     void add(const Package& package, bool is_at_fault);
+    /// Adds what its rows and its compiled code ask for.
+    [[nodiscard]] Follower with_ties(Follower follower, const Package& package) const;
+    void settle(const Follower& follower, const BuildSearch& search, bool must_move, Stack& stack,
+                Selection::Wake& wake) const;
     [[nodiscard]] bool suits(const Follower& follower, const Build& torch) const;
     /// Only these have asked for it.
     [[nodiscard]] bool came_with(const std::string& name, const Selection::Wake& wake) const;

@@ -52,6 +52,15 @@ Words held_in_place(const Selection& selection, const Situation& situation) {
     return {"torch==" + std::string(before(torch->recorded_version, "+"))};
 }
 
+/// Other than PyTorch and its companions.
+Words builds_named_in(const Selection& selection) {
+    Words requirements;
+    for (const auto& item : selection.items) {
+        if (item.build != nullptr && !item.requirement.empty()) requirements.push_back(item.requirement);
+    }
+    return requirements;
+}
+
 /// What comes from PyPI goes into one batch, so that the installer sees all of it at once.
 std::vector<WheelBatch> joined(std::vector<WheelBatch> batches, const Selection& selection, const Situation& situation,
                                const Destination& to) {
@@ -70,10 +79,7 @@ std::vector<WheelBatch> joined(std::vector<WheelBatch> batches, const Selection&
     }
     std::erase_if(batches, goes_first);
     if (!batches.empty() && batches.back().is_unknown && !to.is_locked()) {
-        for (const auto& item : selection.items) {
-            if (item.build != nullptr && !item.requirement.empty())
-                batches.back().requirements.push_back(item.requirement);
-        }
+        append(batches.back().requirements, builds_named_in(selection));
         append(batches.back().requirements, held);
     }
     if (plain.requirements.empty()) return batches;
@@ -83,6 +89,35 @@ std::vector<WheelBatch> joined(std::vector<WheelBatch> batches, const Selection&
     }
     batches.insert(batches.begin(), std::move(plain));
     return batches;
+}
+
+void note_removals(const std::vector<WheelBatch>& batches, const Selection& selection, const Destination& to,
+                   Fix& fix) {
+    for (const auto& batch : batches) {
+        for (const auto& name : batch.rivals) {
+            if (name != batch.packages.front()) add_once(fix.removes, name);
+        }
+    }
+    if (!selection.wake.dropped.empty() && !to.is_locked())
+        fix.remarks.push_back(
+            msg("It also removes these, which came with the old release. The new one brings those that it needs: "
+                "{packages}.",
+                {{"packages", join(selection.wake.dropped, ", ")}}));
+}
+
+/// In one command, the installer refuses a set that cannot be had before it changes anything.
+void put_first(WheelBatch torch, bool removes_condas, const Selection& selection, std::vector<WheelBatch>& batches) {
+    const bool are_both_plain = is_plain(torch) && !batches.empty() && is_plain(batches.front());
+    const bool removes_nothing =
+        are_both_plain && torch.colliding.empty() && !removes_condas && batches.front().rivals.empty();
+    if (removes_nothing || (are_both_plain && !selection.wake.moved.empty())) {
+        torch.rivals = batches.front().rivals;
+        torch.requirements = torch.with_pins();
+        torch.pins.clear();
+        for (const auto& word : batches.front().requirements) add_once(torch.requirements, word);
+        batches.erase(batches.begin());
+    }
+    batches.insert(batches.begin(), std::move(torch));
 }
 
 void add_wheel_commands(const Selection& selection, bool torch_is_condas, const Situation& situation,
@@ -95,16 +130,7 @@ void add_wheel_commands(const Selection& selection, bool torch_is_condas, const 
         if (!torch_is_condas) torch = std::move(batches.front());
         batches.erase(batches.begin());
     }
-    for (const auto& batch : batches) {
-        for (const auto& name : batch.rivals) {
-            if (name != batch.packages.front()) add_once(fix.removes, name);
-        }
-    }
-    if (!selection.wake.dropped.empty() && !to.is_locked())
-        fix.remarks.push_back(
-            msg("It also removes these, which came with the old release. The new one brings those that it needs: "
-                "{packages}.",
-                {{"packages", join(selection.wake.dropped, ", ")}}));
+    note_removals(batches, selection, to, fix);
     batches = joined(std::move(batches), selection, situation, to);
     const auto removals = torch ? conda_removals(selection, situation) : Commands{};
     if (torch) {
@@ -118,18 +144,7 @@ void add_wheel_commands(const Selection& selection, bool torch_is_condas, const 
                 msg("It also removes the nvidia-* packages of the old CUDA that share files with the new ones."));
         if (!removals.empty())
             fix.remarks.push_back(msg("cuwhy knows no conda package that fits, so pip's takes its place."));
-        // In one command, the installer refuses a set that cannot be had before it changes anything.
-        const bool removes_nothing =
-            torch->colliding.empty() && removals.empty() && !batches.empty() && batches.front().rivals.empty();
-        if (is_plain(*torch) && !batches.empty() && is_plain(batches.front()) &&
-            (removes_nothing || !selection.wake.moved.empty())) {
-            torch->rivals = batches.front().rivals;
-            torch->requirements = torch->with_pins();
-            torch->pins.clear();
-            for (const auto& word : batches.front().requirements) add_once(torch->requirements, word);
-            batches.erase(batches.begin());
-        }
-        batches.insert(batches.begin(), *std::move(torch));
+        put_first(*std::move(torch), !removals.empty(), selection, batches);
     }
     for (const auto& item : selection.items) add_once(fix.install, item.install);
     if (!batches.empty()) append(fix.commands, wheel_commands(batches, to, removals));

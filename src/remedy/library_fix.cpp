@@ -112,6 +112,19 @@ std::string range_for(const catalog::LibraryWheel& wheel, const catalog::CudaLib
     return last ? wheel.range + ",<" + Version{(*last)[0], (*last)[1] + 1}.text() : wheel.range;
 }
 
+/// Where its libraries will be, once it is installed beside the package.
+std::string folder_of(const catalog::LibraryWheel& wheel, const Package& package) {
+    const auto own = path::join(path::join(package.folder, "nvidia"), wheel.folder);
+    if (!path::is_windows(own)) return path::join(own, "lib");
+    return wheel.folder.starts_with("cu1") ? path::join(path::join(own, "bin"), "x86_64") : path::join(own, "bin");
+}
+
+bool was_tried(const std::string& folder, const Load& load) {
+    return std::ranges::any_of(load.trail, [&](const loader::SearchedPath& tried) {
+        return path::is_same(path::normal(tried.path), path::join(folder, path::filename(load.name)));
+    });
+}
+
 /// The wheels that have what is missing, and the library path for a package that would not look in them. `so_far` is
 /// what the wheels that are there can do.
 std::optional<Fix> add_wheels(const Repair& so_far, const Situation& situation, const Preferences& preferences) {
@@ -119,7 +132,6 @@ std::optional<Fix> add_wheels(const Repair& so_far, const Situation& situation, 
     const auto cuda = wanted_by(so_far.failures, situation).cuda;
     if (!cuda || package.folder.empty() || package.site == Site::editable || package.installer == Installer::conda)
         return std::nullopt;
-    const bool on_windows = situation.facts.linking.setup.is_windows();
     Words requirements;
     Words names;
     Words folders = so_far.added.folders;
@@ -137,13 +149,8 @@ std::optional<Fix> add_wheels(const Repair& so_far, const Situation& situation, 
         add_once(names, wheel->name);
         add_once(requirements, wheel->name + range_for(*wheel, library, its_cuda, situation));
 
-        auto folder =
-            path::join(path::join(path::join(package.folder, "nvidia"), wheel->folder), on_windows ? "bin" : "lib");
-        if (on_windows && wheel->folder.starts_with("cu1")) folder = path::join(folder, "x86_64");
-        const auto is_in_it = [&](const loader::SearchedPath& tried) {
-            return path::is_same(path::normal(tried.path), path::join(folder, path::filename(load.name)));
-        };
-        if (!package.finds_wheels && std::ranges::none_of(load.trail, is_in_it)) add_once(folders, folder);
+        const auto folder = folder_of(*wheel, package);
+        if (!package.finds_wheels && !was_tried(folder, load)) add_once(folders, folder);
     }
     if (requirements.empty()) return std::nullopt;
 
