@@ -237,6 +237,20 @@ def test_a_wheel_of_another_cuda(shell: Shell, name: str, wheel: str, error: str
     assert_predicted_and_cured(shell, prefix, INSTALLS[name].use, error)
 
 
+def test_a_backend_that_a_package_does_without_is_no_error_beside_torch(shell: Shell) -> None:
+    prefix = real.linked_copy(real.NEWEST, shell.home / "env")
+    real.uv_pip(prefix, "install", "gpt4all==2.8.2")
+    assert failure(shell, prefix, "import torch, gpt4all") == ""
+    assert errors(shell.json("--env", prefix)) == []
+
+
+def test_a_package_whose_gpu_module_does_not_load_is_not_called_fit(shell: Shell) -> None:
+    """It links RMM, which only its extra installs."""
+    prefix = real.environment("implicit")
+    assert "ImportError" in failure(shell, prefix, "import implicit.gpu._cuda")
+    assert not shell.text("--env", prefix).startswith("ok: implicit")
+
+
 @pytest.mark.parametrize("name", ["vllm", "sglang"])
 def test_another_torch(shell: Shell, name: str) -> None:
     prefix = real.linked_copy(name, shell.home / "env")

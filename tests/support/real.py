@@ -54,6 +54,7 @@ OTHERS = {
     "lightning-gpu": ("3.12", ["pennylane-lightning-gpu"]),
     "dali": ("3.12", ["nvidia-dali-cuda120"]),
     "qiskit-aer": ("3.12", ["qiskit-aer-gpu", "qiskit<2"]),
+    "implicit": ("3.12", ["implicit==0.7.3"]),
     "poetry": ("3.11", ["poetry==2.5.3"]),
 }
 FROM_CONDA_FORGE = {
