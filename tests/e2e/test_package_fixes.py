@@ -3,7 +3,7 @@
 import pytest
 
 from support.linking import rpath, shared
-from support.standins import CU126, CU130, Package, fatbin, library, torch
+from support.standins import CU126, CU130, Package, companion, fatbin, library, torch
 
 
 @pytest.fixture
@@ -70,3 +70,23 @@ def test_what_came_with_an_application_goes_with_it(shell, site):
     assert {"package": "vllm", "version": "0.19.1"} in fix["install"]
     assert next(line for line in fix["commands"] if "uninstall" in line).endswith(" its-kernels")
     assert any("may need installing again: my-kernels." in remark for remark in fix["remarks"])
+
+
+def test_a_release_past_the_catalog_gets_the_set_that_its_metadata_pins(shell, site):
+    torch("2.10.0+cu128", CU130, from_pypi=True).unpack(site)
+    companion("torchvision", "0.29.2+cu132", from_pypi=True).unpack(site)
+    pins = ["torch==2.14.0", "torchvision==0.29.2"]
+    compiled("vllm", "0.99.0", ["libc10.so", "libcudart.so.13"], CU130, pins).unpack(site)
+    report = shell.json("--gpu", "3090", "--driver", "580.65.06")
+    fixes = [finding["fix"] for finding in report["findings"] if finding["cause"] == "package-cuda-mismatch"]
+    assert fixes
+    for fix in fixes:
+        assert fix["commands"][0].endswith(" torch==2.14.0 torchvision==0.29.2 vllm==0.99.0")
+
+
+def test_an_extension_whose_metadata_is_silent_follows_by_its_rows(shell, site):
+    torch("2.6.0+cu124", "sm_80 sm_90").unpack(site)
+    compiled("torchcodec", "0.2.1", ["libc10.so"], "sm_80 compute_90").unpack(site)
+    installs = {item["package"]: item["version"] for item in fix_on(shell, "5090")["install"]}
+    assert installs["torch"] == "2.7.1"
+    assert installs["torchcodec"] == "0.3.0"
