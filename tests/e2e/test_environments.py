@@ -337,13 +337,15 @@ def test_extensions_and_cublas_are_read_from_their_files(shell):
     site = shell.activate()
     torch("2.7.1+cu126", standins.CU126).unpack(site)
     standins.extension("fast_attention", standins.fatbin("sm_80"), standins.fatbin("sm_90a")).unpack(site)
-    # Not PyTorch's: it neither links to it nor requires it.
-    standins.Package("other", "1", {"other/k.so": standins.library(content=standins.fatbin("sm_50"))}).unpack(site)
     assert shell.json(*GPU).problems == []
     assert shell.json("--gpu", "T4")["findings"][0]["summary"] == "fast-attention has no code for your Tesla T4"
 
     write(site / "nvidia/cublas/lib/libcublas.so.12", standins.library(content=standins.fatbin("sm_90")))
     assert "cuBLAS" in shell.json(*GPU)["findings"][0]["summary"]
+
+    # Not PyTorch's: it neither links to it nor requires it, so it is judged by itself.
+    standins.Package("other", "1", {"other/k.so": standins.library(content=standins.fatbin("sm_50"))}).unpack(site)
+    assert shell.json(*GPU).finding("gpu-newer-than-build")["package"] == "other"
 
 
 def test_conda_is_repaired_with_conda(shell):

@@ -101,9 +101,12 @@ bool has_a_way_without(const std::vector<EntryFile>& entries, const CompiledFile
     const auto is_for_the_gpu = [&](const CompiledFile& file) {
         return is_called({"cuda", "gpu"}, file.path, package);
     };
+    // A library that is no module is a backend, which the package opens by name and chooses among others like it.
+    const auto is_a_module = [](const CompiledFile& file) { return !path::filename(file.path).starts_with("lib"); };
+    const bool has_backends =
+        std::ranges::none_of(entries, [&](const EntryFile& one) { return is_a_module(*one.file); });
     const auto is_for_the_cpu = [&](const CompiledFile& file) {
-        return !is_for_the_gpu(file) && !file.uses_gpu() && !is_grafted(file) &&
-               !path::filename(file.path).starts_with("lib");
+        return !is_for_the_gpu(file) && !file.uses_gpu() && !is_grafted(file) && (is_a_module(file) || has_backends);
     };
     return !package.extends_torch && std::ranges::any_of(files, is_for_the_cpu) &&
            std::ranges::all_of(entries, [&](const EntryFile& entry) { return is_for_the_gpu(*entry.file); });

@@ -135,6 +135,8 @@ private:
             const bool leads_to_wheels =
                 brings_libraries(name) || (name != "torch" && framework_of(name) != Framework::none);
             if (leads_to_wheels && around_.inventory->distribution(name) != nullptr) package_.finds_wheels = true;
+            if (!extra.empty() && contains(name, "-cu") && !brings_libraries(name))
+                optional_wheels_.emplace(name, extra);
             if (!extra.empty() || holds(marker, *around_.system, python, "") != true) continue;
             if (name == "torch") {
                 package_.needs_torch = {range, distribution.file("METADATA")};
@@ -240,26 +242,35 @@ private:
         return all;
     }
 
-    /// Those that its files need, and that are named like a requirement which is not installed: libnvcomp.so.5 and
+    /// Those that its files need, and that are named like this wheel, if it is not installed: libnvcomp.so.5 and
     /// nvidia-libnvcomp-cu12.
-    [[nodiscard]] std::vector<std::string> libraries_of_absent_wheels() const {
+    [[nodiscard]] std::vector<std::string> libraries_if_absent(const std::string& wheel) const {
         std::vector<std::string> names;
-        for (const auto& requirement : package_.requirements) {
-            if (around_.inventory->distribution(requirement.package) != nullptr) continue;
-            const auto its_words = words(requirement.package, "-");
-            for (const auto& file : files_) {
-                for (const auto& name : file.needed.value_or()) {
-                    const auto stem = lower(before(name, ".so"));
-                    if (includes(its_words, stem) || includes(its_words, after(stem, "lib"))) add_once(names, name);
-                }
+        if (around_.inventory->distribution(wheel) != nullptr) return names;
+        const auto its_words = words(wheel, "-");
+        for (const auto& file : files_) {
+            for (const auto& name : file.needed.value_or()) {
+                const auto stem = lower(before(name, ".so"));
+                if (includes(its_words, stem) || includes(its_words, after(stem, "lib"))) add_once(names, name);
             }
         }
         return names;
     }
 
     FoundPackage with_loads() {
-        FoundPackage found{.also_judged = libraries_of_absent_wheels()};
-        if (!found.also_judged.empty()) package_.with_libraries = package_.name + "==" + package_.recorded_version;
+        FoundPackage found;
+        const auto judge_without = [&](const std::string& wheel, const std::string& extra) {
+            const auto names = libraries_if_absent(wheel);
+            if (!names.empty()) package_.with_libraries = package_.name + extra + "==" + package_.recorded_version;
+            append(found.also_judged, names);
+        };
+        for (const auto& requirement : package_.requirements) judge_without(requirement.package, "");
+        for (const auto& [wheel, extra] : optional_wheels_) {
+            // Another wheel, for another CUDA or with the library alone, may stand in for it.
+            const auto is_its_like = [&](const Distribution& one) { return contains(one.name, before(wheel, "-cu")); };
+            if (std::ranges::none_of(around_.inventory->distributions, is_its_like))
+                judge_without(wheel, "[" + extra + "]");
+        }
         for (const auto& file : files_) {
             if (file.needed.is_absent()) package_.spoiled_files.push_back(file.path);
             if (!file.needed) found.also_judged.push_back(path::filename(file.path));
@@ -283,6 +294,8 @@ private:
     CompiledFiles files_;
     /// The CUDA libraries among its strings.
     std::vector<std::string> named_;
+    /// The wheels for a CUDA that only an extra asks for, each with that extra.
+    std::map<std::string, std::string> optional_wheels_;
 };
 
 }  // namespace
