@@ -254,6 +254,26 @@ def test_a_module_for_the_gpu_beside_those_for_the_cpu_is_optional(shell, site):
     assert check(shell).problems == ["library-missing"]
 
 
+def test_a_backend_that_is_opened_by_name_is_optional_only_among_others(shell, site):
+    add_torch(shell, site)
+    files = {"libmodel-cuda.so": kernels(needs=("libcublas.so.11",))}
+    package("chat", files).unpack(site)
+    assert check(shell).problems == ["library-missing"]
+    package("chat", files | {"libmodel-vulkan.so": library(".rodata")}).unpack(site)
+    report = check(shell)
+    assert (report.problems, noted(report)) == ([], [("library-missing", "chat")])
+
+
+def test_a_library_that_only_an_extra_installs(shell, site):
+    files = {"_core.so": kernels(needs=("libpool.so",))}
+    package("labsim", files, requires=('pool-cu12; extra == "gpu"',)).unpack(site)
+    report = check(shell)
+    assert report["findings"][0]["summary"] == "labsim cannot find libpool.so"
+    assert "labsim[gpu]==1.0" in report.fix["commands"][0]
+    package("libpool-cu13", {}).unpack(site)
+    assert check(shell).problems == []
+
+
 def test_a_library_in_another_wheel_that_it_requires(shell, site):
     files = {"_core.so": kernels(needs=("libcutensor.so.2", "libpacker.so.5"))}
     package("labsim", files, requires=("tensors-cu12", "libpacker-cu12")).unpack(site)
