@@ -22,6 +22,10 @@ bool has_backslashes(std::string_view path) {
 
 std::string_view separators_of(std::string_view path) { return has_backslashes(path) ? "\\/" : "/"; }
 
+size_t last_separator(std::string_view path) {
+    return has_backslashes(path) ? path.find_last_of("\\/") : path.rfind('/');
+}
+
 /// The length of `/`, `C:\` or `\\server\share\` at the start.
 size_t root_length(std::string_view path) {
     if (has_drive(path)) return 3;
@@ -45,9 +49,13 @@ bool is_top(std::string_view path) { return path == "." || root_length(path) == 
 std::string join(std::string_view folder, std::string_view name) {
     if (is_windows(name)) return replace_all(name, "/", "\\");
     if (folder.empty()) return std::string(name);
-    if (!has_backslashes(folder))
-        return is_absolute(name) ? std::string(name)
-                                 : std::string(folder).append(folder.ends_with('/') ? "" : "/").append(name);
+    if (!has_backslashes(folder)) {
+        if (is_absolute(name)) return std::string(name);
+        std::string joined;
+        joined.reserve(folder.size() + 1 + name.size());
+        joined.append(folder).append(folder.ends_with('/') ? "" : "/").append(name);
+        return joined;
+    }
     const auto rest = replace_all(name, "/", "\\");
     // A name that starts with a separator starts at the folder's drive.
     const auto start = replace_all(rest.starts_with('\\') ? folder.substr(0, root_length(folder)) : folder, "/", "\\");
@@ -55,14 +63,12 @@ std::string join(std::string_view folder, std::string_view name) {
 }
 
 std::string parent(std::string_view path) {
-    const auto cut = path.find_last_of(separators_of(path));
+    const auto cut = last_separator(path);
     if (cut == std::string_view::npos) return ".";
     return std::string(path.substr(0, std::max(cut, root_length(path))));
 }
 
-std::string filename(std::string_view path) {
-    return std::string(path.substr(path.find_last_of(separators_of(path)) + 1));
-}
+std::string filename(std::string_view path) { return std::string(path.substr(last_separator(path) + 1)); }
 
 std::string normal(std::string_view path) {
     const auto root = path.substr(0, root_length(path));
@@ -103,8 +109,10 @@ std::optional<std::string> follow_links(const std::string& path, const LinkReade
     };
     start_at(join("/", path));
     for (int links = 0; !rest.empty();) {
-        const std::string next = normal(join(done, before(rest, "/")));
-        rest = std::string(after(rest, "/"));
+        const auto step = before(rest, "/");
+        const bool stays_normal = done.starts_with('/') && !trim(step, ".").empty() && !is_windows(step);
+        const std::string next = stays_normal ? join(done, step) : normal(join(done, step));
+        rest.erase(0, step.size() + 1);
         const auto target = next == done ? std::nullopt : target_of(next);
         if (!target) {
             done = next;

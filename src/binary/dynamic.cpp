@@ -70,6 +70,7 @@ void DynamicElf::read_entries(Extent extent) {
     for (uint64_t at = 0; at + 16 <= table.size() && Bytes(table).u64(at) != 0; at += 16)
         entries_.emplace_back(Bytes(table).u64(at), Bytes(table).u64(at + 8));
     limit_dynamic_entries(entries_.size());
+    strings_ = entry(kStrings).value_or(0);
 }
 
 /// Any number of entries may point at one long name.
@@ -102,7 +103,7 @@ uint32_t DynamicElf::word_at(uint64_t address) const {
 }
 
 std::string DynamicElf::string_at(uint64_t index) const {
-    const uint64_t offset = offset_of(entry(kStrings).value_or(0) + index);
+    const uint64_t offset = offset_of(strings_ + index);
     for (uint64_t size = 128;; size *= 8) {
         auto text = source_->read_up_to({offset, size});
         const auto length = std::min(text.find('\0'), text.size());
@@ -182,7 +183,8 @@ uint64_t DynamicElf::end_of_imports() const {
     return count;
 }
 
-std::vector<DynamicElf::Import> DynamicElf::imports(bool (*wanted)(std::string_view library)) const {
+std::vector<DynamicElf::Import> DynamicElf::imports(bool (*wanted)(std::string_view library),
+                                                    std::string_view start) const {
     const uint64_t count = end_of_imports();
     const auto table = entry(kSymbols);
     if (!table || count == 0) return {};
@@ -207,8 +209,10 @@ std::vector<DynamicElf::Import> DynamicElf::imports(bool (*wanted)(std::string_v
     // The names are spread over megabytes. In the order of the file, no page is read twice.
     std::ranges::stable_sort(wanted_names, {}, [](const auto& name) { return name.first; });
     std::vector<Import> found;
-    found.reserve(wanted_names.size());
-    for (const auto& [name, library] : wanted_names) found.push_back({string_at(name), *library});
+    for (const auto& [name, library] : wanted_names) {
+        if (start.empty() || source_->read_up_to({offset_of(strings_ + name), start.size()}) == start)
+            found.push_back({string_at(name), *library});
+    }
     return found;
 }
 

@@ -35,8 +35,10 @@ public:
     /// The symbol versions that it demands of one library.
     [[nodiscard]] std::vector<std::string> versions_needed(std::string_view library) const;
     [[nodiscard]] std::vector<std::string> versions_defined() const;
-    /// Without the weak ones, which may stay undefined. Names are read only for the libraries that are `wanted`.
-    [[nodiscard]] std::vector<Import> imports(bool (*wanted)(std::string_view library)) const;
+    /// Without the weak ones, which may stay undefined. Names are read only for the libraries that are `wanted`, and
+    /// only those that begin with `start`.
+    [[nodiscard]] std::vector<Import> imports(bool (*wanted)(std::string_view library),
+                                              std::string_view start = "") const;
     /// By the hash table, so that only a few pages of a large library are read.
     [[nodiscard]] bool defines(std::string_view symbol) const { return address_of(symbol).has_value(); }
     /// The value of an exported 32-bit constant.
@@ -72,6 +74,8 @@ private:
 
     ByteSource* source_;
     bool is_program_ = false;
+    /// The address of the table of names.
+    uint64_t strings_ = 0;
     std::vector<Segment> segments_;
     std::vector<std::pair<uint64_t, uint64_t>> entries_;
     mutable std::optional<std::map<uint16_t, VersionNeed>> version_needs_;

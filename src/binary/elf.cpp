@@ -52,6 +52,7 @@ void Elf::read_sections(Bytes header) {
     const auto entry = [&](uint64_t index) { return Bytes(table).slice(index * entry_size, entry_size); };
     const auto extent = [&](Bytes section) { return Extent{word(section, 16, 24), word(section, 20, 32)}; };
     const auto names = source_->read(extent(entry(names_index)));
+    sections_.reserve(count);
     for (uint64_t index = 0; index < count; ++index) {
         const Bytes section = entry(index);
         if (section.u32(4) == kSectionNull || section.u32(4) == kSectionNoBits) continue;

@@ -18,7 +18,7 @@ std::optional<std::string> name_pattern(std::string_view text) {
 
 bool is_among(std::string_view name, const std::vector<std::string>& patterns) {
     return std::ranges::any_of(patterns, [&](std::string_view pattern) {
-        return pattern.ends_with('*') ? name.starts_with(before(pattern, "*")) : name == pattern;
+        return pattern.ends_with('*') ? name.starts_with(pattern.substr(0, pattern.size() - 1)) : name == pattern;
     });
 }
 
@@ -191,8 +191,20 @@ const std::vector<PackageFile>& built_in_packages() {
 }
 
 const PackageFile* built_in_package(std::string_view name) {
-    for (const auto& package : built_in_packages()) {
-        if (package.name == name || package.conda_name == name || package.has_distribution(name)) return &package;
+    // Every installed distribution is looked up, and most have no file.
+    static const auto by_initial = [] {
+        std::map<char, std::vector<const PackageFile*>> index;
+        for (const auto& package : built_in_packages()) {
+            auto names = package.distributions;
+            append(names, {package.name, package.conda_name, package.cpu_distribution});
+            for (const auto& one : names) add_once(index[one[0]], &package);
+        }
+        return index;
+    }();
+    const auto candidates = name.empty() ? by_initial.end() : by_initial.find(name.front());
+    if (candidates == by_initial.end()) return nullptr;
+    for (const PackageFile* package : candidates->second) {
+        if (package->name == name || package->conda_name == name || package->has_distribution(name)) return package;
     }
     return nullptr;
 }

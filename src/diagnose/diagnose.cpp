@@ -151,7 +151,7 @@ void sort_findings(Findings& findings, const catalog::Catalog& catalog) {
 
 Findings diagnose(const Situation& situation) {
     Findings findings;
-    const auto other_views = situation.other_views();
+    const auto& other_views = situation.other_views();
     for (const auto& cause : situation.catalog.causes.all()) {
         Findings found;
         detect_in(situation, cause, found);

@@ -131,7 +131,7 @@ std::vector<CudaVersion> cuda_versions(const Situation& situation) {
 }  // namespace
 
 CheckAnswer overview(const Situation& situation, const Findings& findings) {
-    const auto others = situation.other_views();
+    const auto& others = situation.other_views();
     std::vector views{&situation};
     for (const auto& view : others) views.push_back(&view);
     // Beside a CPU-only PyTorch, it is another framework that uses the GPU.

@@ -133,9 +133,8 @@ StackPicture picture_of(const Situation& situation, const Findings& findings) {
     const Facts& facts = situation.facts;
     std::vector<Situation> views;
     if (situation.framework != nullptr) views.push_back(situation);
-    for (auto& view : situation.other_views()) {
-        if (!view.framework->runs_on_torch() && (!is_incidental(*view.framework, view)))
-            views.push_back(std::move(view));
+    for (const auto& view : situation.other_views()) {
+        if (!view.framework->runs_on_torch() && (!is_incidental(*view.framework, view))) views.push_back(view);
     }
 
     StackPicture picture{.layers = {gpu_layer(situation), driver_layer(situation), library_layer(facts, views),

@@ -32,7 +32,13 @@ std::optional<std::string> Host::real_path(const std::string& path) const {
                               [&](const std::string& step) { return link_target(step); });
 }
 
-std::string Host::text_of(const std::string& path) const { return decode_text(read(path).value_or()); }
+std::string Host::text_of(const std::string& path) const {
+    auto bytes = read(path);
+    if (!bytes) return "";
+    // No mark of an encoding starts so, and a long list of files is not worth a copy.
+    const bool is_plain = !bytes->empty() && is_alphanumeric(bytes->front());
+    return is_plain ? std::move(*bytes) : decode_text(*bytes);
+}
 
 std::string Host::start_of(const std::string& path, size_t size) const {
     return read_binary(*this, path, [&](ByteSource& file) { return Fact(file.read_up_to({0, size}), path); })

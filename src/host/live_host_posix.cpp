@@ -58,7 +58,9 @@ public:
             const auto count = ::read(descriptor_, &content[had], step);
             if (count < 0) return failure<std::string>(path);
             content.resize(had + static_cast<size_t>(count));
-            if (count == 0) return {std::move(content), path};
+            // It ended just where its size said, with room to spare.
+            const bool is_whole = had == 0 && content.size() == size_ && size_ <= kLargestText;
+            if (count == 0 || is_whole) return {std::move(content), path};
         }
         return Fact<std::string>::unknown(too_large_for_text(path));
     }

@@ -76,7 +76,9 @@ private:
 
     /// What such a library needs in its turn belongs to the plan that loaded it.
     Mapped* loaded_before(const std::string& name) {
-        const auto found = std::ranges::find(plan_->loaded_before, name, path::filename);
+        const auto found = std::ranges::find_if(plan_->loaded_before, [&](const std::string& file) {
+            return file.ends_with(name) && path::filename(file) == name;
+        });
         if (found == plan_->loaded_before.end()) return nullptr;
         auto file = *found == name ? SharedObject{} : files_->at(*found).value_or();
         file.needed.clear();
@@ -122,11 +124,11 @@ private:
         for (const auto& place : places) {
             // The cache gives one answer. When that file is gone, its other entries are not tried.
             if (place.via == Via::cache && cache_is_stale) continue;
-            const auto file = place.path.empty() ? Fact<SharedObject>{} : files_->at(place.path);
+            auto file = place.path.empty() ? Fact<SharedObject>{} : files_->at(place.path);
             cache_is_stale = place.via == Via::cache && file.is_absent();
             load.trail.push_back(place);
             if (file.is_unknown()) load.result = Result::unknown;
-            if (file && file->form != SharedObject::Form::foreign) return *file;
+            if (file && file->form != SharedObject::Form::foreign) return std::move(*file);
         }
         // To save reads, a copy for one level of processor counts only where it is the only one. CUDA has none.
         return cuda_part_of(name).empty() ? tuned_copy(places, load) : std::nullopt;

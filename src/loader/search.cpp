@@ -13,6 +13,7 @@ std::string value_or_empty(const Variables& variables, std::string_view name) {
 
 /// `$NAME` and `${NAME}`, but not `$NAMES`.
 std::string substitute(std::string_view text, const std::string& name, std::string_view value) {
+    if (!contains(text, name)) return std::string(text);
     const auto whole = replace_all(text, "${" + name + "}", value);
     std::string result;
     std::string_view rest = whole;
@@ -98,7 +99,9 @@ std::vector<SearchedPath> Search::dll_places(const std::string& name, const Obje
 std::vector<SearchedPath> Search::places(const std::string& name, const Object& asker) const {
     if (setup_->is_windows()) return dll_places(name, asker);
     if (contains(name, "/")) return {{expand(name, asker), Via::path, ""}};
+    constexpr size_t kUsualPlaces = 16;
     std::vector<SearchedPath> places;
+    places.reserve(kUsualPlaces);
     // What Python code loads ahead by its path is taken before the loader searches.
     if (step_ != nullptr && (!cuda_part_of(name).empty() || includes(step_->choices, name))) {
         for (const auto& folder : step_->folders) places.push_back({path::join(folder, name), Via::path, ""});

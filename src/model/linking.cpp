@@ -20,11 +20,13 @@ bool is_visual_cpp_runtime(std::string_view file_name) {
 }
 
 std::string_view cuda_part_of(std::string_view file_name) {
-    const auto name = lower(file_name.starts_with("lib") ? file_name.substr(3) : file_name);
-    for (const std::string_view part :
-         {"cudart", "cublas", "cudnn", "cufft", "cufile", "curand", "cusolver", "cusparselt", "cusparse", "cupti",
-          "cutensor", "nccl", "nvjitlink", "nvrtc", "nvshmem", "nvtoolsext", "nvjpeg", "npp"}) {
-        if (name.starts_with(part)) return part;
+    static constexpr auto kParts = std::to_array<std::string_view>(
+        {"cudart", "cublas", "cudnn", "cufft", "cufile", "curand", "cusolver", "cusparselt", "cusparse", "cupti",
+         "cutensor", "nccl", "nvjitlink", "nvrtc", "nvshmem", "nvtoolsext", "nvjpeg", "npp"});
+    constexpr size_t kLongestPart = 10;
+    const auto name = lower(file_name.substr(file_name.starts_with("lib") ? 3 : 0, kLongestPart));
+    for (const auto part : kParts) {
+        if (name.starts_with(part.front()) && name.starts_with(part)) return part;
     }
     return {};
 }

@@ -34,9 +34,11 @@ std::optional<Version> cuda_of_variant(std::string_view variant) {
 std::string variant_of_cuda(const Version& cuda) { return "cu" + replace_all(cuda.series().text(), ".", ""); }
 
 std::string normal_package_name(std::string_view name) {
-    std::vector<std::string> parts;
-    for (const auto part : words(name, "-_.")) parts.push_back(lower(part));
-    return join(parts, "-");
+    auto normal = lower(trim(name, "-_."));
+    std::ranges::replace_if(normal, [](char c) { return c == '_' || c == '.'; }, '-');
+    const auto repeated = std::ranges::unique(normal, [](char one, char next) { return one == '-' && next == '-'; });
+    normal.erase(repeated.begin(), repeated.end());
+    return normal;
 }
 
 }  // namespace cuwhy

@@ -257,13 +257,16 @@ void Situation::add_symptoms() {
     append(symptoms, refusals);
 }
 
-std::vector<Situation> Situation::other_views() const {
+const std::vector<Situation>& Situation::other_views() const {
+    if (other_views_) return *other_views_;
     std::vector<Situation> views;
-    if (!facts.packages) return views;
-    for (const auto& package : *facts.packages) {
-        if (package.has_view() && &package != framework) views.emplace_back(facts, catalog, &package);
+    if (facts.packages) {
+        for (const auto& package : *facts.packages) {
+            if (package.has_view() && &package != framework) views.emplace_back(facts, catalog, &package);
+        }
     }
-    return views;
+    other_views_ = std::make_shared<const std::vector<Situation>>(std::move(views));
+    return *other_views_;
 }
 
 std::string Situation::platform() const {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <memory>
+
 #include "catalog/compatibility.h"
 #include "loader/process.h"
 #include "model/facts.h"
@@ -27,7 +29,7 @@ public:
     Situation(const Facts& observed, const catalog::Catalog& tables, const Package* in_view = nullptr);
 
     /// The same facts with each other framework or GPU package in view.
-    [[nodiscard]] std::vector<Situation> other_views() const;
+    [[nodiscard]] const std::vector<Situation>& other_views() const;
     [[nodiscard]] bool views(Framework kind) const { return framework != nullptr && framework->framework == kind; }
 
     /// Whether this is the row of the PyTorch in view.
@@ -89,6 +91,9 @@ private:
     void follow_loader();
     void judge_gpu_package();
     void add_symptoms();
+
+    /// Made on first use, since each follows the loader.
+    mutable std::shared_ptr<const std::vector<Situation>> other_views_;
 };
 
 }  // namespace cuwhy::resolve

@@ -125,11 +125,11 @@ std::vector<std::string> HostFiles::compare(Opened& user, const std::string& nam
         user.cuda_imports =
             (*user.library)->imports([](std::string_view library) { return !cuda_part_of(library).empty(); });
     // NCCL has no versions, but its name is on every symbol.
-    const auto unversioned = part == "nccl"
-                                 ? (*user.library)->imports([](std::string_view library) { return library.empty(); })
-                                 : std::vector<binary::DynamicElf::Import>{};
+    const auto unversioned =
+        part == "nccl" ? (*user.library)->imports([](std::string_view library) { return library.empty(); }, "nccl")
+                       : std::vector<binary::DynamicElf::Import>{};
     for (const auto& symbol : part == "nccl" ? unversioned : *user.cuda_imports) {
-        const bool is_its_own = part == "nccl" ? symbol.name.starts_with("nccl") : symbol.library == name;
+        const bool is_its_own = part == "nccl" || symbol.library == name;
         if (is_its_own && lacks.size() < kMostNamed && !(*provider.library)->defines(symbol.name))
             lacks.push_back(symbol.name);
     }

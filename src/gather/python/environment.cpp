@@ -7,6 +7,7 @@
 #include "gather/linking/dll.h"
 #include "gather/python/contents.h"
 #include "gather/python/extensions.h"
+#include "gather/python/in_parallel.h"
 #include "gather/python/neighbours.h"
 #include "gather/python/project.h"
 #include "gather/python/torch_symbols.h"
@@ -124,6 +125,7 @@ void read_c_tools(const Inventory& inventory, Python& python) {
 }
 
 void read_packages(const Inventory& inventory, const catalog::Catalog& catalog, Facts& facts) {
+    auto reading = meanwhile([&inventory, system = facts.system] { return read_dependences(inventory, system); });
     std::vector<Package> packages;
     for (auto* read : kFrameworkReaders) {
         auto found = read(inventory, catalog);
@@ -139,15 +141,16 @@ void read_packages(const Inventory& inventory, const catalog::Catalog& catalog, 
         return;
     }
     append(facts.unread, unread);
-    auto dependences = read_dependences(inventory, facts.system);
     auto others = read_companions(inventory);
+    auto bystanders = read_bystanders(inventory);
+    auto dependences = reading.get();
     for (auto& found : read_gpu_packages(inventory, catalog, facts.system, packages, dependences)) {
         add_plan(inventory, found, facts.linking);
         others.push_back(std::move(found.package));
     }
     if (const auto torch = inventory.search_path.find("torch")) find_unresolved(*inventory.host, torch->folder, others);
     append(packages, std::move(others));
-    for (auto& bystander : read_bystanders(inventory)) {
+    for (auto& bystander : bystanders) {
         if (std::ranges::find(packages, bystander.name, &Package::name) == packages.end())
             packages.push_back(std::move(bystander));
     }

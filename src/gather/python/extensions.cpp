@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "files/code.h"
 #include "gather/python/gpu_files.h"
+#include "gather/python/in_parallel.h"
 
 namespace cuwhy::gather {
 namespace {
@@ -121,17 +122,21 @@ std::vector<FoundPackage> read_gpu_packages(const Inventory& inventory, const ca
     Names judged;
     for (const auto& framework : frameworks) judged.insert(framework.name);
 
-    std::vector<FoundPackage> packages;
+    std::vector<const Distribution*> candidates;
     for (const auto& distribution : inventory.distributions) {
         const std::string& name = distribution.name;
         const bool is_a_part = std::ranges::any_of(wholes, [&](const auto* file) { return file->has_part(name); });
         if (is_a_part || judged.contains(name) || inventory.distribution(name) != &distribution ||
             is_judged_elsewhere(distribution, users[name], around))
             continue;
-        if (auto found = read_package(around, distribution, users[name])) {
-            packages.push_back(std::move(*found));
-            judged.insert(name);
-        }
+        candidates.push_back(&distribution);
+    }
+    const auto read = [&](const Distribution* one) { return read_package(around, *one, users.at(one->name)); };
+    std::vector<FoundPackage> packages;
+    for (auto& found : read_each(candidates, read)) {
+        if (!found) continue;
+        judged.insert(found->package.name);
+        packages.push_back(std::move(*found));
     }
     hand_over_library_wheels(inventory, dependences, packages);
     for (auto& found : packages) keep_gpu_requirements(found.package, judged, around);

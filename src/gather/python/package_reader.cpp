@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <mutex>
 #include <set>
 
 #include "base/path.h"
@@ -23,6 +24,13 @@ std::optional<Version> cuda_of_its_ptx(const Package& package) {
     }
     const int major = oldest.value_or(0) / 10;
     return major >= kFirstRegular ? std::optional(Version{major + kAhead}) : std::nullopt;
+}
+
+/// Packages are read on two threads, and the catalog reads its rows on first use.
+const catalog::Build* row_of(const Package& package, const catalog::Catalog& catalog) {
+    static std::mutex turn;
+    const std::scoped_lock lock(turn);
+    return catalog.build_of(package);
 }
 
 class PackageReader {
@@ -205,7 +213,7 @@ private:
         // The catalog has PyPI's wheels, but on some processors such a wheel has no GPU code.
         const bool is_like_its_row =
             file_ != nullptr && (!package_.libraries.empty() || (files_.empty() && !file_->opens.empty()));
-        const auto* row = is_like_its_row ? around_.catalog->build_of(package_) : nullptr;
+        const auto* row = is_like_its_row ? row_of(package_, *around_.catalog) : nullptr;
         if (row != nullptr && package_.installer != Installer::conda)
             take(row->cuda, std::string(catalog::Build::kFile));
     }

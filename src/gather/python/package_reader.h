@@ -27,7 +27,7 @@ struct Surroundings {
     const Package* torch;
 };
 
-/// Nothing for one that does not use the GPU.
+/// Nothing for one that does not use the GPU. Several may be read at once.
 std::optional<FoundPackage> read_package(const Surroundings& around, const Distribution& distribution,
                                          std::vector<std::string> needed_by);
 

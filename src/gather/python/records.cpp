@@ -7,13 +7,25 @@ namespace cuwhy::gather {
 
 namespace {
 
+std::string_view take_line(std::string_view& text) {
+    const auto line = text.substr(0, text.find('\n'));
+    text.remove_prefix(std::min(line.size() + 1, text.size()));
+    return line;
+}
+
+std::string_view up_to_any(std::string_view text, std::string_view signs) {
+    return {text.begin(),
+            std::ranges::find_if(text, [&](char c) { return !is_alphanumeric(c) && includes(signs, c); })};
+}
+
 Requirement requirement_in(std::string_view text, std::string_view marker) {
     text = trim(text);
-    const auto name = text.substr(0, text.find_first_of(" [(<>=!~@"));
+    const auto name = up_to_any(text, " [(<>=!~@");
     const auto conditions = contains(text, "]") ? after(text, "]") : text.substr(name.size());
-    const auto extra = words(after(marker, "extra"), " =\"'()");
+    constexpr std::string_view kAroundExtra = " =\"'()";
+    const auto extra = trim(after(marker, "extra"), kAroundExtra);
     return {normal_package_name(name), VersionRange::parse(conditions).value_or(VersionRange{}), std::string(marker),
-            extra.empty() ? "" : normal_package_name(extra.front())};
+            normal_package_name(up_to_any(extra, kAroundExtra))};
 }
 
 /// A section is headed `[extra:marker]`, and either may be left out.
@@ -70,8 +82,9 @@ std::vector<Requirement> all_requirements_of(const Host& host, const Distributio
     if (metadata.size() == kUsualRoom && !contains(metadata, "\n\n") && !contains(metadata, "\n\r\n"))
         metadata = host.read(distribution.file("METADATA")).value_or();
     std::vector<Requirement> requirements;
-    for (std::string_view rest = metadata; !trim(before(rest, "\n"), "\r").empty(); rest = after(rest, "\n")) {
-        const auto line = before(rest, "\n");
+    for (std::string_view rest = metadata; !rest.empty();) {
+        const auto line = take_line(rest);
+        if (trim(line, "\r").empty()) break;
         if (line.starts_with("Requires-Dist:"))
             requirements.push_back(requirement_in(before(after(line, ":"), ";"), trim(after(line, ";"))));
     }
@@ -90,13 +103,20 @@ bool ListedFile::is_intact(const Host& host) const {
 }
 
 bool is_library_name(std::string_view name) {
-    return name.ends_with(".so") || contains(name, ".so.") || name.ends_with(".dll") || name.ends_with(".pyd");
+    // It is asked of every file of every wheel, so each dot is looked at once.
+    for (size_t dot = name.find('.'); dot != std::string_view::npos; dot = name.find('.', dot + 1)) {
+        const auto ending = name.substr(dot + 1);
+        if (ending.starts_with('s') ? ending == "so" || ending.starts_with("so.") : ending == "dll" || ending == "pyd")
+            return true;
+    }
+    return false;
 }
 
 std::vector<ListedFile> listed_libraries(const Host& host, const Distribution& distribution) {
     const auto record = host.text_of(distribution.file("RECORD"));
     std::vector<ListedFile> files;
-    for (const auto line : split(record, '\n')) {
+    for (std::string_view rest = record; !rest.empty();) {
+        const auto line = take_line(rest);
         const auto name = line.substr(0, line.find(','));
         if (is_library_name(name))
             files.push_back({path::join(distribution.entry, name), std::string(trim(after(after(line, ","), ",")))});
