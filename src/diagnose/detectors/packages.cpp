@@ -69,7 +69,12 @@ std::optional<Version> first_torch_of(const Situation& situation, const Package&
 Values other_release(const Situation& situation, const Package& torch, const Package& companion) {
     if (!torch.version) return {};
     const VersionRange declared = companion.needs_torch.value_or();
-    const auto first = declared.text().empty() ? first_torch_of(situation, companion) : std::nullopt;
+    // The search reads every row, and can find no later PyTorch than one that came with this series.
+    const bool is_its_series =
+        declared.text().empty() && companion.version &&
+        situation.catalog.companion_of(torch.version->release(), companion.name).value_or(Version{}).series() ==
+            companion.version->series();
+    const auto first = declared.text().empty() && !is_its_series ? first_torch_of(situation, companion) : std::nullopt;
     const bool too_old = first && torch.version->series() < first->series();
     // Patch releases keep their binary interface.
     const bool same_series = declared.pin() && declared.pin().value_or(Version{}).series() == torch.version->series();

@@ -2,8 +2,8 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "gather/in_parallel.h"
 #include "gather/linking/dll.h"
-#include "gather/linking/host_files.h"
 #include "loader/repairs.h"
 
 namespace cuwhy::gather {
@@ -88,23 +88,40 @@ std::vector<std::string> cuda_libraries_among(const std::vector<loader::Load>& l
 
 }  // namespace
 
-void read_linking(const Host& host, Facts& facts) {
-    Linking& linking = facts.linking;
-    linking.setup = host.is_windows() ? windows_loader_setup(host) : read_setup(host, facts.system);
-    linking.variables_known = host.is_live();
-    HostFiles files(host, facts.system.arch.value_or(), linking);
-    if (!host.is_windows()) facts.driver.libraries = find_driver_libraries(facts, files);
-    std::vector<std::string> torchs;
-    std::vector<const LoadPlan*> failing;
-    for (auto& plan : linking.plans) {
-        if (plan.comes_after_torch) plan.loaded_before = torchs;
-        const auto loads = loader::follow(plan, linking.setup, facts.variables, files);
-        if (plan.package == "torch") torchs = cuda_libraries_among(loads);
-        if (!loader::failures_among(loads, plan).empty()) failing.push_back(&plan);
+std::vector<LoadPlan> LinkingReader::take_new_plans() {
+    Linking& linking = facts_->linking;
+    if (following_.valid()) following_.get();
+    if (!files_) {
+        linking.setup = host_->is_windows() ? windows_loader_setup(*host_) : read_setup(*host_, facts_->system);
+        linking.variables_known = host_->is_live();
+        files_ = std::make_unique<HostFiles>(*host_, facts_->system.arch.value_or(), linking);
     }
-    for (const LoadPlan* plan : failing) {
-        if (linking.spares.empty()) linking.spares = spare_folders(host, facts);
-        loader::repairs(*plan, linking, facts.variables, files);
+    return {linking.plans.begin() + std::ssize(followed_), linking.plans.end()};
+}
+
+void LinkingReader::follow(std::vector<LoadPlan> plans) {
+    for (auto& plan : plans) {
+        if (plan.comes_after_torch) plan.loaded_before = torchs_libraries_;
+        const auto loads = loader::follow(plan, facts_->linking.setup, facts_->variables, *files_);
+        if (plan.package == "torch") torchs_libraries_ = cuda_libraries_among(loads);
+        if (!loader::failures_among(loads, plan).empty()) failing_.push_back(followed_.size());
+        followed_.push_back(std::move(plan));
+    }
+}
+
+void LinkingReader::follow_new_plans() {
+    auto plans = take_new_plans();
+    if (!plans.empty()) following_ = meanwhile([this, plans = std::move(plans)] { follow(plans); });
+}
+
+void LinkingReader::finish() {
+    follow(take_new_plans());
+    Linking& linking = facts_->linking;
+    linking.plans = std::move(followed_);
+    if (!host_->is_windows()) facts_->driver.libraries = find_driver_libraries(*facts_, *files_);
+    for (const size_t index : failing_) {
+        if (linking.spares.empty()) linking.spares = spare_folders(*host_, *facts_);
+        loader::repairs(linking.plans[index], linking, facts_->variables, *files_);
     }
     std::erase_if(linking.lacks, [](const auto& pair) { return pair.second.empty(); });
 }

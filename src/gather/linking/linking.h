@@ -1,11 +1,36 @@
 #pragma once
 
-#include "host/host.h"
+#include <future>
+
+#include "gather/linking/host_files.h"
 #include "model/facts.h"
 
 namespace cuwhy::gather {
 
-/// Follows the loader through the plans that the facts have, and to the driver's library, and records what it meets.
-void read_linking(const Host& host, Facts& facts);
+/// Follows the loader through the plans that the facts have, and records what it meets.
+class LinkingReader {
+public:
+    LinkingReader(const Host& host, Facts& facts) : host_(&host), facts_(&facts) {}
+
+    /// Begins on the plans that were added since the last call, on a second thread. Until `finish`, the caller may
+    /// add plans, but must leave the rest of `facts.linking` alone, and must not change the variables.
+    void follow_new_plans();
+    /// Also finds the driver's libraries, and what would mend the plans that fail.
+    void finish();
+
+private:
+    std::vector<LoadPlan> take_new_plans();
+    void follow(std::vector<LoadPlan> plans);
+
+    const Host* host_;
+    Facts* facts_;
+    std::unique_ptr<HostFiles> files_;
+    std::vector<LoadPlan> followed_;
+    /// Places in `followed_`.
+    std::vector<size_t> failing_;
+    std::vector<std::string> torchs_libraries_;
+    /// The last member, so that the thread ends before the others go.
+    std::future<void> following_;
+};
 
 }  // namespace cuwhy::gather

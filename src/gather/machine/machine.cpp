@@ -23,14 +23,18 @@ Facts read_machine(const Host& host, const catalog::Catalog& catalog, const Mach
     // The service that shares a GPU between processes is used without the variable too.
     if (!host.is_windows() && host.exists("/tmp/nvidia-mps/control"))
         facts.variables.emplace("CUDA_MPS_PIPE_DIRECTORY", "/tmp/nvidia-mps");
+    const bool has_a_loader = !facts.system.os.is(Os::macos);
+    LinkingReader linking(host, facts);
     if (request.program) {
         plan_program(host, *request.program, facts);
     } else if (request.want_python) {
-        read_python_environment(host, catalog, request.python, request.want_cuda_libraries, facts);
+        read_python_environment(host, catalog, request.python, request.want_cuda_libraries, facts, [&] {
+            if (has_a_loader) linking.follow_new_plans();
+        });
     }
     facts.toolkits = read_toolkits(host, facts.python);
     if (request.want_build_tools) facts.build_tools = read_build_tools(host, facts);
-    if (!facts.system.os.is(Os::macos)) read_linking(host, facts);
+    if (has_a_loader) linking.finish();
     if (request.program) read_program(host, facts);
 
     if (query) {

@@ -63,14 +63,14 @@ void take_as_loaded(const Host& view, const std::vector<std::string>& libraries,
         has_changed = has_changed || !steps.empty();
     }
     if (!has_changed) return;
-    read_linking(view, facts);
+    LinkingReader(view, facts).finish();
     if (!facts.python) read_program(view, facts);
 }
 
 /// The libcuda that cuwhy's own variables lead to, where the process has that file and not those variables.
 Fact<std::vector<DriverLibrary>> library_off_its_path(const Host& host, const Host& view, const System& system) {
     Facts own{.system = system, .variables = {{"LD_LIBRARY_PATH", host.variable("LD_LIBRARY_PATH").value_or("")}}};
-    read_linking(host, own);
+    LinkingReader(host, own).finish();
     const auto& libraries = own.driver.libraries;
     if (!libraries || !view.exists(libraries->front().path)) return Fact<std::vector<DriverLibrary>>::absent();
     return {{{libraries->front().path, libraries->front().real_path}}, libraries.source()};

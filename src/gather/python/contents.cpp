@@ -89,7 +89,9 @@ Dependences read_dependences(const Inventory& inventory, const System& system) {
     }
     const auto python = inventory.installation.python.version.value();
     const auto applies = [&](const Requirement& one) {
-        return holds(one.marker, system, python, one.extra).value_or(true);
+        // Most markers only name their extra.
+        const bool is_plain = one.marker.starts_with("extra == ") && trim(after(one.marker, "== "), "\"'") == one.extra;
+        return (is_plain && !one.extra.empty()) || holds(one.marker, system, python, one.extra).value_or(true);
     };
     Dependences met;
     for (const Distribution* owner : owners)

@@ -4,10 +4,10 @@
 #include "base/text.h"
 #include "catalog/packages.h"
 #include "gather/frameworks/readers.h"
+#include "gather/in_parallel.h"
 #include "gather/linking/dll.h"
 #include "gather/python/contents.h"
 #include "gather/python/extensions.h"
-#include "gather/python/in_parallel.h"
 #include "gather/python/neighbours.h"
 #include "gather/python/project.h"
 #include "gather/python/torch_symbols.h"
@@ -124,7 +124,8 @@ void read_c_tools(const Inventory& inventory, Python& python) {
     }
 }
 
-void read_packages(const Inventory& inventory, const catalog::Catalog& catalog, Facts& facts) {
+void read_packages(const Inventory& inventory, const catalog::Catalog& catalog, Facts& facts,
+                   const std::function<void()>& on_plans) {
     auto reading = meanwhile([&inventory, system = facts.system] { return read_dependences(inventory, system); });
     std::vector<Package> packages;
     for (auto* read : kFrameworkReaders) {
@@ -141,6 +142,7 @@ void read_packages(const Inventory& inventory, const catalog::Catalog& catalog, 
         return;
     }
     append(facts.unread, unread);
+    on_plans();
     auto others = read_companions(inventory);
     auto bystanders = read_bystanders(inventory);
     auto dependences = reading.get();
@@ -148,6 +150,7 @@ void read_packages(const Inventory& inventory, const catalog::Catalog& catalog, 
         add_plan(inventory, found, facts.linking);
         others.push_back(std::move(found.package));
     }
+    on_plans();
     if (const auto torch = inventory.search_path.find("torch")) find_unresolved(*inventory.host, torch->folder, others);
     append(packages, std::move(others));
     for (auto& bystander : bystanders) {
@@ -161,7 +164,7 @@ void read_packages(const Inventory& inventory, const catalog::Catalog& catalog, 
 }  // namespace
 
 void read_python_environment(const Host& host, const catalog::Catalog& catalog, const PythonChoice& choice,
-                             bool want_cuda_libraries, Facts& facts) {
+                             bool want_cuda_libraries, Facts& facts, const std::function<void()>& on_plans) {
     facts.uv_on_path = !host.programs("uv").empty();
     const auto executable = find_interpreter(host, choice);
     if (executable) {
@@ -175,7 +178,7 @@ void read_python_environment(const Host& host, const catalog::Catalog& catalog, 
         python.project = find_project(host, python.prefix);
         // What can be installed is decided by the interpreter, not by the machine.
         if (python.is_32_bit) facts.system.arch = {"x86", python.executable};
-        if (python.version) read_packages(inventory, catalog, facts);
+        if (python.version) read_packages(inventory, catalog, facts, on_plans);
         const auto compiles = [&](const Package& package) {
             const auto* file = package.is_gpu_package ? catalog.package(package.name) : nullptr;
             return file != nullptr && !file->compiles_as_it_runs.empty();

@@ -7,8 +7,8 @@
 
 namespace cuwhy::gather {
 
-/// Fills in the interpreter, its packages and its neighbours.
+/// Fills in the interpreter, its packages and its neighbours. `on_plans` is called when load plans have been added.
 void read_python_environment(const Host& host, const catalog::Catalog& catalog, const PythonChoice& choice,
-                             bool want_cuda_libraries, Facts& facts);
+                             bool want_cuda_libraries, Facts& facts, const std::function<void()>& on_plans);
 
 }  // namespace cuwhy::gather

@@ -7,8 +7,8 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "files/code.h"
+#include "gather/in_parallel.h"
 #include "gather/python/gpu_files.h"
-#include "gather/python/in_parallel.h"
 
 namespace cuwhy::gather {
 namespace {

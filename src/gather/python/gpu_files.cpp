@@ -93,7 +93,9 @@ CompiledFiles read_compiled_files(const Host& host, const std::vector<std::strin
     for (const auto& path : paths) {
         CompiledFile file{.path = path};
         bool is_foreign = false;
-        file.needed = read_binary(host, path, [&](ByteSource& source) -> Fact<std::vector<std::string>> {
+        file.needed = read_binary(host, path, [&](ByteSource& whole) -> Fact<std::vector<std::string>> {
+            // The headers take many small reads from few pages. The pointer owns nothing.
+            PagedSource source({std::shared_ptr<ByteSource>(), &whole});
             file.size = source.size();
             is_foreign = file.size > 0 &&
                          binary::format_of(source) != (host.is_windows() ? binary::Format::pe : binary::Format::elf);
