@@ -1,7 +1,10 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
+#include <bit>
 #include <cstdint>
+#include <cstring>
 #include <memory>
 #include <optional>
 #include <span>
@@ -56,13 +59,10 @@ public:
 private:
     template <class T>
     [[nodiscard]] T number(uint64_t at) const {
-        uint64_t value = 0;
-        unsigned shift = 0;
-        for (const char byte : text(at, sizeof(T))) {
-            value |= uint64_t{static_cast<unsigned char>(byte)} << shift;
-            shift += 8;
-        }
-        return static_cast<T>(value);
+        std::array<char, sizeof(T)> bytes{};
+        std::memcpy(bytes.data(), text(at, sizeof(T)).data(), sizeof(T));
+        if constexpr (std::endian::native == std::endian::big) std::reverse(bytes.begin(), bytes.end());
+        return std::bit_cast<T>(bytes);
     }
 
     std::string_view data_;

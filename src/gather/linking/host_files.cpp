@@ -121,17 +121,20 @@ std::vector<std::string> HostFiles::compare(Opened& user, const std::string& nam
     const auto part = cuda_part_of(name);
     if (!lacks.empty() || part.empty()) return lacks;
 
+    const auto look_for = [&](const std::string& symbol) {
+        if (lacks.size() < kMostNamed && !(*provider.library)->defines(symbol)) lacks.push_back(symbol);
+    };
+    // NCCL has no versions, but its name is on every symbol.
+    if (part == "nccl") {
+        const auto is_unversioned = [](std::string_view library) { return library.empty(); };
+        for (const auto& symbol : (*user.library)->imports(is_unversioned, "nccl")) look_for(symbol.name);
+        return lacks;
+    }
     if (!user.cuda_imports)
         user.cuda_imports =
             (*user.library)->imports([](std::string_view library) { return !cuda_part_of(library).empty(); });
-    // NCCL has no versions, but its name is on every symbol.
-    const auto unversioned =
-        part == "nccl" ? (*user.library)->imports([](std::string_view library) { return library.empty(); }, "nccl")
-                       : std::vector<binary::DynamicElf::Import>{};
-    for (const auto& symbol : part == "nccl" ? unversioned : *user.cuda_imports) {
-        const bool is_its_own = part == "nccl" || symbol.library == name;
-        if (is_its_own && lacks.size() < kMostNamed && !(*provider.library)->defines(symbol.name))
-            lacks.push_back(symbol.name);
+    for (const auto& symbol : *user.cuda_imports) {
+        if (symbol.library == name) look_for(symbol.name);
     }
     return lacks;
 }

@@ -28,6 +28,7 @@ Facts read_machine(const Host& host, const catalog::Catalog& catalog, const Mach
     if (request.program) {
         plan_program(host, *request.program, facts);
     } else if (request.want_python) {
+        make_room_for_threads();
         read_python_environment(host, catalog, request.python, request.want_cuda_libraries, facts, [&] {
             if (has_a_loader) linking.follow_new_plans();
         });

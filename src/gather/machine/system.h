@@ -11,6 +11,9 @@ System read_system(const Host& host);
 /// The operating system, processor and C library that this process runs on.
 System own_system();
 
+/// Spares the threads that read an environment from waiting for each other in the kernel. Call it before the first.
+void make_room_for_threads();
+
 /// The GPUs in the device list of the Windows that this process runs on, with or without a driver.
 Fact<PciBus> list_windows_devices();
 

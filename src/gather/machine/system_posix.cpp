@@ -1,6 +1,10 @@
+#include <fcntl.h>
 #include <sys/resource.h>
 #include <sys/utsname.h>
 #include <unistd.h>
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
 
 #include <array>
 
@@ -27,6 +31,18 @@ System own_system() {
     system.glibc = Fact<Version>::if_known(Version::parse_leading(after(libc.data(), " ")), "confstr");
 #endif
     return system;
+}
+
+void make_room_for_threads() {
+    // Once threads share the table of open files, Linux takes milliseconds to enlarge it.
+    constexpr int kManyFiles = 255;
+    if (const int high = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, kManyFiles); high >= 0) close(high);
+#ifdef __GLIBC__
+    // Otherwise a thread's heap grows page by page, and each step stops the others.
+    constexpr int kHeapStep = 2 << 20;
+    mallopt(M_TOP_PAD, kHeapStep);
+    mallopt(M_MMAP_THRESHOLD, kHeapStep);
+#endif
 }
 
 int calling_process() { return getppid(); }

@@ -56,4 +56,6 @@ Fact<PciBus> list_windows_devices() {
     return {std::move(bus), kDeviceList};
 }
 
+void make_room_for_threads() {}
+
 }  // namespace cuwhy::gather

@@ -17,7 +17,8 @@ namespace {
 
 /// No program loads it in ordinary use.
 bool is_a_side_file(const std::string& name) {
-    constexpr std::array kWords{"test", "tests", "testing", "benchmark", "benchmarks", "example", "examples", "stubs"};
+    static constexpr auto kWords = std::to_array<std::string_view>(
+        {"test", "tests", "testing", "benchmark", "benchmarks", "example", "examples", "stubs"});
     const auto below_package = name.substr(std::min(name.find_first_of("/\\"), name.size()));
     return std::ranges::any_of(words(below_package, "/\\_."), [&](auto word) { return includes(kWords, word); });
 }
