@@ -2,7 +2,6 @@
 
 #include "base/path.h"
 #include "base/text.h"
-#include "gather/in_parallel.h"
 #include "gather/linking/dll.h"
 #include "loader/repairs.h"
 
@@ -90,7 +89,8 @@ std::vector<std::string> cuda_libraries_among(const std::vector<loader::Load>& l
 
 std::vector<LoadPlan> LinkingReader::take_new_plans() {
     Linking& linking = facts_->linking;
-    if (following_.valid()) following_.get();
+    if (following_) following_->get();
+    following_.reset();
     if (!files_) {
         linking.setup = host_->is_windows() ? windows_loader_setup(*host_) : read_setup(*host_, facts_->system);
         linking.variables_known = host_->is_live();
@@ -109,9 +109,9 @@ void LinkingReader::follow(std::vector<LoadPlan> plans) {
     }
 }
 
-void LinkingReader::follow_new_plans() {
+void LinkingReader::follow_new_plans(SecondThread& second) {
     auto plans = take_new_plans();
-    if (!plans.empty()) following_ = meanwhile([this, plans = std::move(plans)] { follow(plans); });
+    if (!plans.empty()) following_.emplace(second.start([this, plans = std::move(plans)] { follow(plans); }));
 }
 
 void LinkingReader::finish() {

@@ -1,8 +1,7 @@
 #pragma once
 
-#include <future>
-
 #include "gather/linking/host_files.h"
+#include "gather/second_thread.h"
 #include "model/facts.h"
 
 namespace cuwhy::gather {
@@ -14,7 +13,7 @@ public:
 
     /// Begins on the plans that were added since the last call, on a second thread. Until `finish`, the caller may
     /// add plans, but must leave the rest of `facts.linking` alone, and must not change the variables.
-    void follow_new_plans();
+    void follow_new_plans(SecondThread& second);
     /// Also finds the driver's libraries, and what would mend the plans that fail.
     void finish();
 
@@ -29,8 +28,8 @@ private:
     /// Places in `followed_`.
     std::vector<size_t> failing_;
     std::vector<std::string> torchs_libraries_;
-    /// The last member, so that the thread ends before the others go.
-    std::future<void> following_;
+    /// The last member, so that the work ends before the others go.
+    std::optional<Pending<void>> following_;
 };
 
 }  // namespace cuwhy::gather

@@ -4,7 +4,6 @@
 #include "base/text.h"
 #include "catalog/packages.h"
 #include "gather/frameworks/readers.h"
-#include "gather/in_parallel.h"
 #include "gather/linking/dll.h"
 #include "gather/python/contents.h"
 #include "gather/python/extensions.h"
@@ -124,9 +123,7 @@ void read_c_tools(const Inventory& inventory, Python& python) {
     }
 }
 
-void read_packages(const Inventory& inventory, const catalog::Catalog& catalog, Facts& facts,
-                   const std::function<void()>& on_plans) {
-    auto reading = meanwhile([&inventory, system = facts.system] { return read_dependences(inventory, system); });
+std::vector<Package> read_frameworks(const Inventory& inventory, const catalog::Catalog& catalog, Facts& facts) {
     std::vector<Package> packages;
     for (auto* read : kFrameworkReaders) {
         auto found = read(inventory, catalog);
@@ -136,6 +133,15 @@ void read_packages(const Inventory& inventory, const catalog::Catalog& catalog, 
         append(facts.unread, std::move(found->unread));
         packages.push_back(std::move(found->package));
     }
+    return packages;
+}
+
+void read_packages(const Inventory& inventory, const catalog::Catalog& catalog, Facts& facts, SecondThread& second,
+                   const std::function<void()>& on_plans) {
+    // Until it is done, that thread alone may use the catalog, the plans and the list of what is unread.
+    Pending frameworks(second.start([&] { return read_frameworks(inventory, catalog, facts); }));
+    auto dependences = read_dependences(inventory, facts.system);
+    auto packages = frameworks.get();
     const auto& unread = inventory.search_path.unread();
     if (packages.empty() && !unread.empty()) {
         facts.packages = Fact<std::vector<Package>>::unknown(unread.front().why);
@@ -144,16 +150,14 @@ void read_packages(const Inventory& inventory, const catalog::Catalog& catalog, 
     append(facts.unread, unread);
     on_plans();
     auto others = read_companions(inventory);
-    auto bystanders = read_bystanders(inventory);
-    auto dependences = reading.get();
-    for (auto& found : read_gpu_packages(inventory, catalog, facts.system, packages, dependences)) {
+    for (auto& found : read_gpu_packages(inventory, catalog, facts.system, packages, dependences, second)) {
         add_plan(inventory, found, facts.linking);
         others.push_back(std::move(found.package));
     }
     on_plans();
     if (const auto torch = inventory.search_path.find("torch")) find_unresolved(*inventory.host, torch->folder, others);
     append(packages, std::move(others));
-    for (auto& bystander : bystanders) {
+    for (auto& bystander : read_bystanders(inventory)) {
         if (std::ranges::find(packages, bystander.name, &Package::name) == packages.end())
             packages.push_back(std::move(bystander));
     }
@@ -164,7 +168,8 @@ void read_packages(const Inventory& inventory, const catalog::Catalog& catalog, 
 }  // namespace
 
 void read_python_environment(const Host& host, const catalog::Catalog& catalog, const PythonChoice& choice,
-                             bool want_cuda_libraries, Facts& facts, const std::function<void()>& on_plans) {
+                             bool want_cuda_libraries, Facts& facts, SecondThread& second,
+                             const std::function<void()>& on_plans) {
     facts.uv_on_path = !host.programs("uv").empty();
     const auto executable = find_interpreter(host, choice);
     if (executable) {
@@ -178,7 +183,7 @@ void read_python_environment(const Host& host, const catalog::Catalog& catalog, 
         python.project = find_project(host, python.prefix);
         // What can be installed is decided by the interpreter, not by the machine.
         if (python.is_32_bit) facts.system.arch = {"x86", python.executable};
-        if (python.version) read_packages(inventory, catalog, facts, on_plans);
+        if (python.version) read_packages(inventory, catalog, facts, second, on_plans);
         const auto compiles = [&](const Package& package) {
             const auto* file = package.is_gpu_package ? catalog.package(package.name) : nullptr;
             return file != nullptr && !file->compiles_as_it_runs.empty();

@@ -2,6 +2,7 @@
 
 #include "catalog/catalog.h"
 #include "gather/python/interpreter.h"
+#include "gather/second_thread.h"
 #include "model/facts.h"
 #include "model/installed.h"
 
@@ -9,6 +10,7 @@ namespace cuwhy::gather {
 
 /// Fills in the interpreter, its packages and its neighbours. `on_plans` is called when load plans have been added.
 void read_python_environment(const Host& host, const catalog::Catalog& catalog, const PythonChoice& choice,
-                             bool want_cuda_libraries, Facts& facts, const std::function<void()>& on_plans);
+                             bool want_cuda_libraries, Facts& facts, SecondThread& second,
+                             const std::function<void()>& on_plans);
 
 }  // namespace cuwhy::gather

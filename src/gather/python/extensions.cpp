@@ -7,7 +7,6 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "files/code.h"
-#include "gather/in_parallel.h"
 #include "gather/python/gpu_files.h"
 
 namespace cuwhy::gather {
@@ -111,7 +110,7 @@ std::vector<Package> read_companions(const Inventory& inventory) {
 
 std::vector<FoundPackage> read_gpu_packages(const Inventory& inventory, const catalog::Catalog& catalog,
                                             const System& system, const std::vector<Package>& frameworks,
-                                            const Dependences& dependences) {
+                                            const Dependences& dependences, SecondThread& second) {
     const auto torch = std::ranges::find(frameworks, "torch", &Package::name);
     const Surroundings around{&inventory, &catalog, &system, torch == frameworks.end() ? nullptr : &*torch};
     auto users = users_of_each(dependences);
@@ -133,7 +132,7 @@ std::vector<FoundPackage> read_gpu_packages(const Inventory& inventory, const ca
     }
     const auto read = [&](const Distribution* one) { return read_package(around, *one, users.at(one->name)); };
     std::vector<FoundPackage> packages;
-    for (auto& found : read_each(candidates, read)) {
+    for (auto& found : second.read_each(candidates, read)) {
         if (!found) continue;
         judged.insert(found->package.name);
         packages.push_back(std::move(*found));

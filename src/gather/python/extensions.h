@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "gather/python/package_reader.h"
+#include "gather/second_thread.h"
 
 namespace cuwhy::gather {
 
@@ -13,6 +14,6 @@ std::vector<Package> read_companions(const Inventory& inventory);
 /// belongs to one of `frameworks` is left to that one's reader.
 std::vector<FoundPackage> read_gpu_packages(const Inventory& inventory, const catalog::Catalog& catalog,
                                             const System& system, const std::vector<Package>& frameworks,
-                                            const Dependences& dependences);
+                                            const Dependences& dependences, SecondThread& second);
 
 }  // namespace cuwhy::gather
