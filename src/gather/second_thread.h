@@ -34,7 +34,7 @@ private:
 /// behind its parent while another processor is idle. Where no thread can be started, work is done at once.
 class SecondThread {
 public:
-    SecondThread() = default;
+    explicit SecondThread(bool may_start) : may_start_(may_start) {}
     SecondThread(const SecondThread&) = delete;
     SecondThread& operator=(const SecondThread&) = delete;
     ~SecondThread() {
@@ -75,6 +75,7 @@ private:
     using Job = std::function<void()>;
 
     bool is_running() {
+        if (!may_start_) return false;
         try {
             if (!thread_.joinable()) thread_ = std::thread([this] { serve(); });
             return true;
@@ -103,6 +104,7 @@ private:
         return job;
     }
 
+    bool may_start_;
     std::mutex mutex_;
     std::condition_variable has_job_;
     std::deque<Job> jobs_;

@@ -24,12 +24,14 @@ Facts read_machine(const Host& host, const catalog::Catalog& catalog, const Mach
     if (!host.is_windows() && host.exists("/tmp/nvidia-mps/control"))
         facts.variables.emplace("CUDA_MPS_PIPE_DIRECTORY", "/tmp/nvidia-mps");
     const bool has_a_loader = !facts.system.os.is(Os::macos);
-    SecondThread second;
+    // A thread's stack and heap would take much of what `ulimit -v` leaves.
+    const bool has_room = !facts.system.address_limit;
+    SecondThread second(has_room);
     LinkingReader linking(host, facts);
     if (request.program) {
         plan_program(host, *request.program, facts);
     } else if (request.want_python) {
-        make_room_for_threads();
+        if (has_room) make_room_for_threads();
         read_python_environment(host, catalog, request.python, request.want_cuda_libraries, facts, second, [&] {
             if (has_a_loader) linking.follow_new_plans(second);
         });

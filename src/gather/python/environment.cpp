@@ -155,9 +155,10 @@ void read_packages(const Inventory& inventory, const catalog::Catalog& catalog, 
         others.push_back(std::move(found.package));
     }
     on_plans();
+    Pending bystanders(second.start([&] { return read_bystanders(inventory); }));
     if (const auto torch = inventory.search_path.find("torch")) find_unresolved(*inventory.host, torch->folder, others);
     append(packages, std::move(others));
-    for (auto& bystander : read_bystanders(inventory)) {
+    for (auto& bystander : bystanders.get()) {
         if (std::ranges::find(packages, bystander.name, &Package::name) == packages.end())
             packages.push_back(std::move(bystander));
     }
