@@ -60,11 +60,11 @@ void probe_gpus(std::vector<Gpu>& gpus, Clock::duration timeout) {
     }
 }
 
-FrameworkRun probe_framework(const std::string& python, const Package& framework, const std::string& steps, const Gpu& gpu,
-                             Clock::duration timeout) {
+FrameworkRun probe_framework(const std::string& python, const Package& framework, const std::string& steps,
+                             const Gpu& gpu, Clock::duration timeout) {
     // -B: leave no compiled files behind.
-    auto child = Child::run({python, "-B", "-c", std::string(probe_files().at("framework.py")),
-                             steps, std::to_string(gpu.ordinal.value_or(0))});
+    auto child = Child::run({python, "-B", "-c", std::string(probe_files().at("framework.py")), steps,
+                             std::to_string(gpu.ordinal.value_or(0))});
     FrameworkRun run{.timed_out = !child.wait_until(Clock::now() + timeout)};
     for (const auto line : words(child.output(), "\r\n")) {
         if (line.starts_with("cuwhy-starts "))

@@ -41,7 +41,8 @@ const Symptom* WatchedRun::fall_back() {
         return symptom.id == "chose-gpu" || (symptom.id == "gpu-works" && !contains(symptom.text, "offloaded 0/"));
     };
     const auto* cause = terms_->catalog().causes.find(kFellBack);
-    const auto said = std::ranges::find_if(output.symptoms, [&](const Symptom& one) { return cause->sign(one.id) != nullptr; });
+    const auto said =
+        std::ranges::find_if(output.symptoms, [&](const Symptom& one) { return cause->sign(one.id) != nullptr; });
     const bool is_ignored = terms_->without_ignored({{.cause = kFellBack}}).empty();
     return said == output.symptoms.end() || is_ignored || std::ranges::any_of(output.symptoms, shows_a_gpu) ? nullptr
                                                                                                             : &*said;
