@@ -101,7 +101,7 @@ Report ask_explain(std::vector<Facts> states, const Session& session) {
     const engine::Origin origin{
         here ? machine_of_text(engine::first_failed(states, session.terms()), session) : std::nullopt,
         options.notebook};
-    return engine::explain(std::move(states), session.terms(), origin);
+    return engine::explain(states, session.terms(), origin);
 }
 
 // The machine is read last, once a program that is piped in has ended.

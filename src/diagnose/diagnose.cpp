@@ -61,8 +61,9 @@ Finding weighed_by_its_part(Finding finding, const Situation& view) {
     const Package* package = view.facts.package(finding.subject);
     if (package == nullptr || finding.severity == Severity::note || !is_beside_a_cuda_build(package, view))
         return finding;
-    if (!is_incidental(*package, view) && !(package == view.framework && is_about_nccl_alone(finding, view)))
-        return finding;
+    const bool matters_little =
+        is_incidental(*package, view) || (package == view.framework && is_about_nccl_alone(finding, view));
+    if (!matters_little) return finding;
     // An extension with symbols that PyTorch lacks stops whatever imports it.
     if (package != view.framework && view.catalog.causes.of(finding).stage != Stage::code) return finding;
     return {.cause = finding.cause,
@@ -90,8 +91,9 @@ void fold_into_broken_pin(Findings& findings, const Situation& situation) {
                pin_of(*package).value_or(*torch->version).series() != torch->version->series();
     });
     if (found == findings.end()) return;
-    const Finding root = *found;
-    const Version pin = pin_of(*package_of(root)).value_or(Version{});
+    // A copy, as the list is about to change.
+    const Finding root{.cause = found->cause, .subject = found->subject};
+    const Version pin = pin_of(*package_of(*found)).value_or(Version{});
     std::vector<std::string> others;
     std::erase_if(findings, [&](const Finding& finding) {
         const Package* package = package_of(finding);

@@ -106,8 +106,8 @@ std::optional<Value> Scope::value_of(std::string_view pattern, bool is_translate
         return can_be_said(value) ? std::optional(std::move(value)) : std::nullopt;
     }
     if (!is_translated) {
-        auto filled = fill(pattern);
-        return filled ? std::optional(Value(std::move(*filled))) : std::nullopt;
+        const auto filled = fill(pattern);
+        return filled ? std::optional(Value(*filled)) : std::nullopt;
     }
     Message sentence{pattern};
     for (const auto name : names) {

@@ -32,7 +32,7 @@ struct Origin {
 /// The text may be in any encoding. Throws InputError for a picture or another binary file.
 Report explain(std::string_view text, const Terms& terms, const Origin& origin = {});
 /// For a text that a TextReader has taken piece by piece. It is about the first state that failed.
-Report explain(std::vector<Facts> states, const Terms& terms, const Origin& origin = {});
+Report explain(const std::vector<Facts>& states, const Terms& terms, const Origin& origin = {});
 /// The state of a text that a report is about.
 const Facts& first_failed(const std::vector<Facts>& states, const Terms& terms);
 

@@ -56,7 +56,7 @@ void keep_what_text_shows(const Facts& text, const Terms& terms, std::vector<Fin
     diagnose::sort_findings(findings, terms.catalog());
 }
 
-Report explain(std::vector<Facts> states, const Terms& terms, const Origin& origin) {
+Report explain(const std::vector<Facts>& states, const Terms& terms, const Origin& origin) {
     auto informed = states;
     for (auto& facts : informed) {
         facts = origin.machine

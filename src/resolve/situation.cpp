@@ -135,20 +135,7 @@ Situation::Situation(const Facts& observed, const catalog::Catalog& tables, cons
       catalog(tables),
       framework(in_view != nullptr ? in_view : main_framework(observed)),
       torch(framework != nullptr && framework->name == "torch" && !views(Framework::program) ? framework : nullptr) {
-    driver = {.cuda = facts.driver.cuda.value(), .windows = has_windows_driver()};
-    // A Jetson's driver has numbers of its own.
-    driver_version = facts.driver.version ? facts.driver.version : version_of_unloaded_driver();
-    if (!facts.system.jetson) driver.version = driver_version.value();
-    if (const auto* branch = driver.version ? catalog.branch_of(*driver.version) : nullptr) {
-        driver_branch = branch->number;
-        if (!driver.cuda) driver.cuda = branch->max_cuda;
-    } else if (driver.version) {
-        driver_branch = (*driver.version)[0];
-    } else if (driver.cuda && !facts.system.jetson) {
-        const auto* first = catalog.first_branch_for(*driver.cuda);
-        if (first != nullptr && first->max_cuda == driver.cuda) driver_branch = first->number;
-    }
-
+    work_out_driver();
     follow_loader();
     if (framework != nullptr && framework->is_gpu_package) {
         judge_gpu_package();
@@ -172,6 +159,22 @@ Situation::Situation(const Facts& observed, const catalog::Catalog& tables, cons
         gpus.push_back({std::move(gpu), std::move(verdict)});
     }
     add_symptoms();
+}
+
+void Situation::work_out_driver() {
+    driver = {.cuda = facts.driver.cuda.value(), .windows = has_windows_driver()};
+    // A Jetson's driver has numbers of its own.
+    driver_version = facts.driver.version ? facts.driver.version : version_of_unloaded_driver();
+    if (!facts.system.jetson) driver.version = driver_version.value();
+    if (const auto* branch = driver.version ? catalog.branch_of(*driver.version) : nullptr) {
+        driver_branch = branch->number;
+        if (!driver.cuda) driver.cuda = branch->max_cuda;
+    } else if (driver.version) {
+        driver_branch = (*driver.version)[0];
+    } else if (driver.cuda && !facts.system.jetson) {
+        const auto* first = catalog.first_branch_for(*driver.cuda);
+        if (first != nullptr && first->max_cuda == driver.cuda) driver_branch = first->number;
+    }
 }
 
 Fact<Version> Situation::version_of_unloaded_driver() const {

@@ -88,6 +88,7 @@ public:
 
 private:
     [[nodiscard]] Fact<Version> version_of_unloaded_driver() const;
+    void work_out_driver();
     void follow_loader();
     void judge_gpu_package();
     void add_symptoms();

@@ -233,6 +233,18 @@ TEST(Properties, NoFixBreaksARequirementWithoutSayingSo) {
     EXPECT_GT(warnings, 3U);
 }
 
+/// What `pick` must be asked, to give the releases of this fix.
+Strings exact_requests(const Fix& fix) {
+    Strings exact;
+    for (const auto& item : fix.install) {
+        if (!Version::parse(item.version) || !remedy::Request::of({item.package}, tables())) continue;
+        const bool is_tagged = item.package.starts_with("torch");
+        exact.push_back(is_tagged ? item.package + "==" + item.tagged_version()
+                                  : item.with_extra() + "==" + item.version);
+    }
+    return exact;
+}
+
 TEST(Properties, EveryInstallThatExplainPrintsPassesCheckAndAgreesWithPick) {
     const std::string no_cuda = "AssertionError: Torch not compiled with CUDA enabled";
     const std::string no_kernel = "RuntimeError: CUDA error: no kernel image is available for execution on the device";
@@ -259,13 +271,7 @@ TEST(Properties, EveryInstallThatExplainPrintsPassesCheckAndAgreesWithPick) {
                 contains(words_of(fix), "new environment"))
                 continue;
             ++installs;
-            Strings exact;
-            for (const auto& item : fix.install) {
-                if (!Version::parse(item.version) || !remedy::Request::of({item.package}, tables())) continue;
-                const bool is_tagged = item.package.starts_with("torch");
-                exact.push_back(is_tagged ? item.package + "==" + item.tagged_version()
-                                          : item.with_extra() + "==" + item.version);
-            }
+            const auto exact = exact_requests(fix);
             Machine machine({gpu}, driver, python);
             const auto picked = pick(machine, join(exact, " ")).answer;
             ASSERT_TRUE(picked.pick) << join(exact, " ");

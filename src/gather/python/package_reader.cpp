@@ -33,6 +33,15 @@ const catalog::Build* row_of(const Package& package, const catalog::Catalog& cat
     return catalog.build_of(package);
 }
 
+/// NAME-cu12, NAME-cuda12x and NAME-cu126.
+std::optional<Version> cuda_in_name(std::string_view name) {
+    for (const auto word : words(name, "-")) {
+        const int number = word.starts_with("cu") ? to_int(trim(word, "cudax")).value_or(0) : 0;
+        if (number >= 10 && number < 200) return Version{number < 70 ? number : number / 10};
+    }
+    return std::nullopt;
+}
+
 class PackageReader {
 public:
     PackageReader(const Surroundings& around, const Distribution& distribution, std::vector<std::string> needed_by)
@@ -198,12 +207,7 @@ private:
         }
         if (named.size() == 1) take(*named.begin(), distribution_->folder);
         take(cuda_of_variant(package_.variant()), distribution_->folder);
-        for (const auto word : words(package_.name, "-")) {
-            // NAME-cu12, NAME-cuda12x and NAME-cu126.
-            const auto number = word.starts_with("cu") ? to_int(trim(word, "cudax")) : std::nullopt;
-            if (number >= 10 && number < 200)
-                take(Version{*number < 70 ? *number : *number / 10}, distribution_->folder);
-        }
+        take(cuda_in_name(package_.name), distribution_->folder);
         take(cuda_of_its_ptx(package_), distribution_->folder);
         // It calls CUDA through NVIDIA's own bindings, whose number is that of their CUDA.
         const auto* bindings = around_.inventory->distribution("cuda-bindings");
@@ -218,22 +222,24 @@ private:
             take(row->cuda, std::string(catalog::Build::kFile));
     }
 
-    [[nodiscard]] std::vector<Opened> opened() const {
+    [[nodiscard]] std::vector<Opened> opened_by_its_file() const {
         std::vector<Opened> all;
         const auto major = package_.cuda.value_or().first(1).text();
-        if (file_ != nullptr) {
-            for (const auto& name : file_->opens) {
-                if (package_.cuda || !contains(name, "{cuda}")) all.push_back({replace_all(name, "{cuda}", major)});
-            }
-            // The cuDNN that a wheel brings along is only a front, which opens the rest by name.
-            for (const auto& file : files_) {
-                const auto name = path::filename(file.path);
-                const std::string cudnn(before(after(name, ".so."), "."));
-                if (!all.empty() && name.starts_with("libcudnn-"))
-                    all.push_back({cudnn == "8" ? "libcudnn_ops_infer.so.8" : "libcudnn_ops.so." + cudnn});
-            }
-            return all;
+        for (const auto& name : file_->opens) {
+            if (package_.cuda || !contains(name, "{cuda}")) all.push_back({replace_all(name, "{cuda}", major)});
         }
+        // The cuDNN that a wheel brings along is only a front, which opens the rest by name.
+        for (const auto& file : files_) {
+            const auto name = path::filename(file.path);
+            const std::string cudnn(before(after(name, ".so."), "."));
+            if (!all.empty() && name.starts_with("libcudnn-"))
+                all.push_back({cudnn == "8" ? "libcudnn_ops_infer.so.8" : "libcudnn_ops.so." + cudnn});
+        }
+        return all;
+    }
+
+    [[nodiscard]] std::vector<Opened> opened_by_its_strings() const {
+        std::vector<Opened> all;
         for (const auto& name : named_) {
             const auto part = cuda_part_of(name);
             const auto is_a_rival = [&](const std::string& other) {
@@ -284,7 +290,7 @@ private:
             if (!file.needed) found.also_judged.push_back(path::filename(file.path));
         }
         if (around_.inventory->want_cuda_libraries) {
-            const auto by_name = opened();
+            const auto by_name = file_ != nullptr ? opened_by_its_file() : opened_by_its_strings();
             for (const auto& one : by_name) found.also_judged.push_back(one.name);
             found.steps = package_loads(*around_.inventory, package_, files_, by_name);
         }
