@@ -95,7 +95,7 @@ std::optional<Facts> machine_of_text(const Facts& text, const Session& session,
     return machine;
 }
 
-Report ask_explain(std::vector<Facts> states, const Session& session) {
+Report ask_explain(const std::vector<Facts>& states, const Session& session) {
     const Options& options = session.options();
     const bool here = options.here || options.python.executable || options.python.environment || options.root;
     const engine::Origin origin{

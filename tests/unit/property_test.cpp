@@ -248,14 +248,16 @@ Strings exact_requests(const Fix& fix) {
 TEST(Properties, EveryInstallThatExplainPrintsPassesCheckAndAgreesWithPick) {
     const std::string no_cuda = "AssertionError: Torch not compiled with CUDA enabled";
     const std::string no_kernel = "RuntimeError: CUDA error: no kernel image is available for execution on the device";
+    const std::string no_plugin =
+        "An NVIDIA GPU may be present on this machine, but a CUDA-enabled jaxlib is not installed. Falling back to "
+        "cpu.";
     const Strings errors{no_cuda,
                          "torch 2.6.0+cpu\n" + no_cuda,
                          "torch 2.9.0+cpu, torchvision 0.24.0+cpu\n" + no_cuda,
                          "torch 2.6.0+cu124, vllm 0.8.5\n" + no_kernel,
                          "torch 2.9.0+cu130, xformers 0.0.33.post1\n" + no_kernel,
                          "torch 2.14.0+cu130, vllm 0.35.0\nRuntimeError: The NVIDIA driver on your system is too old",
-                         "An NVIDIA GPU may be present on this machine, but a CUDA-enabled jaxlib is not installed. "
-                         "Falling back to cpu."};
+                         no_plugin};
     unsigned installs = 0;
     for (unsigned seed = 0; seed < 3 * kSeeds; ++seed) {
         Dice dice(seed);
