@@ -170,12 +170,15 @@ private:
             if (entry.text() != "search") entry.reject();
             return {.is_left_to_search = true};
         }
-        entry.allow({"values", "advice", "of", "summary", "install", "set", "prepend", "unset", "commands", "remarks"});
+        entry.allow({"values", "advice", "of", "summary", "install", "set", "prepend", "unset", "commands", "arguments",
+                     "file", "lines", "remarks"});
         FixPattern one{.values = definitions(entry),
                        .advice = name(entry["advice"], Mention::Of::advice),
                        .argument = choices(entry["of"]),
                        .summary = text(entry["advice"] ? entry["summary"] : entry.required("summary")),
                        .installs = choices(entry["install"]),
+                       .file = choices(entry["lines"] ? entry.required("file") : entry["file"]),
+                       .lines = choices(entry["file"] ? entry.required("lines") : entry["lines"]),
                        .remarks = texts(entry["remarks"])};
         for (const auto& [key, kind] : {std::pair{"set", Command::Kind::set}, {"prepend", Command::Kind::prepend}}) {
             for (const auto& variable : entry[key].members())
@@ -184,10 +187,11 @@ private:
         for (const auto& variable : entry["unset"].list())
             one.commands.push_back({Command::Kind::unset, {variable_name(variable.text(), variable)}});
         for (const auto& line : entry["commands"].list()) one.commands.push_back(command(line));
+        if (entry["arguments"]) one.arguments = command(entry["arguments"]);
         for (const auto& wanted : entry["install"].list()) {
             if (!contains(wanted.text(), "{") && !RequiredPackage::parse(wanted.text())) wanted.reject();
         }
-        if (!one.installs.empty() && (!one.commands.empty() || !one.advice.empty()))
+        if (!one.installs.empty() && (!one.commands.empty() || one.arguments || !one.advice.empty()))
             entry["install"].reject(msg("a fix that installs can have no commands of its own"));
         return one;
     }

@@ -58,6 +58,11 @@ struct FixPattern {
     Text summary;
     std::vector<std::string_view> installs;
     std::vector<CommandPattern> commands;
+    /// To be added to the user's own command.
+    std::optional<CommandPattern> arguments;
+    /// To be written into a file.
+    Choices file;
+    std::vector<std::string_view> lines;
     std::vector<Text> remarks;
 };
 

@@ -55,6 +55,53 @@ std::optional<Command> command_of(const catalog::CommandPattern& pattern, const 
     return command;
 }
 
+/// A flag that the command has already is replaced, with its value.
+Command with_arguments(std::vector<std::string> command, const std::vector<std::string>& arguments) {
+    const auto is_flag = [](const std::string& word) { return word.starts_with('-'); };
+    for (auto added = arguments.begin(); added != arguments.end(); ++added) {
+        const auto old =
+            std::ranges::find(command, before(*added, "="), [](const auto& word) { return before(word, "="); });
+        if (!is_flag(*added) || old == command.end()) continue;
+        const bool takes_value = contains(*added, "=") || (added + 1 != arguments.end() && !is_flag(added[1]));
+        const bool value_follows = takes_value && !contains(*old, "=") && old + 1 != command.end();
+        command.erase(old, old + (value_follows ? 2 : 1));
+    }
+    append(command, arguments);
+    return Command::of(std::move(command));
+}
+
+/// False when a placeholder has no value.
+bool add_commands(const catalog::FixPattern& pattern, const Scope& scope, Fix& fix) {
+    for (const auto& line : pattern.commands) {
+        auto command = command_of(line, scope);
+        if (!command) return false;
+        fix.commands.push_back(std::move(*command));
+    }
+    if (pattern.arguments) {
+        const auto arguments = command_of(*pattern.arguments, scope);
+        if (!arguments) return false;
+        if (auto command = scope["application_command"].words; !command.empty())
+            fix.commands.push_back(with_arguments(std::move(command), arguments->words));
+    }
+    fix.has_written_commands = !pattern.commands.empty() || pattern.arguments;
+    return true;
+}
+
+/// False when a placeholder has no value.
+bool add_lines(const catalog::FixPattern& pattern, const Scope& scope, Fix& fix) {
+    if (pattern.lines.empty()) return true;
+    auto file = scope.fill(pattern.file);
+    if (!file) return false;
+    Snippet snippet{.file = std::move(*file)};
+    for (const auto line : pattern.lines) {
+        auto filled = scope.fill(line);
+        if (!filled) return false;
+        snippet.lines.push_back(std::move(*filled));
+    }
+    fix.snippet = std::move(snippet);
+    return true;
+}
+
 std::vector<Message> sentences_of(const std::vector<catalog::Text>& texts, const Scope& scope) {
     std::vector<Message> sentences;
     for (const auto& text : texts) {
@@ -150,12 +197,7 @@ private:
             fix = Fix{.summary = std::move(*summary)};
         }
         if (!fix) return false;
-        for (const auto& line : pattern.commands) {
-            auto command = command_of(line, scope);
-            if (!command) return false;
-            fix->commands.push_back(std::move(*command));
-            fix->has_written_commands = true;
-        }
+        if (!add_commands(pattern, scope, *fix) || !add_lines(pattern, scope, *fix)) return false;
         std::vector<std::string> wants;
         for (const auto requirement : pattern.installs) {
             auto filled = scope.fill(requirement);

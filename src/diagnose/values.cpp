@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "base/path.h"
 #include "base/text.h"
 #include "diagnose/building.h"
 #include "diagnose/context.h"
@@ -111,6 +112,32 @@ Value users_command(const Asked& asked) {
     return std::vector<std::string>{"python", "your_script.py"};
 }
 
+/// Every program that has printed something.
+Value applications(const Asked& asked) {
+    std::vector<std::string> names;
+    for (const auto& symptom : asked.situation.symptoms) {
+        if (const auto name = symptom.value("printed_by"); !name.empty()) add_once(names, name);
+    }
+    return names;
+}
+
+/// The user's command, if it starts the application itself. A script that only uses it would refuse its flags.
+Value application_command(const Asked& asked) {
+    auto command = users_command(asked);
+    const auto starts = [&](const Symptom& symptom) {
+        const auto program = symptom.value("printed_by");
+        const auto name = before(before(program, "."), "-");
+        const auto is_its_name = [&](const std::string& word) {
+            const auto start = lower(word.ends_with("main.py") ? word : std::string(path::filename(word)));
+            return word.ends_with("main.py") ? contains(start, name)
+                                             : start.starts_with(name) && !start.ends_with(".py");
+        };
+        return (symptom.id == "application" || &symptom == asked.lead.symptom) && !name.empty() && name != "python" &&
+               std::ranges::any_of(command.words, is_its_name);
+    };
+    return std::ranges::any_of(asked.situation.symptoms, starts) ? command : Value();
+}
+
 Value nvcc_cuda(const Asked& asked) {
     const auto& toolkits = asked.facts.toolkits;
     return toolkits.empty() || !toolkits.front().on_path ? Value() : toolkits.front().version.value();
@@ -139,6 +166,8 @@ constexpr std::array kCommonValues{
     CUWHY_VALUE(about_torch, it.lead.symptom != nullptr && is_about_torch(it.situation, it.symptom())),
     CUWHY_VALUE(own_frame, own_frame(it)),
     CUWHY_VALUE(command, users_command(it)),
+    CUWHY_VALUE(application, applications(it)),
+    CUWHY_VALUE(application_command, application_command(it)),
     CUWHY_VALUE(from_text, it.facts.hearsay),
     CUWHY_VALUE(ran_on_cpu, it.facts.ran_on_cpu),
     CUWHY_VALUE(any_failure, std::ranges::any_of(it.situation.symptoms, &Symptom::is_failure)),

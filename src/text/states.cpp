@@ -24,7 +24,7 @@ std::optional<Symptom> symptom_of(const Sighting& sighting, const catalog::Catal
     // An installer builds in a passing environment, which is nobody's.
     const auto site = symptom.value("packages");
     if (symptom.id.empty() || contains(site, "pip-build-env") || contains(site, "builds-v")) return std::nullopt;
-    if (symptom.is_failure) symptom.values["printed_by"] = sighting.wording->printed_by;
+    symptom.values["printed_by"] = sighting.wording->printed_by;
     if (const auto framework = sighting.wording->table["runs_on"]) symptom.values["runs_on"] = framework.text();
     if (const auto named = symptom.value("extension"); !named.empty()) symptom.extension = lower(named);
     if (symptom.id != "error-code" && symptom.id != "xid") return symptom;
@@ -45,7 +45,7 @@ std::optional<Symptom> symptom_of(const Sighting& sighting, const catalog::Catal
 void add(std::vector<Symptom>& symptoms, Symptom symptom) {
     const auto twin = std::ranges::find_if(symptoms, [&](const Symptom& known) {
         const auto agrees = [&](const auto& value) {
-            return value.first == "printed_by" || !known.values.contains(value.first) ||
+            return (value.first == "printed_by" && symptom.is_failure) || !known.values.contains(value.first) ||
                    known.value(value.first) == value.second;
         };
         if (known.id == symptom.id && known.line == symptom.line && std::ranges::all_of(symptom.values, agrees))
