@@ -29,6 +29,7 @@ std::vector<Detector> install_detectors();
 std::vector<Detector> package_detectors();
 std::vector<Detector> gpu_package_detectors();
 std::vector<Detector> library_detectors();
+std::vector<Detector> memory_detectors();
 std::vector<Detector> compiler_detectors();
 std::vector<Detector> message_detectors();
 

@@ -1,9 +1,7 @@
-#include <cmath>
-
 #include "base/text.h"
 #include "diagnose/detector.h"
 
-/// The codes and figures in what a program printed, and what a text says against itself or the machine.
+/// The codes in what a program printed, and what a text says against itself or the machine.
 namespace cuwhy::diagnose {
 namespace {
 
@@ -33,42 +31,6 @@ Leads error_codes(const Situation& situation) {
     return leads;
 }
 
-/// `224.00 MiB`, in GiB.
-std::optional<double> gibibytes(const std::string& text) {
-    const auto number = std::string(leading_number(text));
-    if (number.empty() || number.size() > 20) return std::nullopt;
-    double size = std::stod(number) * 1024;
-    for (const auto* unit : {"TiB", "GiB", "MiB", "KiB"}) {
-        if (text.ends_with(unit)) break;
-        size /= 1024;
-    }
-    return size;
-}
-
-std::string rounded(double size) {
-    const auto tenths = std::lround(size * 10);
-    return std::to_string(tenths / 10) + "." + std::to_string(tenths % 10);
-}
-
-/// PyTorch's numbers tell four kinds of shortage apart.
-Values memory_figures(const Situation& /*situation*/, const Symptom& symptom) {
-    const auto size = [&](const char* name) { return gibibytes(symptom.value(name)); };
-    const auto tried = size("tried");
-    const auto total = size("total");
-    const auto allocated = size("allocated");
-    const auto free = size("free");
-    if (!tried || !total) return {};
-    const double unused = size("unused").value_or(std::max(0.0, size("reserved").value_or(0) - allocated.value_or(0)));
-    const double others = allocated && free ? *total - *free - *allocated - unused : 0;
-    // CUDA itself takes up to a gigabyte and a half.
-    constexpr double kOwnOverhead = 1.5;
-    if (*tried > *total) return {{"shortage", "one-tensor"}};
-    if (others > std::max({kOwnOverhead, *total / 4, *tried}))
-        return {{"shortage", "other-programs"}, {"others", rounded(others)}};
-    if (unused > std::max(*tried, *total / 10)) return {{"shortage", "pieces"}, {"in_pieces", rounded(unused)}};
-    return {{"shortage", "program"}};
-}
-
 Leads differing_cuda_versions(const Situation& situation) {
     const Facts& facts = situation.facts;
     if (!facts.hearsay || facts.toolkits.empty() || facts.toolkits.front().version.value() == facts.driver.cuda.value())
@@ -87,7 +49,6 @@ Leads conflicts(const Situation& situation) {
 
 std::vector<Detector> message_detectors() {
     return {{"error-codes", "name meaning", error_codes},
-            {"memory-figures", "shortage others in_pieces", nullptr, memory_figures},
             {"differing-cuda-versions", "driver toolkit", differing_cuda_versions},
             {"conflicts", "text machine", conflicts}};
 }
