@@ -58,7 +58,11 @@ const Sign* Cause::sign(std::string_view symptom) const {
     return found == signs().end() ? nullptr : &*found;
 }
 
-bool Cause::is_explained_by(std::string_view cause) const { return includes(file["explained_by"].strings(), cause); }
+bool Cause::is_explained_by(std::string_view cause) const {
+    bool is_listed = false;
+    file["explained_by"].for_each([&](const Entry& other) { is_listed = is_listed || other.text() == cause; });
+    return is_listed;
+}
 
 Message Cause::page(std::string_view part) const { return {file.required(part).text()}; }
 
@@ -102,6 +106,16 @@ const Cause& Causes::of(const Finding& finding) const {
     const Cause* cause = find(finding.cause);
     if (cause == nullptr) throw std::logic_error("a finding has a cause with no file: " + finding.cause);
     return *cause;
+}
+
+std::set<std::string_view> Causes::shared_names() const {
+    std::set<std::string_view> names;
+    const auto add = [&](std::string_view path) {
+        if (path.starts_with("cases/")) names.insert(before(after(path, "/"), ".toml"));
+    };
+    for (const auto& file : embedded_tables()) add(file.name);
+    for (const auto& [path, file] : own_files_) add(path);
+    return names;
 }
 
 Entry Causes::shared_file(std::string_view name) const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 
 #include "catalog/cases.h"
 #include "catalog/repair.h"
@@ -80,6 +81,7 @@ public:
     /// Of a finding, whose cause always exists.
     [[nodiscard]] const Cause& of(const Finding& finding) const;
 
+    [[nodiscard]] std::set<std::string_view> shared_names() const;
     /// False when there is no such file.
     [[nodiscard]] Entry shared_file(std::string_view name) const;
     [[nodiscard]] const std::vector<Case>& shared(std::string_view name) const;

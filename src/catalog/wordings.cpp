@@ -19,7 +19,7 @@ Entry migrated_signatures(const TableFile& table) {
     int line = 1;
     for_each_row(table, [&](const Row& row) {
         for (; line < row.line(); ++line) toml += '\n';
-        toml += "{ is_migrated = true, pattern = " + in_toml_quotes(row.required_text("pattern")) +
+        toml += "{ pattern = " + in_toml_quotes(row.required_text("pattern")) +
                 ", kind = " + in_toml_quotes(row.required_text("kind")) +
                 ", symptom = " + in_toml_quotes(row.text("symptom")) +
                 ", printed_by = " + in_toml_quotes(row.text("printed_by")) + ", details = [";
@@ -36,11 +36,11 @@ Wordings::Wordings(const std::vector<TableFile>& overrides) {
     for (const auto& file : overrides) {
         if (has_wordings(file)) own_files_.push_back(Entry::of(file));
         if (file.name.starts_with("wordings/")) own_files_.back().allow({"wording", "shorthands"});
-        if (file.name == "signatures.tsv") own_files_.push_back(migrated_signatures(file));
+        if (file.name == "signatures.tsv") migrated_ = migrated_signatures(file);
     }
 }
 
-void Wordings::add(const Entry& file) const {
+void Wordings::add(const Entry& file, bool is_migrated) const {
     append(shorthands_, file["shorthands"].members());
     file["wording"].for_each([&](const Entry& table) {
         const auto kind = table["kind"].one_of<Wording::Kind>({"mention", "clue", "trace", "report", "failure"});
@@ -48,6 +48,7 @@ void Wordings::add(const Entry& file) const {
                         .kind = kind.value_or(Wording::Kind::failure),
                         .printed_by = table["printed_by"].text(),
                         .pattern = table.required("pattern").text(),
+                        .is_migrated = is_migrated,
                         .table = table});
     });
 }
@@ -63,6 +64,7 @@ const std::vector<Wording>& Wordings::all() const {
     }
     for (size_t row = 0; row < all_.size() && row < keywords.size(); ++row) all_[row].keywords = keywords[row];
     for (const auto& file : own_files_) add(file);
+    add(migrated_, true);
     return all_;
 }
 

@@ -17,6 +17,8 @@ struct Wording {
     /// Every match has one of these, which stand in small letters with tabs between them. The build works them out,
     /// so a site's wordings have none.
     std::optional<std::string_view> keywords;
+    /// From a table of an earlier format, which had no examples or sources.
+    bool is_migrated = false;
     /// With its `details`, its `example` and its place.
     Entry table;
 };
@@ -34,9 +36,10 @@ public:
     [[nodiscard]] std::string expanded(std::string_view pattern) const;
 
 private:
-    void add(const Entry& file) const;
+    void add(const Entry& file, bool is_migrated = false) const;
 
     std::vector<Entry> own_files_;
+    Entry migrated_;
     mutable std::vector<Wording> all_;
     mutable std::vector<Entry> shorthands_;
 };

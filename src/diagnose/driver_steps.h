@@ -1,10 +1,9 @@
 #pragma once
 
-#include <array>
-
 #include "diagnose/values.h"
 
 /// Each distribution's steps for the driver are cases in data/cases/. These are the values that they choose by.
+/// Each file that C++ asks for ends in a case that always has a fix.
 namespace cuwhy::diagnose {
 
 struct DriverWanted {
@@ -25,10 +24,6 @@ struct DriverWanted {
     /// For "driver-install", which has none of its own.
     Message summary;
 };
-
-/// The files that are asked with these values. Each ends in a case that always has a fix.
-inline constexpr std::array kDriverSteps{"driver-install", "driver-library", "driver-module", "driver-key",
-                                         "nouveau-off"};
 
 Values driver_step_values(const System& system, const KernelState& kernel, const DriverWanted& wanted);
 

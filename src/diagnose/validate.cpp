@@ -38,7 +38,7 @@ void add_mentions(const catalog::Causes& causes, const Entry& file, int depth, s
     append(all, std::move(own));
 }
 
-NameSet own_values(const catalog::Cause& cause, const Symptoms& symptoms, const std::vector<Mention>& mentions) {
+NameSet own_values(const catalog::Cause& cause, const Symptoms& symptoms) {
     NameSet names;
     for (const auto& entry : cause.file["detectors"].list()) {
         const Detector* detector = find_detector(entry.text());
@@ -48,9 +48,6 @@ NameSet own_values(const catalog::Cause& cause, const Symptoms& symptoms, const 
     for (const auto& sign : cause.signs()) {
         if (const auto known = symptoms.find(sign.symptom); known != symptoms.end())
             names.insert(known->second.begin(), known->second.end());
-    }
-    for (const auto& mention : mentions) {
-        if (mention.kind == Mention::Of::definition) names.insert(mention.name);
     }
     return names;
 }
@@ -75,7 +72,10 @@ void validate_head(const catalog::Cause& cause, const catalog::Causes& causes, c
     }
 }
 
-void validate_mentions(const std::vector<Mention>& mentions, const NameSet& values, const Symptoms& symptoms) {
+void validate_mentions(const std::vector<Mention>& mentions, NameSet values, const Symptoms& symptoms) {
+    for (const auto& mention : mentions) {
+        if (mention.kind == Mention::Of::definition) values.insert(mention.name);
+    }
     for (const auto& [kind, name, place] : mentions) {
         if (kind == Mention::Of::advice && !is_advice(name)) place.reject();
         if (kind == Mention::Of::symptom) require(symptoms.contains(name), place, no_symptom, name);
@@ -98,25 +98,26 @@ void validate_causes(const catalog::Catalog& catalog) {
             names.emplace(trim(before(rest, ">"), "0123456789"));
     }
     for (const auto& error : catalog.error_codes) symptoms[error.symptom].insert({"name", "meaning"});
+    auto not_included = catalog.causes.shared_names();
+    const auto mentions_of = [&](const Entry& file) {
+        std::vector<Mention> mentions;
+        add_mentions(catalog.causes, file, 0, mentions);
+        for (const auto& mention : mentions) {
+            if (mention.kind == Mention::Of::include) not_included.erase(mention.name);
+        }
+        return mentions;
+    };
     for (const auto& cause : catalog.causes.all()) {
         validate_head(cause, catalog.causes, symptoms);
-        std::vector<Mention> mentions;
-        add_mentions(catalog.causes, cause.file, 0, mentions);
-        validate_mentions(mentions, own_values(cause, symptoms, mentions), symptoms);
+        validate_mentions(mentions_of(cause.file), own_values(cause, symptoms), symptoms);
     }
-    // C++ asks for these by name, whether or not a cause includes them.
-    std::vector<std::string_view> asked{"run-on-the-cpu", "switch-gpu-on", "visual-cpp-runtime"};
-    asked.insert(asked.end(), kDriverSteps.begin(), kDriverSteps.end());
-    for (const auto name : asked) {
-        std::vector<Mention> mentions;
-        add_mentions(catalog.causes, catalog.causes.shared_file(name), 0, mentions);
-        NameSet values{"elsewhere"};
-        for (const auto& given : driver_step_values({}, {}, {})) values.emplace(given.first);
-        for (const auto& mention : mentions) {
-            if (mention.kind == Mention::Of::definition) values.insert(mention.name);
-        }
-        validate_mentions(mentions, values, symptoms);
-    }
+
+    // A shared file that no other includes is asked for by C++, which gives it these values.
+    NameSet given{"elsewhere"};
+    for (const auto& value : driver_step_values({}, {}, {})) given.emplace(value.first);
+    std::map<std::string_view, std::vector<Mention>> shared;
+    for (const auto name : std::set(not_included)) shared[name] = mentions_of(catalog.causes.shared_file(name));
+    for (const auto name : not_included) validate_mentions(shared[name], given, symptoms);
 }
 
 }  // namespace cuwhy::diagnose

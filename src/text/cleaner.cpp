@@ -8,6 +8,7 @@
 #include "base/unicode.h"
 #include "model/json_scan.h"
 #include "text/byte_search.h"
+#include "text/markup.h"
 #include "text/prefixes.h"
 
 namespace cuwhy::text {
@@ -93,21 +94,15 @@ void write_plainly(std::string_view line, std::string& out) {
     }
 }
 
-/// Markdown's bold, and HTML's entities.
-void remove_markup(std::string& line) {
-    if (contains(line, "**")) line = replace_all(line, "**", "");
-    if (!contains(line, "&")) return;
-    using Pair = std::pair<std::string_view, std::string_view>;
-    for (const auto& [entity, plain] :
-         {Pair{"&gt;", ">"}, {"&lt;", "<"}, {"&quot;", "\""}, {"&#39;", "'"}, {"&amp;", "&"}}) {
-        if (contains(line, entity)) line = replace_all(line, entity, plain);
-    }
+/// Where `without_markup` may have something to do.
+auto may_start_markup(Lanes c, Lanes next) {
+    return (c == '&') | ((c == '*') & (next == '*')) | ((c == '<') & (next >= 'a')) | ((c == '<') & (next == '/'));
 }
 
 /// Most lines of a log need nothing done.
 bool is_plain_already(std::string_view line) {
     const auto is_odd = [](Lanes c, Lanes next) {
-        return (c < ' ') | (c > '~') | (c == '&') | (c == '*') | ((c == ' ') & (next == ' '));
+        return (c < ' ') | (c > '~') | may_start_markup(c, next) | ((c == ' ') & (next == ' '));
     };
     if (find_byte(line, is_odd) < line.size()) return false;
     return !contains(line, "[0") || (!contains(line, "[0m") && !contains(line, "[0;"));
@@ -162,8 +157,9 @@ void Cleaner::clean(std::string_view line, const std::function<void(const CleanL
 void Cleaner::clean_plain(std::string_view line, const std::function<void(const CleanLine&)>& visit) {
     if (!is_plain_already(line)) {
         buffer_.clear();
-        write_plainly(line, buffer_);
-        remove_markup(buffer_);
+        const bool has_markup =
+            find_byte(line, [](Lanes c, Lanes next) { return may_start_markup(c, next); }) < line.size();
+        write_plainly(has_markup ? std::string_view(without_markup(line)) : line, buffer_);
         line = buffer_;
     }
     line = trim(line, " ");

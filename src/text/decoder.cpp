@@ -29,10 +29,10 @@ void refuse_other_formats(std::string_view start) {
             "this is a picture, and cuwhy reads only text. Select the error in the terminal, copy it, and paste that"));
     }
     if (is({"%PDF-"})) throw Damaged(msg("this is a PDF file. Copy the text out of it, and paste that"));
-    if (is({"\x1F\x8B", "PK\x03\x04", "\x28\xB5\x2F\xFD",
+    if (is({Gunzip::kMagic, "PK\x03\x04", "\x28\xB5\x2F\xFD",
             "\xFD"
             "7zXZ"}))
-        throw Damaged(msg("this is a packed file (gzip, zip, zstd or xz). Unpack it first"));
+        throw Damaged(msg("this is a packed file (zip, zstd or xz). Unpack it first"));
     if (is({"\177ELF", "!<arch>\n", "MZ\x90"}))
         throw Damaged(msg("this is a program or a library, not text. \"cuwhy scan\" reads those"));
     refuse_unmarked_utf16(start);
@@ -44,15 +44,29 @@ void refuse_other_formats(std::string_view start) {
 }  // namespace
 
 void Decoder::feed(std::string_view bytes) {
+    if (gunzip_) {
+        gunzip_->feed(bytes);
+    } else {
+        take_unpacked(bytes);
+    }
+}
+
+void Decoder::take_unpacked(std::string_view bytes) {
     if (encoding_) {
         decode(bytes);
         return;
     }
     undecoded_ += bytes;
-    if (undecoded_.size() >= kSample) decide();
+    if (only_text_ && !gunzip_ && undecoded_.starts_with(Gunzip::kMagic)) {
+        gunzip_.emplace([this](std::string_view unpacked) { take_unpacked(unpacked); });
+        gunzip_->feed(std::exchange(undecoded_, {}));
+    } else if (undecoded_.size() >= kSample) {
+        decide();
+    }
 }
 
 void Decoder::finish() {
+    if (gunzip_) gunzip_->finish();
     if (!encoding_) decide();
     emit(std::exchange(partial_line_, {}));
 }

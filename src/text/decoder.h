@@ -5,6 +5,7 @@
 #include <string>
 
 #include "base/unicode.h"
+#include "text/gunzip.h"
 
 namespace cuwhy::text {
 
@@ -14,7 +15,7 @@ public:
     /// A carriage return, as in a progress bar, ends a line without changing its number.
     using LineHandler = std::function<void(std::string_view line, size_t number)>;
 
-    /// With `only_text`, anything else is refused.
+    /// With `only_text`, gzip is unpacked, and anything else is refused.
     Decoder(LineHandler handler, bool only_text) : handler_(std::move(handler)), only_text_(only_text) {}
 
     /// Throws Damaged, with what the input is, when it is not text.
@@ -22,6 +23,7 @@ public:
     void finish();
 
 private:
+    void take_unpacked(std::string_view bytes);
     void decide();
     void decode(std::string_view bytes);
     void split_lines(std::string_view text);
@@ -29,6 +31,7 @@ private:
 
     LineHandler handler_;
     bool only_text_;
+    std::optional<Gunzip> gunzip_;
     std::optional<Encoding> encoding_;
     std::string undecoded_;
     std::string partial_line_;

@@ -173,7 +173,7 @@ void validate_wordings(const catalog::Wordings& wordings) {
         const auto& table = wording.table;
         const auto pattern = compiled(wordings, table["pattern"]);
         for (const auto& detail : table["details"].list()) compiled(wordings, detail);
-        if (table["is_migrated"].flag()) continue;
+        if (wording.is_migrated) continue;
         table.allow({"symptom", "kind", "printed_by", "runs_on", "pattern", "details", "example", "also", "source"});
         if (wording.kind == catalog::Wording::Kind::failure) (void)table.required("symptom");
         for (const auto* key : {"printed_by", "source"}) (void)table.required(key).text();

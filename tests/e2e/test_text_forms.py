@@ -1,5 +1,7 @@
 """However a text was copied, it gets the verdict of the clean one."""
 
+import gzip
+import html
 import json
 import os
 import pty
@@ -59,6 +61,15 @@ FORMS = {
     "box": lambda text: "".join(f"│ {line:<90} │\n" for line in wrapped(text)),
     "json lines": each_line(lambda line: json.dumps({"log": line + "\n", "stream": "stderr"})),
     "notebook": notebook,
+    "html": lambda text: "<pre>" + html.escape(text).replace(" ", "&nbsp;").replace("\n", "<br/>") + "</pre>",
+    "html, twice": lambda text: html.escape(html.escape(text)),
+    "html by number": lambda text: re.sub(r"[^\w\n]", lambda sign: f"&#{ord(sign[0])};", text),
+    "html colours": lambda text: re.sub(r"\w{6,}", '<span style="color: red">\\g<0></span>', html.escape(text)),
+    "curly quotes": lambda text: re.sub(r"'(.*?)'", "‘\\1’", re.sub(r'"(.*?)"', "“\\1”", text)),
+    "gzip": lambda text: gzip.compress(text.encode()),
+    "gzip of utf-16": lambda text: gzip.compress(text.encode("utf-16")),
+    "gzip in two parts": lambda text: gzip.compress(text[:40].encode()) + gzip.compress(text[40:].encode()),
+    "gzip of a long log": lambda text: gzip.compress(("step 1 loss 0.25\n" * 100_000 + text).encode()),
 }
 
 
@@ -85,6 +96,11 @@ def test_a_long_log_is_streamed(shell, filler):
     assert shell.json("explain", log).problems == ["device-side-assert"]
 
 
+def test_angle_brackets_and_ampersands_that_are_no_markup_stay(shell):
+    line = "make && ./add<float> <b: CUDA error: device-side assert triggered &c;"
+    assert line in " ".join(shell.cuwhy("explain", input=line).stdout.split())
+
+
 def test_control_codes_do_not_reach_the_terminal(shell):
     report = shell.cuwhy(
         "explain", input="\x1b]0;title\x07\x1b[2J\x9b\N{RIGHT-TO-LEFT OVERRIDE}" + texts.NO_KERNEL
@@ -102,8 +118,12 @@ def test_control_codes_do_not_reach_the_terminal(shell):
         (bytes(range(256)) * 8, "not text. Select the error"),
         (texts.NO_KERNEL.encode("utf-16-le"), "UTF-16 with no byte order mark. Save it as UTF-8"),
         (texts.NO_KERNEL.encode("utf-16-be"), "UTF-16 with no byte order mark. Save it as UTF-8"),
+        (gzip.compress(texts.NO_KERNEL.encode())[:-9], "gzip file is damaged, or cut short"),
+        (gzip.compress(texts.NO_KERNEL.encode())[:-8] + bytes(8), "gzip file is damaged, or cut short"),
+        (gzip.compress(b"\x89PNG\r\n\x1a\n" + bytes(64)), "picture"),
+        (gzip.compress(gzip.compress(texts.NO_KERNEL.encode())), "Unpack it first"),
     ],
-    ids=["png", "jpeg", "elf", "other", "utf-16-le", "utf-16-be"],
+    ids=["png", "jpeg", "elf", "other", "utf-16-le", "utf-16-be", "cut gzip", "bad sum", "gzip of png", "gzip twice"],
 )
 def test_what_is_not_text_is_refused_by_name(shell, content, complaint):
     refusal = shell.refusal("explain", write(shell.home / "thing", content))
