@@ -46,6 +46,10 @@ std::optional<Command> command_of(const catalog::CommandPattern& pattern, const 
     for (const auto word : pattern.words) {
         auto filled = scope.fill(word);
         if (!filled) return std::nullopt;
+        if (word == "{flags}") {
+            for (const auto flag : words(*filled)) command.words.emplace_back(flag);
+            continue;
+        }
         // A word that is one placeholder may stand for several, as the user's own command does.
         const bool is_placeholder = word.starts_with('{') && word.find('}') == word.size() - 1;
         append(command.words, is_placeholder && pattern.kind == Command::Kind::run
