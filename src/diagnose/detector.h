@@ -24,6 +24,7 @@ const Detector* find_detector(std::string_view name);
 std::vector<Detector> driver_detectors();
 std::vector<Detector> kernel_module_detectors();
 std::vector<Detector> device_detectors();
+std::vector<Detector> rank_detectors();
 std::vector<Detector> code_detectors();
 std::vector<Detector> install_detectors();
 std::vector<Detector> package_detectors();

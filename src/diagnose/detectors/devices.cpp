@@ -56,9 +56,22 @@ FirstDevice first_device(const std::string& list, const Situation& situation) {
     return situation.gpus.size() > static_cast<size_t>(*index) ? FirstDevice::later : FirstDevice::missing;
 }
 
-Values stated_devices(const Situation& situation, const Symptom& /*symptom*/) {
+/// Where a line sets the variable, if `unset` in the shell would not undo it.
+std::string place_of_setting(std::string_view line) {
+    constexpr std::string_view kAssignment = "CUDA_VISIBLE_DEVICES=";
+    if (contains(line, "environ")) return contains(line, "]:") ? "" : "program";
+    const auto first_words = words(before(line, kAssignment));
+    const bool lasts = !first_words.empty() && includes(std::array{"export", "set", "ENV"}, first_words.back());
+    return !lasts && !trim(after(after(line, kAssignment), " ")).empty() ? "command" : "";
+}
+
+Values stated_devices(const Situation& situation, const Symptom& symptom) {
     constexpr std::array kNames{"", "later", "unclear", "missing", "none"};
     Values values;
+    for (const Symptom* stating : {&symptom, situation.saw("gpu-count")}) {
+        if (stating != nullptr && !stating->value("available").empty())
+            values.emplace("count", stating->value("available"));
+    }
     auto worst = FirstDevice::zero;
     for (const auto& setting : situation.symptoms) {
         if (setting.id != "devices-variable") continue;
@@ -69,6 +82,7 @@ Values stated_devices(const Situation& situation, const Symptom& /*symptom*/) {
         worst = first_device(list, situation);
         values["names"] = kNames.at(static_cast<size_t>(worst));
         values["setting"] = setting.text;
+        values["set_in"] = place_of_setting(setting.text);
         values["setting_source"] = setting.source;
     }
     return values;
@@ -144,7 +158,27 @@ Leads unusable_gpu(const Situation& situation) {
                  &bad.gpu}};
 }
 
-Values other_devices(const Situation& /*situation*/, const Symptom& symptom) {
+/// A GPU that many builds have dropped, beside one that nearly all have. A text lists them in CUDA's order.
+Values old_beside_newer(const Situation& situation) {
+    constexpr Capability kPascal{60};
+    constexpr Capability kBlackwell{100};
+    std::string old;
+    std::vector<std::string> newer;
+    for (size_t index = 0; index < situation.gpus.size(); ++index) {
+        const Gpu& gpu = situation.gpus[index].gpu;
+        if (!gpu.capability || !(*gpu.capability < kBlackwell)) return {};
+        if (*gpu.capability < kPascal) {
+            old = gpu.name;
+        } else {
+            newer.push_back(std::to_string(index));
+        }
+    }
+    if (!situation.facts.hearsay || newer.empty()) return {};
+    return {{"old_gpu", old}, {"newer_devices", join(newer, ",")}};
+}
+
+Values other_devices(const Situation& situation, const Symptom& symptom) {
+    if (symptom.id == "no-kernel-image") return old_beside_newer(situation);
     const int failing = to_int(symptom.value("ordinal")).value_or(0);
     std::vector<std::string> others;
     for (int index = 0; index < std::clamp(failing, 2, 16); ++index) {
@@ -158,12 +192,13 @@ Values other_devices(const Situation& /*situation*/, const Symptom& symptom) {
 std::vector<Detector> device_detectors() {
     return {{"closed-device", "file group", closed_device},
             {"hidden-gpus", "mistake unquoted rest", hidden_gpus},
-            {"stated-devices", "count names setting setting_source", nullptr, stated_devices},
+            {"stated-devices", "count names setting setting_source set_in", nullptr, stated_devices},
             {"taken-gpu", "mode free_gpus", taken_gpu},
             {"full-gpu", "used total free_gpus", full_gpu},
             {"mig-without-slices", "", mig_without_slices},
             {"failed-probe", "probe code", failed_probe},
-            {"unusable-gpu", "surely_fails was_listed lacks_code each_gpu other_devices", unusable_gpu, other_devices}};
+            {"unusable-gpu", "surely_fails was_listed lacks_code each_gpu other_devices old_gpu newer_devices",
+             unusable_gpu, other_devices}};
 }
 
 }  // namespace cuwhy::diagnose
