@@ -177,6 +177,8 @@ constexpr std::array kCommonValues{
 
     CUWHY_VALUE(os, os_value(it)),
     CUWHY_VALUE(container, it.facts.system.container),
+    CUWHY_VALUE(distribution, it.facts.system.distribution.value_or()),
+    CUWHY_VALUE(jetson, it.facts.system.jetson),
     CUWHY_VALUE(container_kind, it.facts.system.container_kind),
     CUWHY_VALUE(scheduler, scheduler_value(it)),
     CUWHY_VALUE(has_amd_gpu, it.facts.system.amd_gpu),
@@ -193,6 +195,8 @@ constexpr std::array kCommonValues{
     CUWHY_VALUE(number, it.capability() ? Value(it.capability()->number) : Value()),
     CUWHY_VALUE(first_cuda, it.architecture().first_toolkit),
     CUWHY_VALUE(last_cuda, it.architecture().last_toolkit),
+    CUWHY_VALUE(first_branch, it.architecture().first_branch),
+    CUWHY_VALUE(last_branch, it.architecture().last_branch),
     CUWHY_VALUE(needs_open_module, it.architecture().needs_open_module),
     CUWHY_VALUE(arch_list, arch_list(it.situation)),
 

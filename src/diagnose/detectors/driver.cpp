@@ -90,6 +90,17 @@ Values module_branch(const Situation& situation, const Symptom& symptom) {
     return {{"module_branch", std::string(before(release, "."))}};
 }
 
+/// The newest CUDA that the text names for the program, and the first driver that knows it.
+Values stated_cuda(const Situation& situation, const Symptom& symptom) {
+    auto cuda = situation.build.cuda;
+    for (const auto& toolkit : situation.facts.toolkits) cuda = std::max(cuda, toolkit.version.value());
+    if (const auto asked = Version::parse_plain(symptom.value("needs"))) cuda = asked;
+    const auto* branch = cuda && cuda > situation.driver.cuda ? situation.catalog.first_branch_for(*cuda) : nullptr;
+    if (branch == nullptr) return {};
+    const bool is_same_major = situation.driver.cuda && (*situation.driver.cuda)[0] == (*cuda)[0];
+    return {{"stated_cuda", cuda}, {"stated_branch", branch->number}, {"is_same_major", is_same_major}};
+}
+
 Leads mismatched_libcuda(const Situation& situation) {
     const Driver& driver = situation.facts.driver;
     const DriverLibrary* loaded = loaded_driver_library(situation);
@@ -145,8 +156,10 @@ std::vector<Detector> driver_detectors() {
             {"empty-bus", "has_slurm", empty_bus},
             {"container-lacks-gpu", "has_device no_library no_nodes", container_lacks_gpu},
             {"missing-driver",
-             "lacks holder library copy folder holders no_kernel_has_it kernels running secure_boot module_branch",
-             missing_driver, module_branch},
+             "lacks holder library copy folder holders no_kernel_has_it kernels running secure_boot",
+             missing_driver},
+            {"module-branch", "module_branch", nullptr, module_branch},
+            {"stated-cuda", "stated_cuda stated_branch is_same_major", nullptr, stated_cuda},
             {"mismatched-libcuda", "copy library module module_source file folder", mismatched_libcuda},
             {"refused-compat-libcuda", "copy folder", refused_compat_libcuda},
             {"stub-libcuda", "copy file folder", stub_libcuda}};
