@@ -11,8 +11,8 @@ from collections import defaultdict
 from pathlib import Path
 
 BRANCHES = Path(__file__).resolve().parents[1] / "data/driver-branches.tsv"
-# Every driver still in use has the calls from before it.
-OLDEST = (9, 0)
+# Every driver still in use has the calls up to this release, so they are not told apart.
+OLDEST = (8, 0)
 
 Release = tuple[int, int]
 
@@ -38,9 +38,11 @@ def first_branch(release: Release) -> str:
 def cases(headers: str) -> str:
     calls: dict[Release, list[str]] = defaultdict(list)
     for name, release in sorted(first_releases(headers).items()):
-        calls[release].append(f'"{name}",')
-    text = "# The CUDA release and the driver branch that first had each call of libcuda. Made by tools/driver_calls.py.\n"
-    for release in sorted(release for release in calls if release >= OLDEST):
+        calls[max(release, OLDEST)].append(f'"{name}",')
+    text = (
+        "# The CUDA release and the driver branch that first had each call of libcuda. Made by tools/driver_calls.py.\n"
+    )
+    for release in sorted(calls):
         names = textwrap.indent(textwrap.fill(" ".join(calls[release]), 116), "    ")
         values = f'needed_cuda = "{release[0]}.{release[1]}", needed_branch = "{first_branch(release)}"'
         text += f"\n[[case]]\nwhen.driver_call = [\n{names}\n]\nvalues = {{ {values} }}\n"
