@@ -96,7 +96,7 @@ TEXTS = {
     "driver-module-build-failed": [
         ("ERROR: Unable to find the kernel source tree for the currently running kernel.", "linux-headers", "older"),
         (
-            "DKMS make.log for nvidia-550.54.14\ncc: error: unrecognized command-line option '-ftrivial-auto-var-init=zero'",
+            "DKMS make.log for nvidia-550.54.14\nunrecognized command-line option '-ftrivial-auto-var-init=zero'",
             "gcc-12",
             "older kernel",
         ),
@@ -118,7 +118,7 @@ TEXTS = {
 }
 
 HARMLESS = [
-    "W dso_loader.cc:59] Could not load dynamic library 'libcuda.so.1'; dlerror: libcuda.so.1: cannot open shared object",
+    "W Could not load dynamic library 'libcuda.so.1'; dlerror: libcuda.so.1: cannot open shared object",
     "I cuda_diagnostics.cc:156] kernel driver does not appear to be running on this host (pc)",
     "WARNING Failed to import from vllm._C with ImportError('libcuda.so.1: cannot open shared object file')",
     "AccessDenied: Insufficient permissions to read the bucket",
