@@ -118,8 +118,8 @@ CASES = [
     ),
     (
         "gpu-missing-from-build",
-        "RuntimeError: FlashAttention only supports Ampere GPUs or newer.",
-        "FlashAttention 2 is installed",
+        "ggml was not compiled with any CUDA arch <= 520",
+        "ggml was compiled with CUDA",
     ),
     (
         "wrong-vendor-build",
