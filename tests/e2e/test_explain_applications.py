@@ -19,34 +19,34 @@ PIECES = (
 # For each cause: a text, what its fix must have, and what it must not.
 ANSWERS = {
     "out-of-memory": [
-        ("Error: llama runner process has terminated: CUDA error: out of memory", "num_ctx num_gpu OVERHEAD", "batch"),
-        ("ollama run big\noffloaded 40/41 layers to GPU\nCUDA error: out of memory", "num_gpu_30", "-ngl"),
-        ("load_tensors: offloaded 32/65 layers to GPU\nunable to allocate CUDA0 buffer", "-ngl_24", "num_ctx"),
-        ("from llama_cpp import Llama\nunable to allocate CUDA0 buffer", "n_gpu_layers n_ctx", "-ngl"),
+        ("Error: llama runner process has terminated: CUDA error: out of memory", "num_ctx|num_gpu|OVERHEAD", "batch"),
+        ("ollama run big\noffloaded 40/41 layers to GPU\nCUDA error: out of memory", "num_gpu 30", "-ngl"),
+        ("load_tensors: offloaded 32/65 layers to GPU\nunable to allocate CUDA0 buffer", "-ngl 24", "num_ctx"),
+        ("from llama_cpp import Llama\nunable to allocate CUDA0 buffer", "n_gpu_layers|n_ctx", "-ngl"),
         ("big:70b 0123456789ab 42 GB 48%/52% CPU/GPU 4 minutes from now", "num_ctx", "driver"),
         (
             "larger than the available KV cache memory (2.1 GiB). The estimated maximum model length is 17200.",
-            "--max-model-len_17200",
+            "--max-model-len 17200",
             "4096",
         ),
-        (TAKEN.format("18.0"), "--gpu-memory-utilization_0.73", "max-model-len"),
-        (TAKEN.format("1.5"), "nvidia-smi", "utilization_0."),
+        (TAKEN.format("18.0"), "--gpu-memory-utilization 0.73", "max-model-len"),
+        (TAKEN.format("1.5"), "nvidia-smi", "utilization 0."),
         ("--gpu-memory-utilization 0.98\nNo available memory for the cache blocks.", "--max-model-len", "0.95"),
-        (VLLM + "line 9, in create_weights\n" + FULL, "quantised --tensor-parallel-size", "max-model-len"),
-        (VLLM + "Model loading took 5 GiB\n" + FULL, "--gpu-memory-utilization_0.8", "AWQ"),
-        ("Scheduler hit an exception\n" + FULL, "--mem-fraction-static_0.7", "gpu-memory-utilization"),
-        (COMFYUI + FULL, "main.py_--lowvram_--reserve-vram", "medvram"),
+        (VLLM + "line 9, in create_weights\n" + FULL, "quantised|--tensor-parallel-size", "max-model-len"),
+        (VLLM + "Model loading took 5 GiB\n" + FULL, "--gpu-memory-utilization 0.8", "AWQ"),
+        ("Scheduler hit an exception\n" + FULL, "--mem-fraction-static 0.7", "gpu-memory-utilization"),
+        (COMFYUI + FULL, "main.py --lowvram --reserve-vram", "medvram"),
         (COMFYUI + "Set vram state to: LOW_VRAM\n" + FULL, "resolution", "--lowvram"),
-        (WEB_UI + FULL, "COMMANDLINE_ARGS --medvram", "--lowvram"),
-        (WEB_UI.replace("--api", "--medvram") + FULL, "with_--lowvram", "add_--medvram"),
+        (WEB_UI + FULL, "COMMANDLINE_ARGS|--medvram", "--lowvram"),
+        (WEB_UI.replace("--api", "--medvram") + FULL, "with --lowvram", "add --medvram"),
         ("from ultralytics import YOLO\n" + FULL, "batch=4", "quantised"),
         ("Loading checkpoint shards\ntrainer.train()\n" + FULL, "per_device_train_batch_size=1", "load_in_4bit"),
         (PIECES, "expandable_segments", "nvidia-smi"),
-        ("export PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True\n" + PIECES, "smaller_batch", "expandable"),
+        ("export PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True\n" + PIECES, "smaller batch", "expandable"),
     ],
     "gpu-lacks-feature": [
-        (PORTABLE + "RuntimeError: CUDA error: operation not supported", "python_embeded --disable-cuda-malloc", "pip"),
-        ("Bfloat16 is only supported on GPUs with compute capability of at least 8.0.", "--dtype_half", "install"),
+        (PORTABLE + "RuntimeError: CUDA error: operation not supported", "python_embeded|--disable-cuda-malloc", "pip"),
+        ("Bfloat16 is only supported on GPUs with compute capability of at least 8.0.", "--dtype half", "install"),
         ("Tesla T4\nRuntimeError: cutlassF: no kernel found to launch!", "torch.float16", "install"),
         ("RuntimeError: FlashAttention only supports Ampere GPUs or newer.", "sdpa", "compile"),
         ('Tesla V100\nFile "/v/site-packages/flash_attn/ops.py", line 5, in f\n' + NO_KERNEL, "sdpa", "ARCH_LIST"),
@@ -56,12 +56,12 @@ ANSWERS = {
         ("Requested float16 compute type, but the target device or backend do not support", "int8", "install"),
     ],
     "gpu-not-requested": [
-        ("load_tensors: offloaded 0/29 layers to GPU", "-ngl_99", "install"),
+        ("load_tensors: offloaded 0/29 layers to GPU", "-ngl 99", "install"),
         ("from llama_cpp import Llama\nload_tensors: offloaded 0/29 layers to GPU", "n_gpu_layers=-1", "-ngl"),
-        ("RuntimeError: \"addmm_impl_cpu_\" not implemented for 'Half'", '.to("cuda") float32', "install"),
+        ("RuntimeError: \"addmm_impl_cpu_\" not implemented for 'Half'", '.to("cuda")|float32', "install"),
     ],
     "cpu-lacks-instructions": [
-        ('msg="CPU does not have minimum vector extensions, GPU inference disabled"', "host Ollama", "driver"),
+        ('msg="CPU does not have minimum vector extensions, GPU inference disabled"', "host|Ollama", "driver"),
         ("Jetson Nano\nIllegal instruction (core dumped)", "OPENBLAS_CORETYPE", "AVX"),
     ],
     "wrong-results-on-gpu": [
@@ -77,11 +77,9 @@ ANSWERS = {
 def test_the_fix_is_in_the_applications_terms(shell, cause, text, wanted, unwanted):
     finding = shell.json("explain", input=text)["findings"][0]
     fix = finding["fix"]
-    # An underscore in the table also stands for a space.
-    said = " ".join([fix["summary"], *fix.get("commands", []), *fix.get("remarks", []), *fix.get("lines", [])])
-    said = said.replace(" ", "_")
+    said = " ".join([fix["summary"], *fix["commands"], *fix["remarks"], *fix.get("file", {}).get("lines", [])])
     assert finding["cause"] == cause
-    assert [word for word in wanted.split() if word not in said] == []
+    assert [word for word in wanted.split("|") if word not in said] == []
     assert unwanted not in said
 
 
@@ -101,5 +99,5 @@ def test_run_adds_the_flags_to_the_users_own_command(shell):
     server = shell.home / "vllm"
     server.write_text("#!/bin/sh\necho 'No available memory for the cache blocks.' >&2\nexit 1\n")
     server.chmod(0o755)
-    done = shell.run("run", "--", server, "serve", "demo", "--max-model-len", "90000")
+    done = shell.cuwhy("run", "--", server, "serve", "demo", "--max-model-len", "90000")
     assert "serve demo --gpu-memory-utilization 0.95 --max-model-len 4096" in done.stderr
