@@ -7,6 +7,7 @@
 #include "diagnose/building.h"
 #include "diagnose/context.h"
 #include "diagnose/evidence.h"
+#include "diagnose/interpreter.h"
 #include "diagnose/toolkit_advice.h"
 
 namespace cuwhy::diagnose {
@@ -216,6 +217,10 @@ constexpr std::array kCommonValues{
     CUWHY_VALUE(toolkit_cuda, toolkit_in_use(it.situation)),
     CUWHY_VALUE(nvcc_cuda, nvcc_cuda(it)),
 
+    CUWHY_VALUE(interpreter, interpreter_in(it.situation)),
+    CUWHY_VALUE(in_python, is_python(it.situation)),
+    CUWHY_VALUE(not_python, is_not_python(it.situation)),
+    CUWHY_VALUE(in_conda, is_in_conda(it.situation)),
     CUWHY_VALUE(has_python, static_cast<bool>(it.facts.python)),
     CUWHY_VALUE(python, Value(it.facts.python_version().value_or(Version{}).up_to(2), python_evidence(it.facts))),
     CUWHY_VALUE(framework, framework_value(it)),

@@ -21,6 +21,7 @@ struct Command {
         set,            // a variable and its value
         unset,          // a variable
         prepend,        // a variable that lists folders, and those to put first
+        prepend_printed,  // such a variable, and a command that prints those folders
         append_lines,   // a file, then the lines
         make_folder,    // a folder; it fails if the name is taken
         remove_folder,  // one that an earlier command, or an installer that was killed, has made

@@ -1,8 +1,10 @@
 #include "remedy/confirm.h"
 
+#include "base/path.h"
 #include "base/text.h"
 #include "diagnose/context.h"
 #include "diagnose/diagnose.h"
+#include "diagnose/interpreter.h"
 
 namespace cuwhy::remedy {
 namespace {
@@ -15,6 +17,17 @@ bool is_beyond_the_probe(const Finding& finding, const Situation& situation) {
     if (package == nullptr || is_framework_or_companion(package->name) || situation.facts.hearsay) return false;
     const auto* file = situation.catalog.package(package->name);
     return file == nullptr || file->imports.empty();
+}
+
+/// The probe can pass with the fault still there: in a text about a part that it does not try, or another language.
+bool only_the_program_can_tell(const Finding& finding, const Situation& situation) {
+    if (!situation.facts.hearsay) return false;
+    const Symptom* symptom = situation.saw(finding.symptom);
+    const bool is_a_parts = symptom != nullptr && !symptom->extension.empty() &&
+                            !is_framework_or_companion(symptom->extension) && finding.subject != "torch";
+    const auto is_probed = [](const Package& package) { return is_framework_or_companion(package.name); };
+    return is_a_parts || diagnose::is_not_python(situation) ||
+           (std::ranges::none_of(situation.facts.packages.value_or(), is_probed) && finding.fix.value_or(Fix{}).install.empty());
 }
 
 }  // namespace
@@ -35,14 +48,17 @@ void add_confirmation(Finding& finding, const Situation& situation) {
         const LoadPlan& plan = *situation.plan;
         command.words = {"cuwhy", "check", "--program",
                          plan.program.empty() ? plan.steps.front().choices.front() : plan.program};
+    } else if (stage > Stage::devices && only_the_program_can_tell(finding, situation)) {
+        return;
     } else if (stage > Stage::devices && is_beyond_the_probe(finding, situation)) {
         command.words = {"cuwhy", "check"};
-    } else if (stage > Stage::devices || repair.is(By::hiding_a_gpu)) {
+    } else if (stage > Stage::devices || (repair.is(By::hiding_a_gpu) && !diagnose::is_not_python(situation))) {
         command.words.emplace_back("--framework");
     }
-    if (command.words.back() != "probe" && facts.python && facts.python.source().starts_with("--") &&
-        !facts.python->executable.empty())
-        append(command.words, {"--python", facts.python->executable});
+    // A launcher's own Python is on no PATH.
+    const auto python = diagnose::interpreter_in(situation);
+    const bool must_be_named = facts.hearsay ? !path::is_bare_name(python) : facts.python.source().starts_with("--") && python != "python";
+    if (command.words.back() != "probe" && must_be_named) append(command.words, {"--python", python});
     if (!finding.fix->confirm) finding.fix->confirm = command;
 }
 

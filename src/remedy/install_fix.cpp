@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "diagnose/interpreter.h"
 #include "remedy/build_search.h"
 
 namespace cuwhy::remedy {
@@ -15,6 +16,8 @@ Installer wheel_installer(const Situation& situation, const Preferences& prefere
     const Package* torch = situation.framework;
     // uv cannot install into the user site.
     if (torch != nullptr && torch->site == Site::user) return Installer::pip;
+    // Its environments have no pip.
+    if (situation.facts.hearsay && situation.saw("uses-uv") != nullptr) return Installer::uv;
     if (!python.has_pip) return python.made_by_uv || situation.facts.uv_on_path ? Installer::uv : Installer::pip;
     const bool used_uv = torch != nullptr && torch->installer ? torch->installer == Installer::uv : python.made_by_uv;
     return used_uv && situation.facts.uv_on_path ? Installer::uv : Installer::pip;
@@ -238,7 +241,7 @@ void warn_of_extensions(const Selection& selection, const Situation& situation, 
 }
 
 /// A text shows only the packages that its error went through.
-void name_unseen_companions(const Selection& selection, const Situation& situation, Fix& fix) {
+void name_unseen_companions(const Selection& selection, bool is_condas, const Situation& situation, Fix& fix) {
     const Build* torch = selection.torch();
     if (!situation.facts.hearsay || situation.torch == nullptr || torch == nullptr || torch->on_conda_forge ||
         situation.has_torch_of(*torch))
@@ -247,7 +250,7 @@ void name_unseen_companions(const Selection& selection, const Situation& situati
     for (const std::string name : kTorchCompanions) {
         const auto version = torch->goes_with(name);
         if (!version || std::ranges::count(fix.install, name, &Install::package) > 0) continue;
-        const bool is_tagged = torch->has_local_tag && !torch->platform.ends_with("aarch64") &&
+        const bool is_tagged = !is_condas && torch->has_local_tag && !torch->platform.ends_with("aarch64") &&
                                situation.catalog.package(name)->has_variants(*version);
         requirements.push_back(name + "==" + version->text() + (is_tagged ? "+" + torch->variant : ""));
     }
@@ -285,7 +288,7 @@ Message what_an_install_changes(const Situation& situation, const Destination& d
 Destination destination_for(const Situation& situation, const Preferences& preferences) {
     const Python python = situation.facts.python.value_or();
     Destination destination{.installer = wheel_installer(situation, preferences, python),
-                            .python = python.executable.empty() ? "python" : python.executable,
+                            .python = diagnose::interpreter_in(situation),
                             .user_site = situation.framework != nullptr && situation.framework->site == Site::user};
     destination.lacks_pip = destination.installer == Installer::pip && !python.has_pip;
     const bool is_uvs =
@@ -328,7 +331,7 @@ Fix install_fix(const Selection& selection, const std::optional<Version>& new_py
     if (preferences.installer == Installer::conda && !selection.items.back().requirement.empty())
         fix.remarks.push_back(msg("cuwhy knows conda's builds only of PyTorch, so the rest comes from pip."));
     warn_of_extensions(selection, situation, fix);
-    name_unseen_companions(selection, situation, fix);
+    name_unseen_companions(selection, is_condas, situation, fix);
     return fix;
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "diagnose/interpreter.h"
 
 namespace cuwhy::remedy {
 namespace {
@@ -36,9 +37,9 @@ Commands uv_steps(const Words& install, const WheelBatch& batch, const std::stri
     return commands;
 }
 
-Words conda_prefix_options(const Facts& facts) {
-    const bool in_conda = facts.python && facts.python->kind == Python::Kind::conda;
-    return in_conda ? Words{"--yes", "--prefix", facts.python->prefix} : Words{"--yes"};
+Words conda_prefix_options(const Situation& situation) {
+    const auto prefix = diagnose::conda_prefix_in(situation);
+    return prefix.empty() ? Words{"--yes"} : Words{"--yes", "--prefix", prefix};
 }
 
 std::string conda_tool(const Facts& facts) {
@@ -76,14 +77,15 @@ Words pytorch_channel_specs(const Selection& selection) {
     return specs;
 }
 
-Commands forced_removal(const Facts& facts, const Words& packages) {
+Commands forced_removal(const Situation& situation, const Words& packages) {
+    const Facts& facts = situation.facts;
     Words present;
     for (const auto& name : packages) {
         const Package* package = facts.package(name);
         if (package != nullptr && package->installer == Installer::conda) present.push_back(conda_name(name));
     }
     if (present.empty()) return {};
-    return {run({conda_tool(facts), "remove", "--force"}, conda_prefix_options(facts), present)};
+    return {run({conda_tool(facts), "remove", "--force"}, conda_prefix_options(situation), present)};
 }
 
 Commands pip_commands(const WheelBatch& batch, const Destination& to, Commands changes) {
@@ -197,19 +199,22 @@ Commands wheel_commands(const std::vector<WheelBatch>& batches, const Destinatio
     return commands;
 }
 
+Command conda_install(const Words& arguments, const Situation& situation) {
+    return run({conda_tool(situation.facts), "install"}, conda_prefix_options(situation), arguments);
+}
+
 Commands conda_commands(const Selection& selection, const Situation& situation) {
     // These empty packages exist only to forbid a CUDA build.
-    auto commands = forced_removal(situation.facts, {"cpuonly", "pytorch-cpu"});
-    commands.push_back(run(
-        {conda_tool(situation.facts), "install"}, conda_prefix_options(situation.facts),
-        selection.lead().on_conda_forge ? conda_forge_specs(selection, situation) : pytorch_channel_specs(selection)));
+    auto commands = forced_removal(situation, {"cpuonly", "pytorch-cpu"});
+    commands.push_back(conda_install(
+        selection.lead().on_conda_forge ? conda_forge_specs(selection, situation) : pytorch_channel_specs(selection), situation));
     return commands;
 }
 
 Commands conda_removals(const Selection& selection, const Situation& situation) {
     Words names;
     for (const auto& item : selection.torchs_own()) names.push_back(item.package);
-    return forced_removal(situation.facts, names);
+    return forced_removal(situation, names);
 }
 
 }  // namespace cuwhy::remedy

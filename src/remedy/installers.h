@@ -34,6 +34,7 @@ Command uv_download(const Command& install);
 /// `removals` come with the first batch, and take away what the installer itself cannot replace.
 Commands wheel_commands(const std::vector<WheelBatch>& batches, const Destination& to, Commands removals = {});
 
+Command conda_install(const Words& arguments, const Situation& situation);
 /// For the selection's PyTorch and its companions.
 Commands conda_commands(const Selection& selection, const Situation& situation);
 /// For those of them that conda installed, and that pip is about to replace.

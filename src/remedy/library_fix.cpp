@@ -8,7 +8,7 @@
 #include "diagnose/library_path.h"
 #include "remedy/harm.h"
 #include "remedy/install_fix.h"
-#include "remedy/limits.h"
+#include "remedy/named_library_fix.h"
 
 namespace cuwhy::remedy {
 namespace {
@@ -107,9 +107,7 @@ std::string range_for(const catalog::LibraryWheel& wheel, const catalog::CudaLib
     for (const auto& required : situation.framework->requirements) {
         if (required.package == wheel.name && !required.range.text().empty()) return required.range.text();
     }
-    const auto cudnn = library.part == "cudnn" ? Version::parse_plain(library.soname) : std::nullopt;
-    const auto last = MachineLimits(situation).last_cudnn_for({.cuda = cuda, .cudnn = cudnn});
-    return last ? wheel.range + ",<" + Version{(*last)[0], (*last)[1] + 1}.text() : wheel.range;
+    return range_for_the_gpus(wheel, library, cuda, situation);
 }
 
 /// Where its libraries will be, once it is installed beside the package.

@@ -6,12 +6,7 @@
 
 namespace cuwhy::remedy {
 
-Version likely_python(const MachineLimits& limits) {
-    const auto& pythons = limits.catalog().packages.builds_around("torch", {}).back().pythons;
-    return limits.python().value_or(pythons[pythons.size() / 2]);
-}
-
-Version likely_series(const Situation& situation, const MachineLimits& limits, bool lacks_code) {
+LikelyRelease likely_release(const Situation& situation, const MachineLimits& limits, bool lacks_code) {
     Builds possible;
     for (const auto& build : situation.catalog.packages.builds_on("torch", limits.platform())) {
         if (build.platform == limits.platform() && build.cuda && !build.on_conda_forge) possible.push_back(&build);
@@ -31,14 +26,20 @@ Version likely_series(const Situation& situation, const MachineLimits& limits, b
     if (!cubins.empty())
         narrow([&](const Build* build) { return target_names(build->targets, Target::Kind::cubin) == cubins; });
     if (lacks_code) narrow([&](const Build* build) { return !limits.suits_the_gpus(*build); });
-    const Version python = likely_python(limits);
+    const auto& newest = limits.catalog().packages.builds_around("torch", {}).back().pythons;
+    Version python = limits.python().value_or(newest[newest.size() / 2]);
     narrow([&](const Build* build) { return build->serves_python(python, false); });
+    // What can only be an old release has a Python of its time.
+    const Build& last = *possible.back();
+    if (!limits.python() && !last.serves_python(python, false)) python = last.pythons[(last.pythons.size() - 1) / 2];
+    // Where the list of GPUs shows the line, an installer has most often taken its end.
+    if (!cubins.empty()) return {last.version.series(), python};
 
     std::vector<Version> series;
     for (const Build* build : possible) add_once(series, build->version.series());
     // Few people have a release from years before the last that they could have.
     constexpr size_t kSeriesInUse = 8;
-    return series[series.size() - (std::min(series.size(), kSeriesInUse) + 1) / 2];
+    return {series[series.size() - (std::min(series.size(), kSeriesInUse) + 1) / 2], python};
 }
 
 }  // namespace cuwhy::remedy

@@ -56,10 +56,12 @@ Fix no_fix(const MachineLimits& limits, const Situation& situation) {
     if (situation.framework != situation.torch && !situation.facts.hearsay) return no_replacement(situation);
     if (limits.gpus().empty() && situation.facts.hearsay) {
         auto command = Command::of({"cuwhy", "pick", "torch"});
+        const auto& index = situation.catalog.package("torch")->index;
         append(command.words, companions_in_trouble(situation));
         return {.summary = msg("install the build that fits that machine, which this prints when it is run there"),
                 .commands = {command},
-                .remarks = {msg("Or give explain what the text leaves out, for example: --gpu 3060 --driver 580")}};
+                .remarks = {msg("An RTX 50 needs a build from {new_index} or later. A GTX 10, or an older GPU, needs one from {old_index}.",
+ {{"new_index", index + "/cu128"}, {"old_index", index + "/cu126"}}), msg("Or give explain what the text leaves out, for example: --gpu 3060 --driver 580")}};
     }
     if (limits.gpus().empty()) {
         return {.summary = msg("name the GPU that this environment is for, and cuwhy will choose the build"),

@@ -14,6 +14,7 @@
 #include "remedy/install_fix.h"
 #include "remedy/library_fix.h"
 #include "remedy/likely_release.h"
+#include "remedy/named_library_fix.h"
 #include "remedy/no_fix.h"
 #include "remedy/refused_install.h"
 #include "remedy/wanted.h"
@@ -45,7 +46,8 @@ constexpr int kOldestCommonGeneration = 6;
 void sort_by_nearness(Builds& builds, const Situation& situation, const MachineLimits& limits, bool lacks_code) {
     const bool is_known = situation.torch != nullptr && situation.torch->version;
     if (!is_known && !situation.facts.hearsay) return;
-    const Version installed = is_known ? *situation.torch->version : likely_series(situation, limits, lacks_code);
+    const auto likely = is_known ? LikelyRelease{} : likely_release(situation, limits, lacks_code);
+    const Version installed = is_known ? *situation.torch->version : likely.series;
     std::vector<Version> series{installed.series()};
     for (const auto& build : situation.catalog.packages.builds_on("torch", situation.platform()))
         add_once(series, build.version.series());
@@ -58,13 +60,12 @@ void sort_by_nearness(Builds& builds, const Situation& situation, const MachineL
     const int newest_major = situation.catalog.cuda_releases.back().version[0];
     // The wheels of another major would overwrite those that are probably there.
     const int usual_major = std::min(situation.build.cuda.value_or(Version{newest_major})[0], newest_major - 1);
-    const Version python = likely_python(limits);
     std::map<const Build*, std::tuple<bool, bool, bool, bool, std::ptrdiff_t, int, Version>> distances;
     for (const Build* build : builds) {
         const Version cuda = build->cuda.value_or(Version{});
         distances[build] = {!situation.has_torch_of(*build),
                             build->status != Build::Status::stable,
-                            is_known ? !build->version.starts_with(installed) : !build->serves_python(python, false),
+                            is_known ? !build->version.starts_with(installed) : !build->serves_python(likely.python, false),
                             spares_the_driver && cuda[0] >= newest_major,
                             std::abs(position(build->version) - position(installed)),
                             is_known ? 0 : std::abs(cuda[0] - usual_major),
@@ -212,6 +213,19 @@ bool is_same(const Finding& one, const Finding& other) {
            (one.framework == other.framework || one.framework.empty() || other.framework.empty());
 }
 
+/// The text gives only a series, and by the catalog one of its releases should have run.
+bool is_of_a_doubtful_series(const Build& build, const Situation& situation) {
+    const Package* torch = situation.torch;
+    if (torch == nullptr || !torch->version || torch->version->size() > 2 || !torch->cuda ||
+        !build.version.starts_with(*torch->version))
+        return false;
+    const MachineLimits limits(situation);
+    return std::ranges::any_of(situation.catalog.packages.builds_on("torch", limits.platform()), [&](const Build& row) {
+        return row.platform == limits.platform() && row.version.starts_with(*torch->version) &&
+               row.cuda == *torch->cuda && limits.suits_the_gpus(row);
+    });
+}
+
 /// No rule can confirm that a symptom is gone, so the change must at least be of the kind that its cause limits.
 bool could_cure(const Change& change, const Finding& target, const Situation& situation) {
     const auto stage = situation.catalog.causes.of(target).stage;
@@ -221,6 +235,7 @@ bool could_cure(const Change& change, const Finding& target, const Situation& si
     const Build& build = *change.torch();
     if (target.least_cuda) return build.cuda >= target.least_cuda;
     if (is_torch_companion(target.subject)) return true;
+    if (stage == diagnose::Stage::code && !repair.is(By::any_cuda_build) && is_of_a_doubtful_series(build, situation)) return false;
     // The build that failed is known only in part, so nothing like it may be offered again.
     const Package* torch = situation.torch;
     if (torch != nullptr && torch->cuda)
@@ -395,12 +410,10 @@ void search_in(const Situation& view, bool is_main, Findings& findings, const Pr
             choose_change(finding, findings, view, preferences);
         if (!wants_fix(finding)) continue;
         const auto stage = view.catalog.causes.of(finding).stage;
-        if (stage == diagnose::Stage::installing || stage == diagnose::Stage::libraries) {
-            finding.fix = stage == diagnose::Stage::libraries
-                              ? library_fix(view, preferences)
-                              : fix_refused_install(finding, findings, view, preferences);
-            continue;
-        }
+        if (stage == diagnose::Stage::installing) finding.fix = fix_refused_install(finding, findings, view, preferences);
+        if (stage == diagnose::Stage::libraries)
+            finding.fix = finding.only_from_symptom ? named_library_fix(view, preferences) : library_fix(view, preferences);
+        if (finding.fix) continue;
         finding.fix = companion_for_unknown_torch(finding, view, preferences);
         if (!finding.fix) choose_change(finding, findings, view, preferences);
     }

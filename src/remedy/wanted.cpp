@@ -55,6 +55,30 @@ private:
         return !builds.empty() && request.range.lies_above(builds.back().version);
     }
 
+    /// One that names the GPU is left out where that is not known.
+    void set_rebuild_variables(const catalog::PackageFile& package) {
+        const auto& gpus = limits().gpus();
+        for (const auto& [name, pattern] : package.rebuild_variables) {
+            if (gpus.empty() && contains(pattern, "{")) continue;
+            const Capability gpu = gpus.empty() ? Capability{} : *gpus.front().capability;
+            const auto value = replace_all(replace_all(pattern, "{capability}", gpu.text()), "{generation}",
+                                           std::to_string(gpu.generation()));
+            fix_->commands.push_back({Command::Kind::set, {name, value}});
+        }
+    }
+
+    /// No build can be named, so the installer chooses. PyTorch is held in place where its release is known.
+    void upgrade_beside_unknown_torch(const Request& request) {
+        const Package* torch = situation_->facts.package("torch");
+        const bool can_hold = torch != nullptr && torch->version && torch->version->size() > 2 &&
+                              !torch->version->is_prerelease();
+        // Then the newest would bring another PyTorch.
+        if (!can_hold && request.package->decides_torch && situation_->facts.hearsay && request.range.text().empty()) return;
+        Words arguments{"--upgrade", request.text()};
+        if (can_hold) arguments.push_back("torch==" + torch->version->text());
+        append(fix_->commands, put_back(arguments, "", *situation_, *preferences_).commands);
+    }
+
     /// What is compiled against PyTorch must suit the one that is there, and an installer takes a build for another
     /// for the same thing. False where the search has to decide.
     bool mend_extension(const Request& request) {
@@ -65,16 +89,17 @@ private:
         if (!std::ranges::any_of(builds, [&](const Build* build) { return limits().suits_the_gpus(*build); }))
             return false;
         if (builds.front()->from_source) {
-            for (const auto& [name, value] : package.rebuild_variables)
-                fix_->commands.push_back({Command::Kind::set, {name, value}});
+            set_rebuild_variables(package);
             const Words again{"--no-build-isolation", "--no-cache-dir", "--force-reinstall", "--no-deps",
                               builds.front()->distribution + request.range.text()};
             append(fix_->commands, put_back(again, "", *situation_, *preferences_).commands);
-            fix_->remarks = {{package.rebuild_remark, {}}};
+            fix_->remarks.insert(fix_->remarks.begin(), {package.rebuild_remark, {}});
             return true;
         }
-        // Without knowing that PyTorch, no build can be named.
-        if (situation_->torch_row == nullptr) return true;
+        if (situation_->torch_row == nullptr) {
+            upgrade_beside_unknown_torch(request);
+            return true;
+        }
         const Build& torch = *situation_->torch_row;
         const auto stack = plain_.with(Requests{request}).best({}, &torch);
         auto release = stack ? std::optional(stack->others.front()->version) : std::nullopt;

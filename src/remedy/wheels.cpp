@@ -156,10 +156,12 @@ bool is_installed(const Install& install, const Build& torch, const Situation& s
 
 Words rivals_of(const Build& build, const Facts& facts) {
     const auto& package = *build.package;
-    // A text does not tell whether that other build has overwritten this one, unless this one asks for CUDA's
-    // libraries.
-    if (facts.hearsay && package.is_plainly_for_the_cpu() && facts.saw("missing-library") == nullptr)
-        return {package.name, build.distribution};
+    // A text does not tell whether that other build has overwritten this one, unless it shows this one's CUDA code.
+    if (facts.hearsay && package.is_plainly_for_the_cpu()) {
+        const auto was_seen = [&](const char* id) { return facts.saw(id) != nullptr; };
+        const bool has_cuda = std::ranges::any_of(std::array{"missing-library", "libraries-not-found", "no-kernel-image"}, was_seen);
+        return has_cuda ? Words{} : Words{package.name, build.distribution};
+    }
     Words names;
     for (const auto& other : facts.packages.value_or()) {
         const bool is_same_kind = package.has_distribution(other.name);

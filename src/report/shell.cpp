@@ -72,6 +72,19 @@ Pieces prepend_pieces(const Command& command, Shell shell) {
     return {};
 }
 
+Pieces prepend_printed_pieces(const Command& command, Shell shell) {
+    const std::string& name = command.words.front();
+    const auto printer = join(run_pieces({command.words.begin() + 1, command.words.end()}, shell), " ");
+    switch (shell) {
+        case Shell::posix: return {"export " + name + "=\"$(" + printer + ")${" + name + ":+:$" + name + "}\""};
+        case Shell::fish: return {"set -gx --path " + name + " (" + printer + ") $" + name};
+        case Shell::powershell: return {"$env:" + name + " = (" + printer + ") + ';' + $env:" + name};
+        case Shell::cmd:
+            return {"for /f \"delims=\" %i in ('call " + printer + "') do set \"" + name + "=%i;%" + name + "%\""};
+    }
+    return {};
+}
+
 Pieces append_pieces(const Command& command, Shell shell) {
     const auto file = quoted(command.words.front(), shell);
     Pieces pieces{shell == Shell::powershell ? "Add-Content " + file : "printf '%s\\n'"};
@@ -95,6 +108,7 @@ Pieces pieces_of(const Command& command, Shell shell) {
         case Command::Kind::set:
         case Command::Kind::unset: return variable_pieces(command, shell);
         case Command::Kind::prepend: return prepend_pieces(command, shell);
+        case Command::Kind::prepend_printed: return prepend_printed_pieces(command, shell);
         case Command::Kind::append_lines: return append_pieces(command, shell);
         case Command::Kind::make_folder: return {"mkdir", quoted(command.words.front(), shell)};
         case Command::Kind::remove_folder:

@@ -88,7 +88,7 @@ void write(Page& page, const ExplainAnswer& answer, const Report& report) {
                       msg("the text has no CUDA error that cuwhy knows"));
         page.paragraph(msg("Paste the whole output, from its first error on. To check the machine itself, run: cuwhy"));
     }
-    write_findings(page, report.findings);
+    write_findings_in_turn(page, report.findings);
     if (!answer.overview.empty() && (calm || page.style().verbose)) {
         page.heading(msg("What was read:"));
         page.evidence(answer.overview);

@@ -5,8 +5,11 @@
 namespace cuwhy::report {
 namespace {
 
+/// It names no cause, and its fix is the step that shows one.
+bool asks_for_more(const Finding& finding) { return finding.cause == "cause-not-in-text"; }
+
 Message hedged(const Finding& finding) {
-    if (finding.certainty == Certainty::proven || finding.severity == Severity::note) return finding.summary;
+    if (finding.certainty == Certainty::proven || asks_for_more(finding) || finding.severity == Severity::note) return finding.summary;
     return finding.certainty == Certainty::likely ? msg("{summary} (likely)", {{"summary", finding.summary}})
                                                   : msg("{summary} (possible)", {{"summary", finding.summary}});
 }
@@ -51,11 +54,40 @@ void write_other_candidates(Page& page, const Finding& first, const std::vector<
         if (&other != &first && other.is_candidate()) rows.push_back({other.cause, render(other.summary)});
     }
     page.gap();
-    if (!rows.empty()) page.heading(msg("The text does not settle it. It could also be, the likeliest first:"));
+    if (!rows.empty()) page.heading(asks_for_more(first) ? msg("It could be, the likeliest first:") : msg("The text does not settle it. It could also be, the likeliest first:"));
     page.table(rows);
-    if (!first.settled_by) return;
+    const bool is_in_the_fix = first.fix && first.settled_by && includes(first.fix->commands, *first.settled_by);
+    if (!first.settled_by || is_in_the_fix || asks_for_more(first)) return;
     page.heading(msg("To settle it, run this where the error happened:"));
     page.commands({*first.settled_by});
+}
+
+/// Of the candidates, only the first.
+std::vector<const Finding*> those_with_a_headline(const std::vector<Finding>& findings) {
+    const auto first_candidate = std::ranges::find_if(findings, &Finding::is_candidate);
+    std::vector<const Finding*> headed;
+    for (const auto& finding : findings) {
+        if (!finding.is_candidate() || &finding == &*first_candidate) headed.push_back(&finding);
+    }
+    return headed;
+}
+
+void write_finding(Page& page, const Finding& finding, const std::vector<Finding>& findings, std::vector<const Fix*>& shown) {
+    write_headline(page, finding, hedged(finding));
+    if (finding.severity == Severity::note) {
+        write_note(page, finding);
+        return;
+    }
+    page.gap();
+    page.evidence(finding.evidence);
+    for (const auto& paragraph : finding.explanation) {
+        page.gap();
+        page.paragraph(paragraph);
+    }
+    const bool is_a_guess = finding.is_candidate() && !asks_for_more(finding);
+    if (finding.fix) write_fix(page, *finding.fix, is_a_guess ? msg("fix, if so") : msg("fix"), shown);
+    if (finding.alternative) write_fix(page, *finding.alternative, msg("or, to keep every GPU"), shown);
+    if (finding.is_candidate()) write_other_candidates(page, finding, findings);
 }
 
 }  // namespace
@@ -85,24 +117,29 @@ void write_fix_body(Page& page, const Fix& fix) {
 
 void write_findings(Page& page, const std::vector<Finding>& findings) {
     std::vector<const Fix*> shown;
-    const auto first_candidate = std::ranges::find_if(findings, &Finding::is_candidate);
-    for (const auto& finding : findings) {
-        if (finding.is_candidate() && &finding != &*first_candidate) continue;
-        write_headline(page, finding, hedged(finding));
-        if (finding.severity == Severity::note) {
-            write_note(page, finding);
-            continue;
+    for (const Finding* finding : those_with_a_headline(findings)) write_finding(page, *finding, findings, shown);
+}
+
+void write_findings_in_turn(Page& page, const std::vector<Finding>& findings) {
+    constexpr size_t kMostInFull = 2;
+    std::vector<const Fix*> shown;
+    size_t problems = 0;
+    bool has_left_out = false;
+    for (const Finding* finding : those_with_a_headline(findings)) {
+        const bool is_problem = finding->severity != Severity::note;
+        const auto is_its_fix = [&](const Fix* earlier) { return finding->fix && is_same_fix(*earlier, *finding->fix); };
+        if (is_problem && problems == 1 && !shown.empty() && std::ranges::none_of(shown, is_its_fix))
+            page.heading(msg("Do that first, and try again. This may then be gone too:"));
+        if (!page.style().verbose && is_problem && problems >= kMostInFull) {
+            write_headline(page, *finding, hedged(*finding));
+            has_left_out = true;
+        } else {
+            write_finding(page, *finding, findings, shown);
         }
-        page.gap();
-        page.evidence(finding.evidence);
-        for (const auto& paragraph : finding.explanation) {
-            page.gap();
-            page.paragraph(paragraph);
-        }
-        if (finding.fix) write_fix(page, *finding.fix, finding.is_candidate() ? msg("fix, if so") : msg("fix"), shown);
-        if (finding.alternative) write_fix(page, *finding.alternative, msg("or, to keep every GPU"), shown);
-        if (finding.is_candidate()) write_other_candidates(page, finding, findings);
+        if (is_problem) ++problems;
     }
+    page.gap();
+    if (has_left_out) page.paragraph(msg("--verbose shows the fixes of the others too."), 0);
 }
 
 void write_unknowns(Page& page, const std::vector<Unknown>& unknowns) {

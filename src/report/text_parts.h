@@ -10,6 +10,8 @@ namespace cuwhy::report {
 /// `error[no-gpu]: text`
 void write_headline(Page& page, const Finding& finding, const Message& text);
 void write_findings(Page& page, const std::vector<Finding>& findings);
+/// For one failure: it says which fix comes first, and keeps the later ones short.
+void write_findings_in_turn(Page& page, const std::vector<Finding>& findings);
 /// The commands and remarks, without the summary.
 void write_fix_body(Page& page, const Fix& fix);
 void write_unknowns(Page& page, const std::vector<Unknown>& unknowns);

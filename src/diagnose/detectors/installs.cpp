@@ -11,7 +11,7 @@ namespace {
 bool is_gpu_package(const std::string& name) {
     constexpr std::array kStems{"pytorch",    "tf-nightly",   "triton",       "xformers", "vllm",
                                 "flash-attn", "bitsandbytes", "paddlepaddle", "mxnet",    "tensorrt",
-                                "faiss-gpu",  "cudf",         "mmcv",         "dgl",      "spconv"};
+                                "faiss-gpu",  "cudf",         "mmcv",         "dgl",      "spconv", "cuml", "cugraph"};
     const auto starts_it = [&](const char* stem) { return name.starts_with(stem); };
     return std::ranges::any_of(kFrameworkNames, starts_it) || std::ranges::any_of(kStems, starts_it);
 }
@@ -52,11 +52,18 @@ bool asked_its_index(const Situation& situation, const std::vector<Version>& off
     });
 }
 
-/// The rows of the PyTorch release that the request means, for every platform.
+/// The rows of the release that the request means, for every platform.
 std::vector<const catalog::Build*> rows_for(const std::string& package, const Version& pin,
                                             const catalog::Catalog& catalog) {
     std::vector<const catalog::Build*> rows;
-    if (package != "torch" && !is_torch_companion(package)) return rows;
+    if (package != "torch" && !is_torch_companion(package)) {
+        const auto* file = catalog.package(package);
+        if (file == nullptr || !pin.local().empty()) return rows;
+        for (const auto& row : catalog.builds_of(file->name)) {
+            if (row.on_pypi && !row.pythons.empty() && row.covers(pin)) rows.push_back(&row);
+        }
+        return rows;
+    }
     for (const auto& row : catalog.builds_of("torch")) {
         if (!row.on_conda_forge && (package == "torch" ? row.version : row.goes_with(package)) == pin)
             rows.push_back(&row);
@@ -79,7 +86,8 @@ Values what_the_catalog_says(const Situation& situation, const std::string& pack
         const bool untagged_audio = package == "torchaudio" && pin < Version{0, 10};
         return other_platform || (!tag.empty() && (row->variant != tag || !row->has_local_tag || untagged_audio));
     });
-    if (rows.empty()) return {{"was_published", "no"}};
+    // Of other packages, the catalog has only the builds with CUDA.
+    if (rows.empty()) return {{"was_published", package.starts_with("torch") ? "no" : ""}};
     Values values{
         {"was_published", "yes"}, {"first", rows.back()->pythons.front()}, {"last", rows.back()->pythons.back()}};
     if (const auto python = situation.facts.python_version()) {
@@ -112,6 +120,8 @@ Values failed_install(const Situation& situation, const Symptom& symptom) {
                    {"requirement", package + wanted},
                    {"is_framework", is_gpu_package(package)},
                    {"wants_variant", !tag.empty()},
+                   {"wanted_variant", tag},
+                   {"wanted_release", pin ? pin->text() : ""},
                    {"wants_prerelease", is_prerelease},
                    {"offered", offered ? kind_of_offer(*offered, pin) : ""},
                    {"asked_its_index", asked_its_index(situation, offered.value_or(std::vector<Version>{}), tag)}});
@@ -123,7 +133,7 @@ Values failed_install(const Situation& situation, const Symptom& symptom) {
 std::vector<Detector> install_detectors() {
     return {{"failed-install",
              "requested requirement is_framework wants_variant wants_prerelease offered asked_its_index was_published "
-             "serves_python first last",
+             "serves_python first last wanted_variant wanted_release",
              nullptr, failed_install}};
 }
 

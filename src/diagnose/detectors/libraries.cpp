@@ -3,10 +3,10 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "catalog/library_names.h"
-#include "catalog/library_wheels.h"
 #include "diagnose/detector.h"
 #include "diagnose/evidence.h"
 #include "diagnose/library_path.h"
+#include "diagnose/named_libraries.h"
 
 /// What the loader finds for the framework in view, and the libraries that a message names.
 namespace cuwhy::diagnose {
@@ -100,45 +100,32 @@ Leads overwritten_wheel(const Situation& situation) {
     return {};
 }
 
-/// The one of NVIDIA's wheels that has the library. There are none from before CUDA 11 and cuDNN 8.
-std::string wheel_with(const catalog::CudaLibrary& library, const std::optional<Version>& cuda,
-                       const Situation& situation) {
-    if (cuda < Version{11} && !(library.part == "cudnn" && library.soname >= "8")) return "";
-    const auto wheel =
-        catalog::LibraryWheel::with(library, cuda.value_or(situation.build.cuda.value_or(Version{12}))[0]);
-    return wheel ? wheel->name + wheel->range : "";
-}
-
 Values named_libraries(const Situation& situation, const Symptom& symptom) {
-    std::vector<std::string> files;
-    std::optional<Version> cuda;
-    for (const auto& other : situation.symptoms) {
-        const auto file = other.id == "missing-library" ? other.value("library") : "";
-        // The driver's libraries, and TensorRT, which is optional, have causes of their own.
-        const bool elsewhere = file == "libcuda.so.1" || file.starts_with("libnvidia-") ||
-                               (contains(file, "nvinfer") && situation.saw("harmless-tensorrt") != nullptr);
-        if (file.empty() || elsewhere) continue;
-        add_once(files, file);
-        if (!cuda) cuda = catalog::cuda_that_has(catalog::identify(file), situation.catalog);
-    }
-    // cuDNN names itself first, when it is the driver's link that it cannot open.
-    if (includes(files, "libcuda.so")) {
-        files = {"libcuda.so"};
-        cuda.reset();
-    }
+    const auto named = NamedLibraries::in(situation);
+    const auto& cuda = named.cuda;
     const auto name = symptom.value("library");
     const auto library = catalog::identify(name);
     const auto major = cuda ? std::optional(cuda->first(1)) : std::nullopt;
     const auto runtime = Version::parse_plain(after(name, "libcudart.so."));
-    return {{"files", files},
-            {"file_count", static_cast<int>(files.size())},
-            {"is_among_them", includes(files, name)},
+    const auto is_that_toolkit = [&](const Toolkit& toolkit) { return cuda && toolkit.version.is(*cuda); };
+    const bool is_torchs_cudnn = !named.cudnn || situation.torch == nullptr ||
+                                 (*named.cudnn)[0] == situation.build.cudnn.value_or(Version{9})[0];
+    return {{"files", named.files},
+            {"file_count", static_cast<int>(named.files.size())},
+            {"is_among_them", includes(named.files, name)},
             {"cuda", cuda},
             {"cuda_major", major},
             {"cuda_series", cuda >= Version{11} ? major : cuda},
+            {"cuda_dashed", cuda ? replace_all(cuda->text(), ".", "-") : ""},
+            {"cuda_is_there", std::ranges::any_of(situation.facts.toolkits, is_that_toolkit)},
+            {"cudnn", named.cudnn ? named.cudnn->up_to(2) : Value()},
+            {"cudnn_major", named.cudnn ? named.cudnn->first(1) : Value()},
             {"part", library.part},
-            {"major", library.soname.substr(0, 1)},
-            {"wheel", wheel_with(library, cuda, situation)},
+            {"major", std::string(before(library.soname, "."))},
+            {"wheels_have_them", !named.in_wheels.empty()},
+            {"would_replace_torchs_cudnn", !is_torchs_cudnn},
+            {"are_torchs", named.are_torchs},
+            {"on_jetson", situation.facts.system.jetson},
             {"is_of_another_cuda", runtime && situation.build.cuda && (*runtime)[0] != (*situation.build.cuda)[0]},
             {"loads_were_followed", situation.plan != nullptr && situation.plan->judges_all}};
 }
@@ -154,7 +141,7 @@ std::vector<Detector> library_detectors() {
              unfit_library},
             {"overwritten-wheel", "wheel other file is_needed is_for_a_newer_driver", overwritten_wheel},
             {"named-libraries",
-             "files file_count is_among_them cuda cuda_major cuda_series part major wheel is_of_another_cuda "
+             "files file_count is_among_them cuda cuda_major cuda_series cuda_dashed cuda_is_there cudnn cudnn_major part major wheels_have_them would_replace_torchs_cudnn are_torchs on_jetson is_of_another_cuda "
              "loads_were_followed",
              nullptr, named_libraries}};
 }
