@@ -34,7 +34,8 @@ Cause::Cause(Entry toml)
       is_per_framework(file["is_per_framework"].flag()),
       spoils_the_process(file["spoils_the_process"].flag()),
       notes_each_symptom(file["notes_each_symptom"].flag()),
-      is_last_resort(file["is_last_resort"].flag()) {
+      is_last_resort(file["is_last_resort"].flag()),
+      lets_program_go_on(file["lets_program_go_on"].flag()) {
     for (const auto& name : file["detectors"].list()) detectors.push_back(name.text());
 }
 

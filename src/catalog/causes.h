@@ -63,6 +63,8 @@ struct Cause {
     bool notes_each_symptom = false;
     /// It is dropped where another cause explains the same line.
     bool is_last_resort = false;
+    /// The program goes on in spite of it, so that does not make it a note.
+    bool lets_program_go_on = false;
 
 private:
     mutable std::optional<std::vector<Sign>> signs_;

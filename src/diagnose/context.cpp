@@ -66,6 +66,16 @@ bool is_about_torch(const Situation& situation, const Symptom& symptom) {
     return situation.torch != nullptr || (!other_framework && contains(symptom.text, "RuntimeError: CUDA error"));
 }
 
+std::vector<std::string> command_typed_for(size_t line, const Situation& situation) {
+    const Symptom* typed = nullptr;
+    for (const auto& symptom : situation.symptoms) {
+        if (symptom.id == "typed" && (typed == nullptr || symptom.line <= line)) typed = &symptom;
+    }
+    const auto text = typed == nullptr ? "" : typed->value("words");
+    const auto parts = words(text, "\t");
+    return {parts.begin(), parts.end()};
+}
+
 const Gpu* known_gpu(const Situation& situation) {
     const auto suspicion = [](const Gpu& gpu) {
         return *gpu.capability < Capability{75} ? 1000 - gpu.capability->number : gpu.capability->number;

@@ -25,6 +25,9 @@ const Package* package_like(const Situation& situation, std::string_view name);
 /// The symptom is PyTorch's own, as far as can be told.
 bool is_about_torch(const Situation& situation, const Symptom& symptom);
 
+/// The command that the text shows last before this line, or else first after it. Empty if it shows none.
+std::vector<std::string> command_typed_for(size_t line, const Situation& situation);
+
 /// The GPU that a symptom is likeliest to be about: one before Turing if there is any, else the newest.
 const Gpu* known_gpu(const Situation& situation);
 /// Its name, or just "GPU".

@@ -7,6 +7,7 @@
 #include "diagnose/context.h"
 #include "diagnose/detector.h"
 #include "diagnose/evaluator.h"
+#include "diagnose/sequel.h"
 #include "diagnose/weighing.h"
 
 namespace cuwhy::diagnose {
@@ -164,6 +165,8 @@ Findings diagnose(const Situation& situation) {
         append(findings, std::move(found));
     }
     drop_repeated_notes(findings);
+    lower_outlived(findings, situation);
+    keep_own_verdicts(findings, situation);
     drop_outweighed(findings, situation);
     sort_findings(findings, situation.catalog);
     fold_consequences(findings, situation.catalog.causes);

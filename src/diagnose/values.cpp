@@ -106,6 +106,7 @@ Value own_frame(const Asked& asked) {
 /// As far as it is known.
 Value users_command(const Asked& asked) {
     if (!asked.facts.command.empty()) return asked.facts.command;
+    if (auto typed = command_typed_for(asked.symptom().line, asked.situation); !typed.empty()) return typed;
     for (const auto& symptom : asked.situation.symptoms) {
         if (!symptom.script.empty() && !symptom.script.starts_with('-'))
             return std::vector<std::string>{"python", symptom.script};

@@ -5,6 +5,7 @@
 #include "diagnose/detector.h"
 #include "diagnose/evaluator.h"
 #include "diagnose/evidence.h"
+#include "diagnose/sequel.h"
 
 namespace cuwhy::diagnose {
 namespace {
@@ -25,8 +26,16 @@ std::optional<Finding> judge_symptom(const Cause& cause, const Situation& situat
     return judge(lead, situation, std::move(draft));
 }
 
+/// A shell has said that there is no such program.
+bool was_not_found(std::string_view program, const Situation& situation) {
+    return std::ranges::any_of(situation.symptoms, [&](const Symptom& symptom) {
+        return symptom.id == "no-such-program" && symptom.value("absent") == program;
+    });
+}
+
 std::optional<Finding> best_reading(const Cause& cause, const Situation& situation) {
     std::optional<Finding> best;
+    std::tuple<bool, bool, int> best_merit;
     for (const auto& symptom : situation.symptoms) {
         const auto* sign = cause.sign(symptom.id);
         if (sign == nullptr) continue;
@@ -36,11 +45,15 @@ std::optional<Finding> best_reading(const Cause& cause, const Situation& situati
         draft.odds = sign->odds;
         draft.only_from_symptom = true;
         auto finding = judge_symptom(cause, situation, symptom, std::move(draft));
-        const auto merit = [](const Finding& one) { return std::pair(one.severity != Severity::note, one.odds); };
-        if (finding && (!best || merit(*finding) > merit(*best))) best = std::move(finding);
+        if (!finding) continue;
+        const std::tuple merit(finding->severity != Severity::note, !was_outlived(symptom), finding->odds);
+        if (best && merit <= best_merit) continue;
+        best = std::move(finding);
+        best_merit = merit;
     }
     if (best && !best->is_candidate()) best->settled_by.reset();
-    if (best && best->is_candidate() && !best->settled_by && situation.facts.hearsay)
+    if (best && best->is_candidate() && situation.facts.hearsay &&
+        (!best->settled_by || was_not_found(best->settled_by->words.front(), situation)))
         best->settled_by = Command::of({"cuwhy"});
     return best;
 }
@@ -132,7 +145,8 @@ void drop_outweighed(Findings& findings, const Situation& situation) {
         // A consequence does not outweigh its root, however sure it is.
         if (finding.certainty != Certainty::possible && rival.is_explained_by(finding.cause)) return false;
         const bool explains_it = rival.sign(finding.symptom) != nullptr;
-        if (other.certainty == Certainty::possible) return false;
+        const bool is_bare_note = causes.of(finding).is_last_resort && finding.severity == Severity::note;
+        if (other.certainty == Certainty::possible) return is_bare_note && other.line == finding.line;
         // An error's bare meaning adds nothing to its cause.
         if (causes.of(finding).is_last_resort) return explains_it || other.line == finding.line;
         if (!finding.only_from_symptom || finding.has_no_rival) return false;

@@ -31,6 +31,11 @@ const Facts& WatchedRun::printed() {
     if (std::ranges::none_of(text::facts_in(line, terms_->catalog()).symptoms, is_a_message)) errors_.feed(line);
     printed_ = first_failed(errors_.finish(), *terms_);
     printed_->command = command_;
+    // The two streams were read one after the other, so what follows a line here need not have come later.
+    for (auto& symptom : printed_->symptoms) {
+        if (symptom.sequel == Symptom::Sequel::progress) symptom.sequel = Symptom::Sequel::nothing;
+        symptom.is_far_from_end = false;
+    }
     return *printed_;
 }
 

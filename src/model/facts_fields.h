@@ -370,6 +370,9 @@ inline constexpr auto kFields<Symptom> = std::tuple{
     Field("values", &Symptom::values),
     Field("script", &Symptom::script),
     Field("extension", &Symptom::extension),
+    Field("manner", &Symptom::manner),
+    Field("sequel", &Symptom::sequel),
+    Field("far_from_end", &Symptom::is_far_from_end),
 };
 
 template <>

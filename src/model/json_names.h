@@ -16,6 +16,8 @@ constexpr auto json_names(Project::Tool /*tag*/) { return std::array{"uv", "poet
 constexpr auto json_names(GpuUse::Mode /*tag*/) { return std::array{"shared", "exclusive", "prohibited"}; }
 constexpr auto json_names(SharedObject::Form /*tag*/) { return std::array{"loadable", "foreign", "broken"}; }
 constexpr auto json_names(Need /*tag*/) { return std::array{"start", "gpu", "work", "part", "nothing"}; }
+constexpr auto json_names(Symptom::Manner /*tag*/) { return std::array{"stated", "warned", "raised"}; }
+constexpr auto json_names(Symptom::Sequel /*tag*/) { return std::array{"nothing", "progress", "other-error"}; }
 constexpr auto json_names(Toolkit::Origin /*tag*/) {
     return std::array{"standalone", "distribution", "conda", "pip", "module"};
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <map>
 #include <optional>
 #include <string>
@@ -15,6 +16,11 @@ struct Frame {
 /// Something that a program printed or the driver answered. It is a fact, not a verdict: one symptom can have
 /// several causes, and the other facts decide between them.
 struct Symptom {
+    /// How its line was printed: with no sign of that, as a warning or a remark, or as an exception.
+    enum class Manner : uint8_t { stated, warned, raised };
+    /// What the text shows after its last time: the program at work, or an end that has nothing to do with it.
+    enum class Sequel : uint8_t { nothing, progress, other_error };
+
     /// From a wording or error-codes.tsv.
     std::string id;
     /// False for a clue, which is no trouble in itself.
@@ -33,6 +39,11 @@ struct Symptom {
     std::optional<Frame> frame;
     /// The package with kernels of its own, other than the framework, that it came from.
     std::string extension;
+
+    Manner manner = Manner::stated;
+    Sequel sequel = Sequel::nothing;
+    /// More follows it than people paste.
+    bool is_far_from_end = false;
 
     /// That program printed it, or one that runs on it did.
     [[nodiscard]] bool is_from(std::string_view program) const {

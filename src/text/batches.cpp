@@ -12,7 +12,7 @@ constexpr size_t kMostBatchesWaiting = 4;
 }  // namespace
 
 void BatchCleaner::Batch::add(const CleanLine& line, size_t number) {
-    lines.push_back({number, line.rank.size(), line.text.size()});
+    lines.push_back({number, line.rank.size(), line.text.size(), line.is_warning});
     if (!line.rank.empty()) text += line.rank;
     text += line.text;
 }
@@ -21,7 +21,7 @@ template <class Visit>
 void BatchCleaner::Batch::for_each(const Visit& visit) const {
     std::string_view rest = text;
     for (const Line& line : lines) {
-        visit(CleanLine{rest.substr(line.rank_size, line.size), rest.substr(0, line.rank_size)}, line.number);
+        visit(CleanLine{rest.substr(line.rank_size, line.size), rest.substr(0, line.rank_size), line.is_warning}, line.number);
         rest.remove_prefix(line.rank_size + line.size);
     }
 }

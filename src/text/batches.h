@@ -26,6 +26,7 @@ private:
             size_t number;
             size_t rank_size;
             size_t size;
+            bool is_warning;
         };
 
         void add(const CleanLine& line, size_t number);

@@ -164,7 +164,7 @@ void Cleaner::clean_plain(std::string_view line, const std::function<void(const 
     }
     line = trim(line, " ");
     const auto prefixes = prefixes_of(line);
-    if (prefixes.size() < line.size()) visit({line.substr(prefixes.size()), rank_in(prefixes)});
+    if (prefixes.size() < line.size()) visit({line.substr(prefixes.size()), rank_in(prefixes), is_of_a_warning(prefixes)});
 }
 
 }  // namespace cuwhy::text

@@ -10,6 +10,8 @@ struct CleanLine {
     std::string_view text;
     /// Of the process that printed it, where a prefix said so.
     std::string_view rank;
+    /// A prefix called it a warning, or less.
+    bool is_warning = false;
 };
 
 /// Takes off what terminals, loggers, editors and forums put around a program's own words.

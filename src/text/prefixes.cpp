@@ -146,4 +146,6 @@ Cursor prefix(Cursor at) {
     return line.substr(0, line.size() - at.left());
 }
 
+bool is_of_a_warning(std::string_view prefixes) { return contains(prefixes, "WARNING ") || contains(prefixes, "INFO "); }
+
 }  // namespace cuwhy::text

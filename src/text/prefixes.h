@@ -8,4 +8,6 @@ namespace cuwhy::text {
 /// white space but single spaces.
 std::string_view prefixes_of(std::string_view line);
 
+bool is_of_a_warning(std::string_view prefixes);
+
 }  // namespace cuwhy::text

@@ -14,8 +14,10 @@ constexpr size_t kUsualTerminal = 80;
 
 TextReader::TextReader(const catalog::Catalog& catalog, bool only_text, std::launch threads)
     : catalog_(&catalog),
-      decoder_([this](std::string_view line, size_t number) { take(line, number); }, only_text),
-      cleaner_([this](const CleanLine& line, size_t number) { scanner_.add(line, number); }, threads),
+      decoder_([this](std::string_view line, size_t number) { outputs_.add(line, number); }, only_text),
+      outputs_([this](std::string_view line, size_t number) { take(line, number); }),
+      cleaner_([this](const CleanLine& line, size_t number) { if (reports_.is_evidence(line.text, number)) scanner_.add(line, number); }, threads),
+      reports_(catalog.causes),
       scanner_(catalog.wordings, threads) {}
 
 void TextReader::take(std::string_view line, size_t number) {
@@ -53,6 +55,8 @@ std::vector<Sighting> TextReader::sightings_across_cut_lines() {
 std::vector<Facts> TextReader::finish() {
     decoder_.finish();
     auto sightings = finish_reading();
+    auto clues = reports_.finish();
+    if (const auto& ending = scanner_.last_exception()) clues.push_back(*ending);
     auto rejoined = sightings_across_cut_lines();
     // The reading that makes more sense of the text is the right one.
     const auto sense = [](const std::vector<Sighting>& found) {
@@ -63,7 +67,9 @@ std::vector<Facts> TextReader::finish() {
         }
         return total;
     };
-    return states_of(sense(rejoined) > sense(sightings) ? rejoined : sightings, *catalog_);
+    auto states = states_of(sense(rejoined) > sense(sightings) ? rejoined : sightings, *catalog_);
+    for (auto& facts : states) append(facts.symptoms, clues);
+    return states;
 }
 
 Facts facts_in(std::string_view text, const catalog::Catalog& catalog) {

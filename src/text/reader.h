@@ -3,6 +3,8 @@
 #include "model/facts.h"
 #include "text/batches.h"
 #include "text/decoder.h"
+#include "text/notebook.h"
+#include "text/own_report.h"
 #include "text/scanner.h"
 
 namespace cuwhy::text {
@@ -37,7 +39,9 @@ private:
 
     const catalog::Catalog* catalog_;
     Decoder decoder_;
+    NotebookOutputs outputs_;
     BatchCleaner cleaner_;
+    OwnReports reports_;
     Scanner scanner_;
     /// The lines of a text that is short enough to be a paste.
     std::vector<RawLine> paste_;

@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "base/text.h"
-#include "text/traceback.h"
+#include "text/typed.h"
 
 namespace cuwhy::text {
 namespace {
@@ -18,6 +18,11 @@ constexpr size_t kMostKept = 48;
 constexpr int kMostTracebacksTried = 8;
 /// A wording that a log repeats without end has nothing more to tell.
 constexpr size_t kMostMatches = 5000;
+constexpr size_t kLinesBelow = 24;
+/// More than this after a line is no excerpt.
+constexpr size_t kMoreThanPasted = 6U << 10U;
+/// What a program had printed to a buffer comes out after its traceback, and is less than this.
+constexpr size_t kMoreThanBuffered = 32U << 10U;
 
 bool is_inside_character(std::string_view text, size_t at) {
     return at < text.size() && (static_cast<unsigned char>(text[at]) & 0xC0U) == 0x80;
@@ -42,11 +47,59 @@ std::string excerpt(std::string_view lines, size_t begin, size_t end) {
            (last < lines.size() ? "..." : "");
 }
 
+/// How the last lines of a text bear on what was seen before them.
+struct Tail {
+    size_t end = 0;
+    std::optional<LastException> exception;
+    size_t exception_offset = 0;
+    bool shows_progress = false;
+};
+
+Symptom::Sequel sequel_of(const Sighting& sighting, const Tail& tail) {
+    using Sequel = Symptom::Sequel;
+    const bool warned = sighting.symptom.manner == Symptom::Manner::warned;
+    const size_t distance = tail.end - sighting.last_offset;
+    if (const auto& last = tail.exception; last && tail.exception_offset > sighting.last_offset) {
+        const bool is_apart = !last->is_about_gpu && !contains(last->context, sighting.wording->printed_by);
+        const bool is_much_later = tail.exception_offset - sighting.last_offset > kMoreThanBuffered;
+        if (last->is_of_a_new_run || (is_apart && (warned || (last->is_own_bug && is_much_later))))
+            return Sequel::other_error;
+    }
+    const bool went_on = sighting.precedes_progress || (tail.shows_progress && distance > kMargin);
+    return went_on && (warned || distance > kMoreThanBuffered) ? Sequel::progress : Sequel::nothing;
+}
+
 }  // namespace
+
+size_t Scanner::Block::index_at(size_t at) const {
+    const auto next = std::ranges::upper_bound(lines, offset + at, {}, &LineStart::offset);
+    return next == lines.begin() ? 0 : static_cast<size_t>(next - lines.begin()) - 1;
+}
+
+size_t Scanner::Block::start_of(size_t index) const {
+    return index >= lines.size() ? text.size() : lines[index].offset - std::min(lines[index].offset, offset);
+}
+
+std::string_view Scanner::Block::line(size_t index) const {
+    return trim(std::string_view(text).substr(start_of(index), start_of(index + 1) - start_of(index)));
+}
+
+Setting Scanner::Block::setting_of(const Match& match) const {
+    const size_t index = index_at(match.begin);
+    const size_t next = index_at(std::max(match.begin, match.end - std::min<size_t>(match.end, 2))) + 1;
+    const size_t first = std::min(match.begin, start_of(index));
+    Setting setting{.line_above = index == 0 ? "" : line(index - 1),
+                    .head = std::string_view(text).substr(first, match.begin - first),
+                    .rest = std::string_view(text).substr(match.begin, start_of(next) - match.begin),
+                    .is_marked_as_warning = lines[index].is_warning};
+    for (size_t below = next; below < std::min(lines.size(), next + kLinesBelow); ++below)
+        setting.lines_below.push_back(line(below));
+    return setting;
+}
 
 void Scanner::add(const CleanLine& line, size_t number) {
     Block& block = blocks_.back();
-    block.lines.push_back({block.offset + block.text.size(), number, std::string(line.rank)});
+    block.lines.push_back({block.offset + block.text.size(), number, std::string(line.rank), line.is_warning});
     block.text.append(line.text).push_back(' ');
     if (block.text.size() < kBlock) return;
 
@@ -64,6 +117,7 @@ void Scanner::add(const CleanLine& line, size_t number) {
 
 std::vector<Sighting> Scanner::finish() {
     blocks_.back().limit = blocks_.back().offset + blocks_.back().text.size();
+    last_exception_.reset();
     while (!blocks_.empty()) scan_oldest();
     std::ranges::stable_sort(sightings_, {}, &Sighting::offset);
     tallies_.assign(rows_->size(), {});
@@ -77,6 +131,8 @@ void Scanner::scan_oldest() {
     if (!block.lines.empty()) {
         for (const Occurrence place : block.places.valid() ? block.places.get() : matcher_.places(block.text))
             scan(block, place);
+        look_past_sightings(block);
+        if (blocks_.size() == 1) read_ending(block);
     }
     scanned_ = block.limit;
     blocks_.pop_front();
@@ -85,6 +141,10 @@ void Scanner::scan_oldest() {
 void Scanner::scan(const Block& block, Occurrence place) {
     Tally& tally = tallies_[place.row];
     tally.next_offset = std::max(tally.next_offset, scanned_);
+    if (tally.matches == kMostMatches && !tally.kept.empty()) {
+        size_t& last = sightings_[tally.kept.back()].last_offset;
+        last = std::max(last, std::min(block.limit, block.offset + place.end) - 1);
+    }
     for (; tally.matches < kMostMatches; ++tally.matches) {
         place.begin = std::max(place.begin, tally.next_offset - block.offset);
         auto match = place.begin < place.end ? matcher_.find(block.text, place) : std::nullopt;
@@ -95,20 +155,67 @@ void Scanner::scan(const Block& block, Occurrence place) {
     }
 }
 
+void Scanner::look_past_sightings(const Block& block) {
+    for (auto& sighting : sightings_) {
+        if (sighting.last_offset < scanned_ || sighting.symptom.id.empty()) continue;
+        const auto following = std::string_view(block.text).substr(sighting.last_offset - block.offset, kMargin);
+        sighting.precedes_progress = course_.shows_progress(following);
+    }
+}
+
+void Scanner::read_ending(const Block& block) {
+    const size_t start = block.text.size() - std::min(block.text.size(), kMargin);
+    const size_t first = block.index_at(start);
+    std::vector<std::string_view> lines;
+    for (size_t index = first; index < block.lines.size(); ++index) lines.push_back(block.line(index));
+    Tail tail{.end = block.offset + block.text.size(), .exception = course_.last_exception(lines)};
+    size_t calm_from = start;
+    if (tail.exception) {
+        const size_t index = first + tail.exception->index;
+        calm_from = block.start_of(index);
+        tail.exception_offset = block.offset + calm_from;
+        last_exception_ = {.id = "last-exception",
+                           .is_failure = false,
+                           .text = excerpt(block.line(index), 0, 0),
+                           .source = "line " + std::to_string(block.lines[index].number),
+                           .line = block.lines[index].number};
+        // One that has a wording speaks for itself.
+        const auto is_its_wording = [&](const Sighting& one) {
+            return one.symptom.is_failure && one.last_offset >= tail.exception_offset;
+        };
+        if (std::ranges::any_of(sightings_, is_its_wording)) tail.exception.reset();
+    }
+    tail.shows_progress = course_.shows_progress(std::string_view(block.text).substr(calm_from));
+    bool ends_apart = false;
+    for (auto& sighting : sightings_) {
+        sighting.symptom.sequel = sequel_of(sighting, tail);
+        ends_apart =
+            ends_apart || (!sighting.symptom.id.empty() && sighting.symptom.sequel == Symptom::Sequel::other_error);
+        sighting.symptom.is_far_from_end = tail.end - sighting.last_offset > kMoreThanPasted;
+    }
+    if (!ends_apart) last_exception_.reset();
+}
+
+void Scanner::record_repeat(const Block& block, const Match& match, Sighting& earlier) {
+    earlier.last_offset = block.offset + match.begin;
+    Symptom& symptom = earlier.symptom;
+    if (!symptom.is_failure) return;
+    // What was a warning at first may end the program later.
+    if (symptom.manner != Symptom::Manner::raised &&
+        course_.manner_of(block.setting_of(match)) == Symptom::Manner::raised)
+        symptom.manner = Symptom::Manner::raised;
+    // Old releases print an error once as it happens, and again under its traceback.
+    if (symptom.count <= kMostTracebacksTried && !symptom.frame) read_frames(before_match(block.text, match), symptom);
+}
+
 void Scanner::record(const Block& block, size_t row, Match match) {
     const std::string_view text = block.text;
-    const auto& lines = block.lines;
     const catalog::Wording& wording = rows_->at(row);
     while (match.begin + 1 < match.end && text[match.begin] == ' ') ++match.begin;
-    const auto line_at = [&](size_t at) {
-        return std::ranges::upper_bound(lines, block.offset + at, {}, &LineStart::offset);
-    };
-    const auto& line = line_at(match.begin) == lines.begin() ? lines.front() : *std::prev(line_at(match.begin));
-    const auto next_line = line_at(std::max(match.begin, match.end - std::min<size_t>(match.end, 2)));
-    const size_t first = std::min(match.begin, line.offset - std::min(line.offset, block.offset));
-    const size_t last = next_line == lines.end() ? text.size() : next_line->offset - block.offset;
-
-    if (wording.kind == catalog::Wording::Kind::failure && is_in_source_code(text.substr(first, match.begin - first)))
+    const bool is_failure = wording.kind == catalog::Wording::Kind::failure;
+    if ((is_failure || wording.symptom == "fell-back") && course_.is_source(block.setting_of(match))) return;
+    if (wording.symptom == "typed" &&
+        match.values.insert_or_assign("words", typed_command(block.setting_of(match))).first->second.empty())
         return;
 
     auto& kept = tallies_[row].kept;
@@ -116,16 +223,19 @@ void Scanner::record(const Block& block, size_t row, Match match) {
     const auto same =
         std::ranges::find_if(kept, [&](size_t index) { return sightings_[index].symptom.values == match.values; });
     if (same != kept.end() && (!wording.symptom.empty() || kept.size() >= kMostKept / 2)) {
-        Symptom& earlier = sightings_[*same].symptom;
-        // Old releases print an error once as it happens, and again under its traceback.
-        if (++earlier.count <= kMostTracebacksTried && earlier.is_failure && !earlier.frame)
-            read_frames(before_match(text, match), earlier);
+        ++sightings_[*same].symptom.count;
+        record_repeat(block, match, sightings_[*same]);
         return;
     }
+    if (kept.size() >= kMostKept) record_repeat(block, match, sightings_[kept.back()]);
     if (kept.size() >= kMostKept || (wording.symptom.empty() && match.values.empty())) return;
 
+    const Setting setting = block.setting_of(match);
+    const auto& line = block.lines[block.index_at(match.begin)];
+    const size_t first = match.begin - setting.head.size();
+    const size_t last = match.begin + setting.rest.size();
     Symptom symptom{.id = std::string(wording.symptom),
-                    .is_failure = wording.kind == catalog::Wording::Kind::failure,
+                    .is_failure = is_failure,
                     .text = excerpt(text.substr(first, last - first), match.begin - first, match.end - first),
                     .source = "line " + std::to_string(line.number) + (line.rank.empty() ? "" : ", rank " + line.rank),
                     .line = line.number,
@@ -134,10 +244,10 @@ void Scanner::record(const Block& block, size_t row, Match match) {
         const size_t start = std::max(first, match.begin - std::min(match.begin, kSurroundings));
         symptom.surroundings = text.substr(start, std::min(last, match.begin + kSurroundings) - start);
     }
-    if (symptom.is_failure)
-        read_traceback(before_match(text, match), text.substr(match.begin, last - match.begin), extensions_, symptom);
+    if (!symptom.id.empty()) symptom.manner = course_.manner_of(setting);
+    if (is_failure) read_traceback(before_match(text, match), setting.rest, extensions_, symptom);
     kept.push_back(sightings_.size());
-    sightings_.push_back({&wording, std::move(symptom), block.offset + match.begin});
+    sightings_.push_back({&wording, std::move(symptom), block.offset + match.begin, block.offset + match.begin});
 }
 
 }  // namespace cuwhy::text

@@ -4,6 +4,7 @@
 #include <future>
 
 #include "text/cleaner.h"
+#include "text/course.h"
 #include "text/matcher.h"
 #include "text/traceback.h"
 
@@ -15,6 +16,9 @@ struct Sighting {
     Symptom symptom;
     /// In the cleaned text, where wrapping makes no difference.
     size_t offset = 0;
+    /// Where it was last repeated, and whether work went on right after that.
+    size_t last_offset = 0;
+    bool precedes_progress = false;
 };
 
 /// Looks for every wording in a text of any length, block by block. Lines are joined by a space, so a message
@@ -26,17 +30,21 @@ public:
           rows_(&wordings.all()),
           matcher_(wordings),
           extensions_(wordings.expanded("%X")),
+          course_(wordings),
           tallies_(rows_->size()) {}
 
     void add(const CleanLine& line, size_t number);
     /// In the order of the text. A repeated one is counted, and kept once. Then another text may follow.
     std::vector<Sighting> finish();
+    /// The clue `last-exception` of the text that was finished last, if that outweighs a sighting.
+    [[nodiscard]] const std::optional<Symptom>& last_exception() const { return last_exception_; }
 
 private:
     struct LineStart {
         size_t offset;
         size_t number;
         std::string rank;
+        bool is_warning;
     };
     /// Blocks overlap. Each has the matches that start between the last one's `limit` and its own.
     struct Block {
@@ -45,6 +53,13 @@ private:
         size_t limit = 0;
         std::vector<LineStart> lines;
         std::future<std::vector<Occurrence>> places;
+
+        /// That of the line which has this place of the text.
+        [[nodiscard]] size_t index_at(size_t at) const;
+        /// In the text; its end for an index past the last.
+        [[nodiscard]] size_t start_of(size_t index) const;
+        [[nodiscard]] std::string_view line(size_t index) const;
+        [[nodiscard]] Setting setting_of(const Match& match) const;
     };
     struct Tally {
         size_t matches = 0;
@@ -55,13 +70,18 @@ private:
     void scan_oldest();
     void scan(const Block& block, Occurrence place);
     void record(const Block& block, size_t row, Match match);
+    void record_repeat(const Block& block, const Match& match, Sighting& earlier);
+    void look_past_sightings(const Block& block);
+    void read_ending(const Block& block);
 
     std::launch threads_;
     const std::vector<catalog::Wording>* rows_;
     Matcher matcher_;
     ExtensionFinder extensions_;
+    Course course_;
     std::vector<Tally> tallies_;
     std::vector<Sighting> sightings_;
+    std::optional<Symptom> last_exception_;
 
     size_t scanned_ = 0;
     /// The last is being filled. Other threads are finding the places in those before it.

@@ -50,10 +50,21 @@ private:
     std::vector<std::string> tried_;
 };
 
+/// A GPU that is said to work, or that was given away, is not the one that the text is about.
+void put_good_gpus_last(std::vector<Gpu>& gpus, const Statements& statements, const catalog::Catalog& catalog) {
+    GpuList good(catalog);
+    for (const auto& named : statements.about_machine("good_gpu")) {
+        if (named.sighting->symptom.value("denied").empty()) good.add(named, false);
+    }
+    std::ranges::stable_partition(
+        gpus, [&](const Gpu& gpu) { return std::ranges::count(good.gpus, gpu.name, &Gpu::name) == 0; });
+}
+
 /// A name in prose may be a colleague's GPU, so it counts only where no tool names one, and only one does.
 void add_from_prose(GpuList& list, const Statements& statements, const catalog::Catalog& catalog) {
     GpuList prose(catalog);
     for (const auto& named : statements.about_machine("gpu")) prose.add(named, false);
+    put_good_gpus_last(prose.gpus, statements, catalog);
     for (const auto& stated : statements.about_machine("cc")) {
         const auto capability = capability_in(stated.value);
         if (!capability || list.has(*capability) || *capability < Capability{20}) continue;
@@ -105,15 +116,26 @@ void read_driver(const Statements& statements, Driver& driver) {
     }
 }
 
+/// "CUDA 12.2" in prose is as often the driver's or the framework's.
+bool is_another_cuda(const Statement& stated, const Statements& statements) {
+    const auto& line = stated.sighting->symptom.text;
+    if (contains(line, "CUDA Version") || contains(line, "+cu" + replace_all(stated.value, ".", ""))) return true;
+    const bool names_the_toolkit = stated.sighting->wording->printed_by == "paths" || contains(lower(line), "nvcc") ||
+                                   contains(lower(line), "toolkit");
+    if (names_the_toolkit) return false;
+    return contains(line, "cuda:" + stated.value) ||
+           std::ranges::any_of(statements.about_machine("torch_cuda"),
+                               [&](const Statement& torch) { return torch.value == stated.value; });
+}
+
 void read_toolkits(const Statements& statements, Facts& facts) {
     for (const auto& stated : statements.about_machine("toolkit")) {
         const auto version = Version::parse_plain(stated.value).value_or(Version{}).series();
         const bool is_new =
             std::ranges::none_of(facts.toolkits, [&](const Toolkit& known) { return known.version.is(version); });
-        // "CUDA 12.2" in prose is as often the driver's or the framework's.
         const bool is_sure = stated.trust >= Trust::report;
         if (!is_new ||
-            (!is_sure && (!facts.toolkits.empty() || contains(stated.sighting->symptom.text, "CUDA Version"))))
+            (!is_sure && (!facts.toolkits.empty() || is_another_cuda(stated, statements))))
             continue;
         facts.toolkits.push_back({.version = {version, stated.source()}, .on_path = is_sure && facts.toolkits.empty()});
     }

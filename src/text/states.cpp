@@ -60,6 +60,9 @@ void add(std::vector<Symptom>& symptoms, Symptom symptom) {
     if (twin->value("printed_by") == "various") twin->values.erase("printed_by");
     twin->values.merge(symptom.values);
     twin->count = std::max(twin->count, symptom.count);
+    twin->manner = std::max(twin->manner, symptom.manner);
+    twin->sequel = std::min(twin->sequel, symptom.sequel);
+    twin->is_far_from_end = twin->is_far_from_end && symptom.is_far_from_end;
     if (twin->extension.empty()) twin->extension = symptom.extension;
 }
 

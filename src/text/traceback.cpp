@@ -34,6 +34,16 @@ std::vector<Frame> frames_in(std::string_view text) {
     return frames;
 }
 
+/// The package whose compiled code the innermost frame calls. Python code that calls PyTorch has no kernels of its own.
+std::string package_called_in(std::string_view file, std::string_view source) {
+    static const RE2 call(R"re((?:^|[ (=])(?:[a-z]\w*\.)?(\w*(?:_C|_cuda|_CUDA|_ext|_kernels?|_backend))\.\w+\()re", RE2::Latin1);
+    std::string module;
+    if (!RE2::PartialMatch({source.data(), source.size()}, call, &module) || contains(source, "torch._C")) return "";
+    const auto package = before(after(file, "-packages/"), "/");
+    if (!package.empty() && !contains(package, ".")) return lower(package);
+    return module.starts_with('_') ? "" : lower(module);
+}
+
 }  // namespace
 
 std::string ExtensionFinder::last_in(std::string_view text) {
@@ -48,14 +58,6 @@ std::string ExtensionFinder::last_in(std::string_view text) {
     }
     if (last.starts_with("vllm") || last.starts_with("torch.ops")) return "vllm";
     return last.starts_with("flash") && last != "flashinfer" ? "flash-attn" : std::string(before(last, "/"));
-}
-
-bool is_in_source_code(std::string_view start_of_line) {
-    if (start_of_line.empty() || !is_digit(start_of_line.front())) return false;
-    static const RE2 pattern(
-        R"re(^\d{1,5} (?:#|(?:raise|except|assert|if|elif|return) |(?:\+ |[\w.]+(?:\(| \+?= \(?))?[frb]?["']))re",
-        RE2::Latin1);
-    return RE2::PartialMatch({start_of_line.data(), start_of_line.size()}, pattern);
 }
 
 std::vector<Frame> read_frames(std::string_view above, Symptom& symptom) {
@@ -81,6 +83,10 @@ void read_traceback(std::string_view above, std::string_view from_there, Extensi
     symptom.extension = extensions.last_in(from_there.substr(0, kNearBelow));
     if (symptom.extension.empty() && !inside_torch)
         symptom.extension = extensions.last_in(above.substr(above.size() - std::min(above.size(), kNearAbove)));
+    const size_t last_frame = above.rfind("File \"");
+    if (symptom.extension.empty() && !contains(innermost, "/torch/") && last_frame != std::string_view::npos &&
+        above.size() - last_frame < kNearAbove)
+        symptom.extension = package_called_in(innermost, above.substr(last_frame));
 }
 
 }  // namespace cuwhy::text
