@@ -19,10 +19,11 @@ void add_met(const std::string& owner, const std::vector<Requirement>& requireme
     std::map<std::string, Dependences> by_extra;
     Names incomplete;
     for (const auto& requirement : requirements) {
-        const bool is_settled = !requirement.extra.empty() && incomplete.contains(requirement.extra);
+        const auto there = versions.find(requirement.name);
+        const bool is_settled =
+            requirement.extra.empty() ? there == versions.end() : incomplete.contains(requirement.extra);
         if (is_settled || requirement.name == owner || !applies(requirement)) continue;
         Dependence dependence{owner, requirement.name, requirement.range, !requirement.extra.empty()};
-        const auto there = versions.find(requirement.name);
         if (there != versions.end() && dependence.admits(there->second)) {
             by_extra[requirement.extra].push_back(std::move(dependence));
         } else {

@@ -63,19 +63,19 @@ LoadPlan plan_of(const Inventory& inventory, const Package& framework, std::vect
 }
 
 /// What stands in the way of replacing one of these packages. A framework's own parts go with it.
-Dependences dependences_on(const std::vector<Package>& packages, Dependences dependences) {
-    const Dependences all = dependences;
+Dependences dependences_on(const std::vector<Package>& packages, const Dependences& all) {
+    Dependences dependences;
     Names said;
-    std::erase_if(dependences, [&](const Dependence& one) {
-        const bool is_a_part = one.by == "torch" || is_torch_companion(one.by) || one.by.starts_with("nvidia-") ||
-                               one.by == "cuda-toolkit";
-        const bool takes_any_torch = one.package.starts_with("torch") && one.range.text().empty();
+    std::ranges::copy_if(all, std::back_inserter(dependences), [&](const Dependence& one) {
         const auto package = std::ranges::find(packages, one.package, &Package::name);
         const bool is_replaced = is_framework_or_companion(one.package) || one.package.starts_with("nvidia-") ||
                                  (package != packages.end() && package->is_gpu_package) ||
                                  (one.package == "numpy" && !one.admits("1.26.4"));
-        return is_a_part || takes_any_torch || !is_replaced ||
-               !said.insert(one.by + " " + one.package + one.range.text()).second;
+        if (!is_replaced) return false;
+        const bool is_a_part = one.by == "torch" || is_torch_companion(one.by) || one.by.starts_with("nvidia-") ||
+                               one.by == "cuda-toolkit";
+        const bool takes_any_torch = one.package.starts_with("torch") && one.range.text().empty();
+        return !is_a_part && !takes_any_torch && said.insert(one.by + " " + one.package + one.range.text()).second;
     });
     // Which of those that stand in the way have only come with a GPU package, and so change with it.
     Names in_the_way;
@@ -140,7 +140,8 @@ void read_packages(const Inventory& inventory, const catalog::Catalog& catalog, 
                    const std::function<void()>& on_plans) {
     // Until it is done, that thread alone may use the catalog, the plans and the list of what is unread.
     Pending frameworks(second.start([&] { return read_frameworks(inventory, catalog, facts); }));
-    auto dependences = read_dependences(inventory, facts.system);
+    const auto dependences = read_dependences(inventory, facts.system);
+    auto bystanders = read_bystanders(inventory);
     auto packages = frameworks.get();
     const auto& unread = inventory.search_path.unread();
     if (packages.empty() && !unread.empty()) {
@@ -155,14 +156,13 @@ void read_packages(const Inventory& inventory, const catalog::Catalog& catalog, 
         others.push_back(std::move(found.package));
     }
     on_plans();
-    Pending bystanders(second.start([&] { return read_bystanders(inventory); }));
     if (const auto torch = inventory.search_path.find("torch")) find_unresolved(*inventory.host, torch->folder, others);
     append(packages, std::move(others));
-    for (auto& bystander : bystanders.get()) {
+    for (auto& bystander : bystanders) {
         if (std::ranges::find(packages, bystander.name, &Package::name) == packages.end())
             packages.push_back(std::move(bystander));
     }
-    facts.dependences = dependences_on(packages, std::move(dependences));
+    facts.dependences = dependences_on(packages, dependences);
     facts.packages = {std::move(packages), ""};
 }
 

@@ -130,9 +130,14 @@ std::vector<FoundPackage> read_gpu_packages(const Inventory& inventory, const ca
             continue;
         candidates.push_back(&distribution);
     }
-    const auto read = [&](const Distribution* one) { return read_package(around, *one, users.at(one->name)); };
+    // Those with a file take the longest, and one of them at the end would leave the other thread idle.
+    auto in_turn = candidates;
+    std::ranges::stable_partition(in_turn, [&](const auto* one) { return file_of(one->name, catalog) != nullptr; });
+    auto results = second.read_each(
+        in_turn, [&](const Distribution* one) { return read_package(around, *one, users.at(one->name)); });
     std::vector<FoundPackage> packages;
-    for (auto& found : second.read_each(candidates, read)) {
+    for (const Distribution* one : candidates) {
+        auto& found = results[static_cast<size_t>(std::ranges::find(in_turn, one) - in_turn.begin())];
         if (!found) continue;
         judged.insert(found->package.name);
         packages.push_back(std::move(*found));
