@@ -64,6 +64,17 @@ struct Entry::File {
 
 std::string pack(const TableFile& toml) { return packed_value(toml.path, "", parse_toml(toml.path, toml.text)); }
 
+std::string pack_for_running(const TableFile& toml) {
+    auto file = parse_toml(toml.path, toml.text);
+    file.erase("near_misses");
+    if (auto* wordings = file["wording"].as_array()) {
+        wordings->for_each([](toml::table& wording) {
+            for (const auto* key : {"example", "source", "also"}) wording.erase(key);
+        });
+    }
+    return packed_value(toml.path, "", file);
+}
+
 Entry Entry::of(const TableFile& file) {
     Entry top;
     top.file_ = std::make_shared<const File>(File{file.path, file.is_packed ? "" : pack(file)});

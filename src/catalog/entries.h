@@ -81,5 +81,7 @@ private:
 
 /// The form that an Entry is a view of.
 std::string pack(const TableFile& toml);
+/// The same, without the examples, sources and near misses, which only the build and the tests read.
+std::string pack_for_running(const TableFile& toml);
 
 }  // namespace cuwhy::catalog

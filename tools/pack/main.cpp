@@ -4,6 +4,7 @@
 #include <fstream>
 #include <iostream>
 #include <map>
+#include <span>
 #include <sstream>
 
 #include "base/error.h"
@@ -21,11 +22,14 @@ std::map<std::string, std::string>& contents() {
     return files;
 }
 
-void read_file(const std::filesystem::path& folder, const std::string& name) {
-    std::ostringstream bytes;
-    bytes << std::ifstream(folder / name, std::ios::binary).rdbuf();
-    const auto text = bytes.str();
-    contents()[name] = name.ends_with(".toml") ? cuwhy::catalog::pack({name, "data/" + name, text}) : text;
+void read_files(const std::filesystem::path& folder, std::span<const std::string> names,
+                std::string (*pack)(const TableFile&)) {
+    for (const auto& name : names) {
+        std::ostringstream bytes;
+        bytes << std::ifstream(folder / name, std::ios::binary).rdbuf();
+        const auto text = bytes.str();
+        contents()[name] = name.ends_with(".toml") ? pack({name, "data/" + name, text}) : text;
+    }
 }
 
 std::string keywords(const cuwhy::catalog::Wordings& wordings) {
@@ -80,11 +84,13 @@ const std::vector<TableFile>& cuwhy::catalog::embedded_tables() {
 /// Its arguments are the output, the folder, and the files in it.
 int main(int count, char** words) try {
     const std::vector<std::string> arguments(words + 1, words + count);
-    for (size_t index = 2; index < arguments.size(); ++index) read_file(arguments[1], arguments[index]);
+    const auto names = std::span(arguments).subspan(2);
+    read_files(arguments.at(1), names, cuwhy::catalog::pack);
     const cuwhy::catalog::Catalog catalog;
     catalog.read_every_table();
     cuwhy::engine::validate(catalog);
     contents().emplace(cuwhy::catalog::Wordings::kKeywordsFile, keywords(catalog.wordings));
+    read_files(arguments.at(1), names, cuwhy::catalog::pack_for_running);
     std::ofstream out(arguments.at(0), std::ios::binary);
     write_source(out);
     return out.flush() ? 0 : 1;
