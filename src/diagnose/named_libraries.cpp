@@ -60,6 +60,8 @@ const catalog::Build* tensorflow_meant(const std::vector<Version>& releases, con
             (!releases.empty() && !includes(releases, *row.cuda)) ||
             (cudnn && row.cudnn.value_or(Version{})[0] != (*cudnn)[0]))
             continue;
+        // Those that can bring their libraries no longer name the ones that they miss.
+        if (!there->version && !row.extra.empty() && found != nullptr) break;
         found = &row;
         if (there->version && row.version.series() == there->version->series()) break;
     }

@@ -27,7 +27,8 @@ bool only_the_program_can_tell(const Finding& finding, const Situation& situatio
                             !is_framework_or_companion(symptom->extension) && finding.subject != "torch";
     const auto is_probed = [](const Package& package) { return is_framework_or_companion(package.name); };
     return is_a_parts || diagnose::is_not_python(situation) ||
-           (std::ranges::none_of(situation.facts.packages.value_or(), is_probed) && finding.fix.value_or(Fix{}).install.empty());
+           (std::ranges::none_of(situation.facts.packages.value_or(), is_probed) &&
+            finding.fix.value_or(Fix{}).install.empty());
 }
 
 }  // namespace
@@ -41,6 +42,8 @@ void add_confirmation(Finding& finding, const Situation& situation) {
     if (!finding.fix || finding.severity == Severity::note || stage >= Stage::program || stage == Stage::platform ||
         (repair.is(By::a_gpu) && !facts.system.slurm && diagnose::scheduler_of(facts) == nullptr))
         return;
+    // No probe sees a line of a program or of its settings.
+    if (facts.hearsay && finding.fix->snippet && stage >= Stage::devices) return;
     auto command = Command::of({"cuwhy", "probe"});
     if (stage == Stage::compiling || finding.subject == "TORCH_CUDA_ARCH_LIST") {
         command.words = {"cuwhy", "check", "--build"};
@@ -52,12 +55,14 @@ void add_confirmation(Finding& finding, const Situation& situation) {
         return;
     } else if (stage > Stage::devices && is_beyond_the_probe(finding, situation)) {
         command.words = {"cuwhy", "check"};
-    } else if (stage > Stage::devices || (repair.is(By::hiding_a_gpu) && !diagnose::is_not_python(situation))) {
+    } else if (stage > Stage::devices ||
+               (repair.is(By::hiding_a_gpu) && !only_the_program_can_tell(finding, situation))) {
         command.words.emplace_back("--framework");
     }
     // A launcher's own Python is on no PATH.
     const auto python = diagnose::interpreter_in(situation);
-    const bool must_be_named = facts.hearsay ? !path::is_bare_name(python) : facts.python.source().starts_with("--") && python != "python";
+    const bool must_be_named =
+        facts.hearsay ? !path::is_bare_name(python) : facts.python.source().starts_with("--") && python != "python";
     if (command.words.back() != "probe" && must_be_named) append(command.words, {"--python", python});
     if (!finding.fix->confirm) finding.fix->confirm = command;
 }

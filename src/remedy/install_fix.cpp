@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "diagnose/evaluator.h"
 #include "diagnose/interpreter.h"
 #include "remedy/build_search.h"
 
@@ -333,6 +334,15 @@ Fix install_fix(const Selection& selection, const std::optional<Version>& new_py
     warn_of_extensions(selection, situation, fix);
     name_unseen_companions(selection, is_condas, situation, fix);
     return fix;
+}
+
+void name_the_applications_python(Fix& fix, const Situation& situation) {
+    const auto uses_any_pip = [](const Command& command) {
+        return command.words.size() > 2 && command.words[0] == "python" && command.words[2] == "pip";
+    };
+    if (std::ranges::none_of(fix.commands, uses_any_pip)) return;
+    if (auto advice = diagnose::shared_fix("own-python", situation))
+        fix.remarks.insert(fix.remarks.begin(), std::move(advice->summary));
 }
 
 Fix put_back(Words arguments, const std::string& index, const Situation& situation, const Preferences& preferences) {

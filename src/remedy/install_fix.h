@@ -12,6 +12,9 @@ Destination destination_for(const Situation& situation, const Preferences& prefe
 Fix install_fix(const Selection& selection, const std::optional<Version>& new_python, const Situation& situation,
                 const Preferences& preferences);
 
+/// Where the commands run a plain `python`, and the application keeps its own, it says how to reach that one.
+void name_the_applications_python(Fix& fix, const Situation& situation);
+
 /// An install of what a project asks for already, so that its files stay as they are. `arguments` may have options.
 Fix put_back(Words arguments, const std::string& index, const Situation& situation, const Preferences& preferences);
 

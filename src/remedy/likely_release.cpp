@@ -29,17 +29,18 @@ LikelyRelease likely_release(const Situation& situation, const MachineLimits& li
     const auto& newest = limits.catalog().packages.builds_around("torch", {}).back().pythons;
     Version python = limits.python().value_or(newest[newest.size() / 2]);
     narrow([&](const Build* build) { return build->serves_python(python, false); });
-    // What can only be an old release has a Python of its time.
+    // Where the list of GPUs shows the line, an installer has most often taken its end, for a Python of that time.
     const Build& last = *possible.back();
-    if (!limits.python() && !last.serves_python(python, false)) python = last.pythons[(last.pythons.size() - 1) / 2];
-    // Where the list of GPUs shows the line, an installer has most often taken its end.
-    if (!cubins.empty()) return {last.version.series(), python};
+    const int cuda = last.cuda.value_or(Version{})[0] + 1;
+    if (!cubins.empty() && !limits.python() && !last.serves_python(python, false))
+        python = last.pythons[(last.pythons.size() - 1) / 2];
+    if (!cubins.empty()) return {last.version.series(), python, cuda};
 
     std::vector<Version> series;
     for (const Build* build : possible) add_once(series, build->version.series());
     // Few people have a release from years before the last that they could have.
     constexpr size_t kSeriesInUse = 8;
-    return {series[series.size() - (std::min(series.size(), kSeriesInUse) + 1) / 2], python};
+    return {series[series.size() - (std::min(series.size(), kSeriesInUse) + 1) / 2], python, cuda};
 }
 
 }  // namespace cuwhy::remedy

@@ -33,6 +33,20 @@ void sort_by_likeness(Builds& builds, const Version& release) {
     });
 }
 
+/// For a request without a release, on an index that has nothing for this Python: the nearest CUDA that has.
+const Build* on_a_later_index(const BuildSearch& search, const Situation& situation) {
+    const Symptom* index = situation.saw("torch-index");
+    const auto cuda = index == nullptr ? std::nullopt : cuda_of_variant(index->value("variant"));
+    if (!cuda || !search.limits().python()) return nullptr;
+    const Build* nearest = nullptr;
+    for (const Build* build : search.candidates("torch")) {
+        if (build->cuda >= cuda && !search.objection_to(*build) && (nearest == nullptr || build->cuda < nearest->cuda))
+            nearest = build;
+    }
+    // If that index does have one, the fault lies elsewhere.
+    return nearest == nullptr || nearest->cuda == cuda ? nullptr : nearest;
+}
+
 }  // namespace
 
 Fix fix_refused_install(const Finding& finding, const diagnose::Findings& findings, const Situation& situation,
@@ -46,6 +60,8 @@ Fix fix_refused_install(const Finding& finding, const diagnose::Findings& findin
     const BuildSearch search({}, limits, installed_companions(situation.facts));
 
     const auto release = release_asked_for(finding, situation);
+    if (const Build* later = release ? nullptr : on_a_later_index(search, situation))
+        return fix_for({.selection = search.select(Stack::of(*later))}, limits, before, preferences);
     auto builds = search.candidates("torch");
     if (release && !release->is_prerelease()) sort_by_likeness(builds, *release);
     // With the Python known, both faults get the one command that works.
@@ -71,10 +87,11 @@ Fix fix_refused_install(const Finding& finding, const diagnose::Findings& findin
                 msg("No build of {release} fits, so this is the nearest that does.", {{"release", release->text()}}));
         return fix;
     }
-    return {
-        .summary = msg("ask which build fits that machine and its Python, by running this there"),
-        .commands = {Command::of({"cuwhy", "pick", "torch"})},
-        .remarks = {msg("PyTorch needs a 64-bit Python, and comes to a new Python some months after its release.")}};
+    return {.summary = msg("ask which build fits that machine and its Python, by running this there"),
+            .commands = {Command::of({"cuwhy", "pick", "torch"})},
+            .remarks = {msg("PyTorch needs a 64-bit Python, and comes to a new Python some months after its release."),
+                        msg("The 64-bit Python 3.12 has the most builds to choose from. With conda: conda create -n "
+                            "NEW_NAME python=3.12")}};
 }
 
 }  // namespace cuwhy::remedy

@@ -59,17 +59,18 @@ void sort_by_nearness(Builds& builds, const Situation& situation, const MachineL
     const bool spares_the_driver = situation.facts.hearsay && limits.driver_is_assumed();
     const int newest_major = situation.catalog.cuda_releases.back().version[0];
     // The wheels of another major would overwrite those that are probably there.
-    const int usual_major = std::min(situation.build.cuda.value_or(Version{newest_major})[0], newest_major - 1);
+    const int usual_major = std::min(situation.build.cuda.value_or(Version{likely.next_cuda})[0], newest_major - 1);
     std::map<const Build*, std::tuple<bool, bool, bool, bool, std::ptrdiff_t, int, Version>> distances;
     for (const Build* build : builds) {
         const Version cuda = build->cuda.value_or(Version{});
-        distances[build] = {!situation.has_torch_of(*build),
-                            build->status != Build::Status::stable,
-                            is_known ? !build->version.starts_with(installed) : !build->serves_python(likely.python, false),
-                            spares_the_driver && cuda[0] >= newest_major,
-                            std::abs(position(build->version) - position(installed)),
-                            is_known ? 0 : std::abs(cuda[0] - usual_major),
-                            is_known ? Version{} : cuda};
+        distances[build] = {
+            !situation.has_torch_of(*build),
+            build->status != Build::Status::stable,
+            is_known ? !build->version.starts_with(installed) : !build->serves_python(likely.python, false),
+            spares_the_driver && cuda[0] >= newest_major,
+            std::abs(position(build->version) - position(installed)),
+            is_known ? 0 : std::abs(cuda[0] - usual_major),
+            is_known ? Version{} : cuda};
     }
     std::ranges::stable_sort(builds, {}, [&](const Build* build) { return distances.at(build); });
 }
@@ -235,7 +236,8 @@ bool could_cure(const Change& change, const Finding& target, const Situation& si
     const Build& build = *change.torch();
     if (target.least_cuda) return build.cuda >= target.least_cuda;
     if (is_torch_companion(target.subject)) return true;
-    if (stage == diagnose::Stage::code && !repair.is(By::any_cuda_build) && is_of_a_doubtful_series(build, situation)) return false;
+    if (stage == diagnose::Stage::code && !repair.is(By::any_cuda_build) && is_of_a_doubtful_series(build, situation))
+        return false;
     // The build that failed is known only in part, so nothing like it may be offered again.
     const Package* torch = situation.torch;
     if (torch != nullptr && torch->cuda)
@@ -410,9 +412,11 @@ void search_in(const Situation& view, bool is_main, Findings& findings, const Pr
             choose_change(finding, findings, view, preferences);
         if (!wants_fix(finding)) continue;
         const auto stage = view.catalog.causes.of(finding).stage;
-        if (stage == diagnose::Stage::installing) finding.fix = fix_refused_install(finding, findings, view, preferences);
+        if (stage == diagnose::Stage::installing)
+            finding.fix = fix_refused_install(finding, findings, view, preferences);
         if (stage == diagnose::Stage::libraries)
-            finding.fix = finding.only_from_symptom ? named_library_fix(view, preferences) : library_fix(view, preferences);
+            finding.fix =
+                finding.only_from_symptom ? named_library_fix(view, preferences) : library_fix(view, preferences);
         if (finding.fix) continue;
         finding.fix = companion_for_unknown_torch(finding, view, preferences);
         if (!finding.fix) choose_change(finding, findings, view, preferences);
@@ -434,6 +438,7 @@ void attach_fixes(Findings& findings, const Situation& situation, const Preferen
     for (const auto& view : situation.other_views()) search_in(view, false, findings, preferences);
     for (auto& finding : findings) {
         add_confirmation(finding, situation);
+        if (finding.fix) name_the_applications_python(*finding.fix, situation);
         if (finding.fix) use_addresses(*finding.fix, preferences);
         if (finding.alternative) use_addresses(*finding.alternative, preferences);
     }

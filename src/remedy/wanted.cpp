@@ -70,10 +70,11 @@ private:
     /// No build can be named, so the installer chooses. PyTorch is held in place where its release is known.
     void upgrade_beside_unknown_torch(const Request& request) {
         const Package* torch = situation_->facts.package("torch");
-        const bool can_hold = torch != nullptr && torch->version && torch->version->size() > 2 &&
-                              !torch->version->is_prerelease();
+        const bool can_hold =
+            torch != nullptr && torch->version && torch->version->size() > 2 && !torch->version->is_prerelease();
         // Then the newest would bring another PyTorch.
-        if (!can_hold && request.package->decides_torch && situation_->facts.hearsay && request.range.text().empty()) return;
+        if (!can_hold && request.package->decides_torch && situation_->facts.hearsay && request.range.text().empty())
+            return;
         Words arguments{"--upgrade", request.text()};
         if (can_hold) arguments.push_back("torch==" + torch->version->text());
         append(fix_->commands, put_back(arguments, "", *situation_, *preferences_).commands);
@@ -97,6 +98,9 @@ private:
             return true;
         }
         if (situation_->torch_row == nullptr) {
+            // Where its own code lacks the GPU, an application moves with the PyTorch that it pins.
+            if (package.decides_torch && situation_->catalog.causes.of(*finding_).stage == diagnose::Stage::code)
+                return false;
             upgrade_beside_unknown_torch(request);
             return true;
         }

@@ -159,11 +159,14 @@ Words rivals_of(const Build& build, const Facts& facts) {
     // A text does not tell whether that other build has overwritten this one, unless it shows this one's CUDA code.
     if (facts.hearsay && package.is_plainly_for_the_cpu()) {
         const auto was_seen = [&](const char* id) { return facts.saw(id) != nullptr; };
-        const bool has_cuda = std::ranges::any_of(std::array{"missing-library", "libraries-not-found", "no-kernel-image"}, was_seen);
+        const bool has_cuda =
+            std::ranges::any_of(std::array{"missing-library", "libraries-not-found", "no-kernel-image"}, was_seen);
         return has_cuda ? Words{} : Words{package.name, build.distribution};
     }
     Words names;
     for (const auto& other : facts.packages.value_or()) {
+        // A path in a text names the package, and not its distribution.
+        if (facts.hearsay && other.name == package.name && !other.version) continue;
         const bool is_same_kind = package.has_distribution(other.name);
         if (is_same_kind && !other.overwritten_by.empty()) names.push_back(other.overwritten_by);
         const auto cuda = before(other.name, "-cuda") == package.name ? plugin_cuda(other.name) : std::nullopt;

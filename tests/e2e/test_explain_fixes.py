@@ -91,6 +91,31 @@ LIBRARIES = {
 }
 OTHERS = {
     "story 1 with no driver": (OLD_LIST + NO_KERNEL, "gpu-newer-than-build", ["torch==1.12.1+cu11"], []),
+    "story 1 with no list either": ("RTX 3090\n" + NO_KERNEL, "gpu-newer-than-build", ["+cu118"], ["torch==1."]),
+    "every PyTorch of that Python has the GPU": (
+        "RTX 3090\n" + frame(f"{SITE}/torch/nn/modules/module.py") + NO_KERNEL,
+        "gpu-missing-from-build",
+        ["ARCH_LIST=8.6"],
+        ["torch=="],
+    ),
+    "an old release fails inside cuDNN": (
+        "RTX 3080, torch 1.4.0\nRuntimeError: cuDNN error: CUDNN_STATUS_MAPPING_ERROR",
+        "gpu-newer-than-build",
+        ["+cu11"],
+        [],
+    ),
+    "an application whose Python is not named": (
+        "ComfyUI\nGTX 1060, pytorch version: 2.8.0+cu128\n" + NO_KERNEL,
+        "gpu-older-than-build",
+        ["+cu126", "python_embeded"],
+        [],
+    ),
+    "an index that ended before this Python": (
+        f"Python 3.14.0\nLooking in indexes: https://download.pytorch.org/whl/cu121\n{NO_VERSION} torch (from versions: none)",
+        "wheel-not-for-python",
+        ["whl/cu126"],
+        ["venv"],
+    ),
     "conda's torch": (
         "pytorch 1.12.1 py3.9_cuda10.2_cudnn7.6.5_0\nRTX 3090\n"
         + frame("/home/a/miniconda3/envs/w/lib/python3.9/site-packages/torch/nn/functional.py")

@@ -156,10 +156,13 @@ const char* own_side(const Situation& situation) {
 const char* catalog_side(const Situation& situation, Capability gpu) {
     const Package* torch = situation.torch;
     const char* side = "";
-    if (torch == nullptr || (!torch->version && !torch->cuda)) return side;
+    const auto python = situation.facts.python_version();
+    const bool is_stated = torch != nullptr && (torch->version || torch->cuda);
+    if (torch == nullptr || (!is_stated && !python)) return side;
     for (const auto& row : situation.catalog.packages.builds_on("torch", situation.platform())) {
         if (!row.cuda || row.platform != situation.platform() ||
-            (torch->version && !row.version.starts_with(*torch->version)) || (torch->cuda && *torch->cuda != *row.cuda))
+            (torch->version && !row.version.starts_with(*torch->version)) ||
+            (torch->cuda && *torch->cuda != *row.cuda) || (!is_stated && !row.serves_python(*python, false)))
             continue;
         const auto problems =
             catalog::compatibility(situation.catalog, {.targets = row.targets, .cuda = row.cuda}, gpu, {}).problems;
@@ -167,6 +170,18 @@ const char* catalog_side(const Situation& situation, Capability gpu) {
         if (!problems.empty() || *side == '\0') side = problems.empty() ? "fits" : "newer";
     }
     return side;
+}
+
+/// The newest CUDA that the stated PyTorch can have.
+std::optional<Version> newest_cuda_of_torch(const Situation& situation) {
+    std::optional<Version> newest = situation.build.cuda;
+    if (newest || situation.torch == nullptr || !situation.torch->version) return newest;
+    // The catalog starts at 1.0, and those before were for CUDA 9 at most.
+    if (*situation.torch->version < Version{1}) return Version{9, 2};
+    for (const auto& row : situation.catalog.packages.builds_on("torch", situation.platform())) {
+        if (row.version.starts_with(*situation.torch->version)) newest = std::max(newest, row.cuda);
+    }
+    return newest;
 }
 
 Values missing_code(const Situation& situation, const Symptom& /*symptom*/) {
@@ -181,6 +196,7 @@ Values missing_code(const Situation& situation, const Symptom& /*symptom*/) {
     return {{"own_side", has_list ? own_side(situation) : ""},
             {"catalog_side", has_list ? "" : catalog_side(situation, *gpu->capability)},
             {"first_major", has_first ? architecture->first_toolkit->first(1) : Value()},
+            {"torchs_cuda", newest_cuda_of_torch(situation)},
             {"newest_toolkit", newest_toolkit}};
 }
 
@@ -217,7 +233,7 @@ std::vector<Detector> code_detectors() {
          ptx_against_driver, newest_cuda},
         {"only-ptx", "", only_ptx},
         {"unlisted-gpu", "", unlisted_gpu},
-        {"missing-code", "own_side catalog_side first_major newest_toolkit", nullptr, missing_code},
+        {"missing-code", "own_side catalog_side first_major torchs_cuda newest_toolkit", nullptr, missing_code},
         {"stated-range", "side_of_range is_of_last_generation", nullptr, stated_range},
         {"triton-on-gpu", "triton", triton_on_gpu}};
 }

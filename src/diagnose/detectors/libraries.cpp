@@ -107,7 +107,6 @@ Values named_libraries(const Situation& situation, const Symptom& symptom) {
     const auto library = catalog::identify(name);
     const auto major = cuda ? std::optional(cuda->first(1)) : std::nullopt;
     const auto runtime = Version::parse_plain(after(name, "libcudart.so."));
-    const auto is_that_toolkit = [&](const Toolkit& toolkit) { return cuda && toolkit.version.is(*cuda); };
     const bool is_torchs_cudnn = !named.cudnn || situation.torch == nullptr ||
                                  (*named.cudnn)[0] == situation.build.cudnn.value_or(Version{9})[0];
     return {{"files", named.files},
@@ -116,8 +115,6 @@ Values named_libraries(const Situation& situation, const Symptom& symptom) {
             {"cuda", cuda},
             {"cuda_major", major},
             {"cuda_series", cuda >= Version{11} ? major : cuda},
-            {"cuda_dashed", cuda ? replace_all(cuda->text(), ".", "-") : ""},
-            {"cuda_is_there", std::ranges::any_of(situation.facts.toolkits, is_that_toolkit)},
             {"cudnn", named.cudnn ? named.cudnn->up_to(2) : Value()},
             {"cudnn_major", named.cudnn ? named.cudnn->first(1) : Value()},
             {"part", library.part},
@@ -125,7 +122,6 @@ Values named_libraries(const Situation& situation, const Symptom& symptom) {
             {"wheels_have_them", !named.in_wheels.empty()},
             {"would_replace_torchs_cudnn", !is_torchs_cudnn},
             {"are_torchs", named.are_torchs},
-            {"on_jetson", situation.facts.system.jetson},
             {"is_of_another_cuda", runtime && situation.build.cuda && (*runtime)[0] != (*situation.build.cuda)[0]},
             {"loads_were_followed", situation.plan != nullptr && situation.plan->judges_all}};
 }
@@ -141,7 +137,8 @@ std::vector<Detector> library_detectors() {
              unfit_library},
             {"overwritten-wheel", "wheel other file is_needed is_for_a_newer_driver", overwritten_wheel},
             {"named-libraries",
-             "files file_count is_among_them cuda cuda_major cuda_series cuda_dashed cuda_is_there cudnn cudnn_major part major wheels_have_them would_replace_torchs_cudnn are_torchs on_jetson is_of_another_cuda "
+             "files file_count is_among_them cuda cuda_major cuda_series cudnn cudnn_major part major wheels_have_them "
+             "would_replace_torchs_cudnn are_torchs is_of_another_cuda "
              "loads_were_followed",
              nullptr, named_libraries}};
 }
