@@ -10,8 +10,6 @@ namespace {
 constexpr int kBranchWidth = 5;
 /// After so many searches of a table's text, reading it whole is cheaper.
 constexpr size_t kMostParts = 16;
-/// That of the runtime's errors: "no error".
-constexpr size_t kShortestMessage = 8;
 
 template <class T>
 std::vector<T> load(const std::vector<TableFile>& files) {
@@ -163,19 +161,6 @@ const ErrorCode* Catalog::error_code(std::string_view api, int code) const {
 const ErrorCode* Catalog::error_named(std::string_view name) const {
     if (name.empty()) return nullptr;
     return first_where(error_codes.rows_with(lower(name)), [&](const auto& row) { return row.name == name; });
-}
-
-const ErrorCode* Catalog::error_saying(std::string_view text) const {
-    const ErrorCode* longest = nullptr;
-    const auto says = [&](const std::string& message) {
-        return !message.empty() && text.starts_with(trim(message, "."));
-    };
-    if (text.empty()) return nullptr;
-    for (const auto& row : error_codes.rows_with(lower(text.substr(0, kShortestMessage)))) {
-        if (row.api != "runtime" || (!says(row.meaning) && !says(row.older_message))) continue;
-        if (longest == nullptr || row.meaning.size() > longest->meaning.size()) longest = &row;
-    }
-    return longest;
 }
 
 const Build* Catalog::build_of(const Package& installed) const {

@@ -70,8 +70,6 @@ public:
     [[nodiscard]] const Build* build_of(const Package& installed) const;
     [[nodiscard]] const ErrorCode* error_code(std::string_view api, int code) const;
     [[nodiscard]] const ErrorCode* error_named(std::string_view name) const;
-    /// The error whose message the text starts with.
-    [[nodiscard]] const ErrorCode* error_saying(std::string_view text) const;
 
     Table<GpuModel> gpus;
     Table<Architecture> architectures;

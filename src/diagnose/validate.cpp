@@ -97,7 +97,8 @@ void validate_causes(const catalog::Catalog& catalog) {
         for (auto rest = after(patterns, "(?P<"); !rest.empty(); rest = after(rest, "(?P<"))
             names.emplace(trim(before(rest, ">"), "0123456789"));
     }
-    for (const auto& error : catalog.error_codes) symptoms[error.symptom].insert({"name", "meaning"});
+    for (const auto& error : catalog.error_codes)
+        symptoms[error.symptom].insert({"name", "runtime_name", "meaning", "call"});
     auto not_included = catalog.causes.shared_names();
     const auto mentions_of = [&](const Entry& file) {
         std::vector<Mention> mentions;

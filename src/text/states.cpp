@@ -1,22 +1,11 @@
 #include "text/states.h"
 
 #include "base/text.h"
+#include "text/error_codes.h"
 #include "text/statements.h"
 
 namespace cuwhy::text {
 namespace {
-
-/// The old and the new numbers of the runtime collide, so the message is trusted before the number.
-const catalog::ErrorCode* error_named_by(const Symptom& symptom, const catalog::Catalog& catalog) {
-    if (const auto xid = to_int(symptom.value("xid"))) return catalog.error_code("xid", *xid);
-    if (const auto* named = catalog.error_named(symptom.value("name"))) return named;
-    if (const auto* worded = catalog.error_saying(symptom.value("message"))) return worded;
-    const auto number = to_int(symptom.value("number"));
-    for (const auto* api : {"runtime", "driver", "runtime-before-10.1"}) {
-        if (const auto* numbered = number ? catalog.error_code(api, *number) : nullptr) return numbered;
-    }
-    return nullptr;
-}
 
 /// An error's name or number becomes the symptom that it stands for, or at least gets its meaning.
 std::optional<Symptom> symptom_of(const Sighting& sighting, const catalog::Catalog& catalog) {
@@ -28,17 +17,7 @@ std::optional<Symptom> symptom_of(const Sighting& sighting, const catalog::Catal
     if (const auto framework = sighting.wording->table["runs_on"]) symptom.values["runs_on"] = framework.text();
     if (const auto named = symptom.value("extension"); !named.empty()) symptom.extension = lower(named);
     if (symptom.id != "error-code" && symptom.id != "xid") return symptom;
-
-    symptom.id = "error-code";
-    const auto* error = error_named_by(symptom, catalog);
-    if (error == nullptr)
-        return symptom.value("name").empty() || symptom.value("name").ends_with("SUCCESS") ? std::nullopt
-                                                                                           : std::optional(symptom);
-    if (error->code == 0) return std::nullopt;
-    if (!error->symptom.empty()) symptom.id = error->symptom;
-    symptom.values["name"] = error->api == "xid" ? "Xid " + std::to_string(error->code) : error->name;
-    symptom.values["meaning"] = error->meaning;
-    return symptom;
+    return with_error_code_read(std::move(symptom), catalog);
 }
 
 /// A message and its error's name, on one line or the next, are one failure. So are two wordings on one line.

@@ -26,7 +26,9 @@ TEST(Wordings, EachExampleIsItsOwnWordingAndNoOtherProgramsFailure) {
             const bool is_its_own =
                 other.wording->symptom == wording.symptom &&
                 (other.wording->printed_by == wording.printed_by || other.wording->printed_by == "various");
-            const bool is_quoted = includes(wording.table["also"].strings(), other.wording->symptom);
+            // Any program's line may hold an error code.
+            const bool is_quoted = includes(wording.table["also"].strings(), other.wording->symptom) ||
+                                   other.wording->symptom == "error-code";
             EXPECT_TRUE(other.wording->kind != Kind::failure || is_its_own || is_quoted)
                 << example << "\nof " << wording.printed_by << " is taken for " << other.wording->symptom << " of "
                 << other.wording->printed_by;
