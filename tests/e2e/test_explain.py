@@ -121,7 +121,7 @@ def test_doubt_ranks_candidates_and_names_what_settles_it(shell):
     findings = explain(shell, "torch.cuda.is_available() returns False")["findings"]
     assert len(findings) > 1
     assert {finding["certainty"] for finding in findings} == {"possible"}
-    assert findings[0]["settled_by"] == "cuwhy"
+    assert findings[0]["settled_by"] == "cuwhy check"
 
 
 def test_error_35_may_also_mean_no_driver(shell):
@@ -139,7 +139,11 @@ def test_flags_give_what_the_text_leaves_out(shell):
     assert explain(shell, "torch 2.6.0+cu124\n" + NO_KERNEL, "--gpu", "5090").problems == ["gpu-newer-than-build"]
 
 
-@pytest.mark.parametrize("text", ["", "KeyError: 'name'\n", HINTS], ids=["empty", "python", "boilerplate"])
+def test_pytorchs_hints_name_no_cause(shell):
+    assert explain(shell, HINTS).problems == ["cause-not-in-text"]
+
+
+@pytest.mark.parametrize("text", ["", "KeyError: 'name'\n"], ids=["empty", "python"])
 def test_nothing_recognised(shell, text):
     done = shell.cuwhy("explain", input=text)
     assert done.returncode == 0
@@ -182,10 +186,10 @@ def test_out_of_memory_is_told_apart_by_its_numbers(shell, numbers, words):
     assert words in explain(shell, texts.out_of_memory(*numbers))["findings"][0]["summary"]
 
 
-@pytest.mark.parametrize("text", ["cudaErrorLaunchOutOfResources", "cuda runtime error (701)"])
+@pytest.mark.parametrize("text", ["cudaErrorCudartUnloading", "cuda runtime error (29)"])
 def test_any_error_code_gets_its_meaning(shell, text):
     assert explain(shell, text).notes == ["cuda-error-code"]
-    assert "too many resources requested for launch" in shell.text("explain", input=text)
+    assert "driver shutting down" in shell.text("explain", input=text)
 
 
 def test_the_stored_sample_of_a_sites_wordings_still_opens(shell):
