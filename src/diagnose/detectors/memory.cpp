@@ -34,8 +34,8 @@ Values memory_figures(const Situation& /*situation*/, const Symptom& symptom) {
     if (!tried || !total) return {};
     const double unused = size("unused").value_or(std::max(0.0, size("reserved").value_or(0) - allocated.value_or(0)));
     const double others = allocated && free ? *total - *free - *allocated - unused : 0;
-    // CUDA itself takes up to a gigabyte and a half.
-    constexpr double kOwnOverhead = 1.5;
+    // CUDA itself and a desktop take up to two gigabytes.
+    constexpr double kOwnOverhead = 2.0;
     if (*tried > *total) return {{"shortage", "one-tensor"}};
     if (others > std::max({kOwnOverhead, *total / 4, *tried - free.value_or(0)})) {
         // NCCL's buffers, or another framework, may be in the same process.
