@@ -60,6 +60,7 @@ ANSWERS = {
         ("from llama_cpp import Llama\nload_tensors: offloaded 0/29 layers to GPU", "n_gpu_layers=-1", "-ngl"),
         ("RuntimeError: \"addmm_impl_cpu_\" not implemented for 'Half'", '.to("cuda")|float32', "install"),
     ],
+    "cpu-only-build": [('RTX 3060\nmsg="Dynamic LLM libraries" runners=[cpu]', "lib/ollama", "CMake")],
     "cpu-lacks-instructions": [
         ('msg="CPU does not have minimum vector extensions, GPU inference disabled"', "host|Ollama", "driver"),
         ("Jetson Nano\nIllegal instruction (core dumped)", "OPENBLAS_CORETYPE", "AVX"),
@@ -88,6 +89,7 @@ def test_the_fix_is_in_the_applications_terms(shell, cause, text, wanted, unwant
     [
         "ollama serve\nload_tensors: offloaded 20/33 layers to GPU",
         "GPU available: True (cuda), used: False",
+        'msg="Dynamic LLM libraries" runners=[cpu]',
         "Device: cuda:0 NVIDIA GeForce RTX 4090 : cudaMallocAsync\nUsing sage attention",
     ],
 )
@@ -101,3 +103,12 @@ def test_run_adds_the_flags_to_the_users_own_command(shell):
     server.chmod(0o755)
     done = shell.cuwhy("run", "--", server, "serve", "demo", "--max-model-len", "90000")
     assert "serve demo --gpu-memory-utilization 0.95 --max-model-len 4096" in done.stderr
+
+
+def test_llama_cpp_with_cuda_that_failed_to_start_is_no_cpu_build(shell):
+    text = (
+        "ggml_cuda_init: failed to initialize CUDA: no CUDA-capable device is detected\n"
+        "warning: one possible reason is that llama.cpp was compiled without GPU support\n"
+    )
+    problems = shell.json("explain", input=text).problems
+    assert problems and "cpu-only-build" not in problems
