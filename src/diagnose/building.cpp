@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "diagnose/commands.h"
 #include "diagnose/evidence.h"
 #include "resolve/devices.h"
 
@@ -12,6 +13,15 @@ std::vector<Capability> visible_capabilities(const Situation& situation) {
     auto capabilities = resolve::capabilities_of(resolve::visible_gpus(situation.facts));
     std::ranges::sort(capabilities);
     return capabilities;
+}
+
+/// The search has not tried it, so `fix` does not run it.
+Fix with_pip(const Situation& situation, Message summary, std::vector<std::string> arguments) {
+    auto line = pip_words(Installer::pip, situation.facts.python.value_or().executable, "install");
+    append(line, std::move(arguments));
+    Fix fix{.summary = std::move(summary), .commands = {Command::of(std::move(line))}};
+    fix.has_written_commands = true;
+    return fix;
 }
 
 }  // namespace
@@ -49,6 +59,33 @@ std::string arch_list(const Situation& situation) {
 
 bool is_visible(const Situation& situation, Capability capability) {
     return includes(visible_capabilities(situation), capability);
+}
+
+Fix rebuild(const Situation& situation, const std::string& package) {
+    auto summary = package.empty() ? msg("compile the extension again, for this PyTorch")
+                                   : msg("compile {package} again, for this PyTorch", {{"package", package}});
+    Fix fix = with_pip(
+        situation, std::move(summary),
+        {"--no-build-isolation", "--no-cache-dir", "--force-reinstall", "--no-deps", package.empty() ? "." : package});
+    if (const auto* file = situation.catalog.package(normal_package_name(package))) {
+        for (const auto& [name, value] : file->rebuild_variables) {
+            // Those that name the GPU only save time.
+            if (!contains(value, "{")) fix.commands.insert(fix.commands.end() - 1, {Command::Kind::set, {name, value}});
+        }
+    }
+    return fix;
+}
+
+Fix install_alone(const Situation& situation, const std::string& requirement) {
+    return with_pip(situation, msg("install {package}, and leave PyTorch as it is", {{"package", requirement}}),
+                    {"--no-deps", requirement});
+}
+
+Fix reinstall(const Situation& situation, const std::string& package) {
+    return with_pip(
+        situation,
+        msg("install {package} again, together with the PyTorch that it was built for", {{"package", package}}),
+        {"--force-reinstall", package});
 }
 
 Evidence toolkit_evidence(const Toolkit& toolkit) {

@@ -1,8 +1,10 @@
 #include "diagnose/evaluator.h"
 
 #include <array>
+#include <utility>
 
 #include "base/text.h"
+#include "diagnose/building.h"
 #include "diagnose/library_path.h"
 #include "diagnose/scope.h"
 #include "diagnose/toolkit_advice.h"
@@ -33,6 +35,18 @@ constexpr std::array kAdvice{
                const auto toolkit = std::ranges::find(situation.facts.toolkits, folder, &Toolkit::path);
                if (folder.empty() || toolkit == situation.facts.toolkits.end()) return std::nullopt;
                return select_toolkit(situation.facts, *toolkit);
+           }},
+    Advice{"rebuild",
+           [](const Situation& situation, const std::string& package) -> std::optional<Fix> {
+               return rebuild(situation, package);
+           }},
+    Advice{"install-alone",
+           [](const Situation& situation, const std::string& requirement) -> std::optional<Fix> {
+               return requirement.empty() ? std::nullopt : std::optional(install_alone(situation, requirement));
+           }},
+    Advice{"reinstall",
+           [](const Situation& situation, const std::string& package) -> std::optional<Fix> {
+               return package.empty() ? std::nullopt : std::optional(reinstall(situation, package));
            }},
     Advice{"pass-over-libcuda", [](const Situation& situation, const std::string& /*none*/) -> std::optional<Fix> {
                const DriverLibrary* loaded = loaded_driver_library(situation);
@@ -76,18 +90,21 @@ Command with_arguments(std::vector<std::string> command, const std::vector<std::
 
 /// False when a placeholder has no value.
 bool add_commands(const catalog::FixPattern& pattern, const Scope& scope, Fix& fix) {
+    // The variables that a case sets are for the commands of its advice too.
+    auto advised = std::exchange(fix.commands, {});
     for (const auto& line : pattern.commands) {
         auto command = command_of(line, scope);
         if (!command) return false;
         fix.commands.push_back(std::move(*command));
     }
+    append(fix.commands, std::move(advised));
     if (pattern.arguments) {
         const auto arguments = command_of(*pattern.arguments, scope);
         if (!arguments) return false;
         if (auto command = scope["application_command"].words; !command.empty())
             fix.commands.push_back(with_arguments(std::move(command), arguments->words));
     }
-    fix.has_written_commands = !pattern.commands.empty() || pattern.arguments;
+    fix.has_written_commands = fix.has_written_commands || !pattern.commands.empty() || pattern.arguments;
     return true;
 }
 

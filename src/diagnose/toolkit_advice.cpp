@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "diagnose/commands.h"
 #include "diagnose/context.h"
+#include "diagnose/evaluator.h"
 
 namespace cuwhy::diagnose {
 
@@ -45,6 +46,39 @@ Fix toolkit_at_home(const Facts& facts, const Version& cuda) {
             names));
     if (facts.system.container)
         fix.remarks.push_back(msg("In a container, start from an image whose tag has \"devel\"."));
+    return fix;
+}
+
+/// conda-forge has whole toolkits from CUDA 12 on, and NVIDIA a label for each release from 11.3 on.
+std::pair<std::string, std::string> conda_channel_and_package(const std::optional<Version>& cuda) {
+    if (!cuda || *cuda < Version{11, 3}) return {};
+    if (*cuda >= Version{12}) return {"conda-forge", "cuda-toolkit=" + cuda->text()};
+    return {"nvidia/label/cuda-" + cuda->text() + ".0", "cuda-toolkit"};
+}
+
+/// For a machine that is known only from a text.
+Fix toolkit_elsewhere(const Situation& situation, const std::optional<Version>& cuda) {
+    const System& system = situation.facts.system;
+    const bool is_windows = system.os.is(Os::windows);
+    const auto [channel, package] = conda_channel_and_package(cuda);
+    const bool with_conda = !channel.empty() && !is_windows && situation.saw("in-conda") != nullptr;
+    const auto* release = cuda ? situation.catalog.cuda_release(*cuda) : nullptr;
+    Fix fix = shared_fix("get-toolkit", situation,
+                         {{"cuda", cuda},
+                          {"channel", channel},
+                          {"in_channel", package},
+                          {"with_conda", with_conda},
+                          {"is_arm", system.jetson || system.arch.is("aarch64")},
+                          {"newest_gcc", release == nullptr ? std::nullopt : release->newest_gcc}})
+                  .value_or(Fix{});
+    if (with_conda) {
+        fix.commands = {Command::of({"conda", "install", "-c", channel, package})};
+        fix.has_written_commands = true;
+    } else if (cuda && !is_windows && !fix.commands.empty()) {
+        const auto home = "/usr/local/cuda-" + cuda->text();
+        fix.commands.push_back({Command::Kind::set, {"CUDA_HOME", home}});
+        fix.commands.push_back({Command::Kind::prepend, {"PATH", home + "/bin"}});
+    }
     return fix;
 }
 
@@ -99,24 +133,7 @@ Fix get_toolkit(const Situation& situation, const std::optional<Version>& cuda) 
         return select_toolkit(facts, *there);
     if (cuda && facts.variable("HOME") != nullptr && !facts.system.os.is(Os::windows))
         return toolkit_at_home(facts, cuda->up_to(2));
-    const std::vector<Argument> names{{"cuda", cuda.value_or(Version{}).text()}};
-    Fix fix{.summary = cuda ? msg("install the CUDA {cuda} Toolkit, and point CUDA_HOME at it", names)
-                            : msg("install the CUDA Toolkit of the same version as your framework's CUDA, and point "
-                                  "CUDA_HOME at it")};
-    if (situation.facts.system.container)
-        fix.remarks.push_back(msg("In a container, start from an image whose tag has \"devel\"."));
-    // conda-forge has whole toolkits from CUDA 12 on.
-    if (cuda >= Version{12})
-        fix.remarks.push_back(msg("Without an administrator: conda install -c conda-forge cuda-toolkit={cuda}", names));
-    fix.remarks.push_back(
-        msg("All releases are at https://developer.nvidia.com/cuda-toolkit-archive. Several can be installed side by "
-            "side. Leave out the driver that the installer offers."));
-    if (cuda && !situation.facts.system.os.is(Os::windows)) {
-        const auto home = "/usr/local/cuda-" + cuda->text();
-        fix.commands = {{Command::Kind::set, {"CUDA_HOME", home}}, {Command::Kind::prepend, {"PATH", home + "/bin"}}};
-        fix.remarks.insert(fix.remarks.begin(), msg("Those lines select it, once it is installed in its usual place."));
-    }
-    return fix;
+    return toolkit_elsewhere(situation, cuda);
 }
 
 std::optional<Version> toolkit_in_use(const Situation& situation) {

@@ -170,6 +170,13 @@ Leads refused_compiler(const Situation& situation) {
     return {Lead{values}};
 }
 
+/// The newest gcc of the toolkit that a text names.
+Values accepted_gcc(const Situation& situation, const Symptom& /*symptom*/) {
+    const auto cuda = toolkit_in_use(situation);
+    const auto* release = cuda ? situation.catalog.cuda_release(*cuda) : nullptr;
+    return {{"newest", release == nullptr ? std::nullopt : release->newest_gcc}};
+}
+
 }  // namespace
 
 std::vector<Detector> compiler_detectors() {
@@ -184,7 +191,7 @@ std::vector<Detector> compiler_detectors() {
         {"unknown-target", kOfATarget, target_beyond_toolkit<false>, refused_target},
         {"refused-compiler",
          "toolkit is_msvc compiler version path limits_file first last script newest major other other_cc other_cxx",
-         refused_compiler}};
+         refused_compiler, accepted_gcc}};
 }
 
 }  // namespace cuwhy::diagnose

@@ -107,6 +107,14 @@ Leads mismatched_companion(const Situation& situation) {
     return leads;
 }
 
+/// The Triton that was released with this PyTorch.
+Values own_triton(const Situation& situation, const Symptom& /*symptom*/) {
+    const Package* torch = situation.facts.package("torch");
+    if (torch == nullptr || !torch->version) return {};
+    const auto triton = situation.catalog.companion_of(torch->version->release(), "triton");
+    return triton ? Values{{"own_triton", *triton}, {"own_triton_series", triton->series()}} : Values{};
+}
+
 /// A framework whose CUDA is a plugin passes over one of another release.
 Leads mismatched_plugin(const Situation& situation) {
     const Package* host = situation.framework;
@@ -142,6 +150,7 @@ std::vector<Detector> package_detectors() {
             {"unresolved-extension", "package is_companion symbol file", unresolved_extension},
             {"mismatched-companion", "package version theirs ours range range_file torch_is_prerelease differs_in",
              mismatched_companion},
+            {"own-triton", "own_triton own_triton_series", nullptr, own_triton},
             {"mismatched-plugin", "package", mismatched_plugin},
             {"past-the-catalog", "what is_the_driver date", past_the_catalog}};
 }
