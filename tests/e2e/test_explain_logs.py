@@ -1,0 +1,165 @@
+"""A line weighs as much as its place in the text allows."""
+
+import json
+
+import pytest
+
+from support import texts
+from support.texts import NO_KERNEL
+
+NO_CUDNN = (
+    "W tensorflow/stream_executor/platform/default/dso_loader.cc:64] Could not load dynamic library 'libcudnn.so.8'; "
+    "dlerror: libcudnn.so.8: cannot open shared object file: No such file or directory\n"
+)
+NO_GPU = "W tensorflow/core/common_runtime/gpu/gpu_device.cc:1850] Cannot dlopen some GPU libraries.\n"
+HAS_GPU = "I tensorflow/core/common_runtime/gpu/gpu_device.cc:1613] Created device /device:GPU:0 with 9604 MB memory\n"
+OLD_DRIVER = "UserWarning: CUDA initialization: The NVIDIA driver on your system is too old (found version 11040).\n"
+NO_XFORMERS = "WARNING[XFORMERS]: xFormers can't load C++/CUDA extensions. xFormers was built for:\n"
+FULL = "torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 20.00 MiB.\n"
+ASSERT = "RuntimeError: CUDA error: device-side assert triggered\n"
+CPU_BUILD = "Torch not compiled with CUDA enabled"
+
+
+def steps(count):
+    return "".join(f"step {step} of the training, loss: 0.25\n" for step in range(count))
+
+
+def traceback(exception, source="main()", file="job.py"):
+    return f'Traceback (most recent call last):\n  File "{file}", line 7, in <module>\n    {source}\n{exception}\n'
+
+
+def explain(shell, text, *flags):
+    return shell.json("explain", *flags, input=text)
+
+
+STANDS = {
+    "a warning by itself": (NO_CUDNN, "library-missing"),
+    "a warning and its consequence": (NO_CUDNN + traceback("ValueError: no GPU devices"), "library-missing"),
+    "a warning that cost the GPU": (NO_CUDNN + NO_GPU + steps(5), "library-missing"),
+    "a long job on the CPU": (OLD_DRIVER + steps(2000), "driver-too-old"),
+    "buffered output after the error": (traceback(FULL) + steps(200), "out-of-memory"),
+    "an error and its wrapper": (traceback(FULL) + traceback("BrokenPipeError: [Errno 32]"), "out-of-memory"),
+    "an error and a second try": (traceback(FULL) + traceback("KeyError: 'size'"), "out-of-memory"),
+    "an error that came again": (traceback(FULL) + steps(2000) + traceback(FULL), "out-of-memory"),
+    "the last of two runs": (traceback(FULL) + steps(2000) + traceback(ASSERT), "device-side-assert"),
+    "the end of another program": (NO_CUDNN + NO_GPU + traceback(FULL), "out-of-memory"),
+    "a traceback cut short": (traceback("", f'raise AssertionError("{CPU_BUILD}")'), "cpu-only-build"),
+}
+OUTLIVED = {
+    "a warning and then a bug": (NO_CUDNN + traceback("KeyError: 'label'"), "library-missing"),
+    "a warning taken back": (NO_CUDNN + HAS_GPU, "library-missing"),
+    "a warning and then work": (NO_XFORMERS + steps(5), "extension-abi-mismatch"),
+    "a side import": (NO_CUDNN + NO_GPU + "Using device: cuda\n" + steps(2000), "library-missing"),
+    "an old run, then a good one": (traceback(FULL) + steps(2000), "out-of-memory"),
+    "an old run, then a bug": (traceback(FULL) + steps(2000) + traceback("NameError: name 'x'"), "out-of-memory"),
+    "an old run, then no start": (traceback(FULL) + traceback("SyntaxError: invalid syntax"), "out-of-memory"),
+}
+
+
+@pytest.mark.parametrize("name", STANDS)
+def test_it_stands(shell, name):
+    text, cause = STANDS[name]
+    report = explain(shell, text)
+    assert report.problems[:1] == [cause]
+
+
+@pytest.mark.parametrize("name", OUTLIVED)
+def test_what_was_outlived_is_a_note(shell, name):
+    text, cause = OUTLIVED[name]
+    report = explain(shell, text)
+    assert report.problems == [] and cause in report.notes
+
+
+def test_the_note_says_what_the_text_ends_on(shell):
+    assert "Ends on KeyError: 'label'" in " ".join(
+        shell.text("explain", input=OUTLIVED["a warning and then a bug"][0]).split()
+    )
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        f'    raise AssertionError("{CPU_BUILD}")\n',
+        f'print("{CPU_BUILD}")\n',
+        f'raise AssertionError(\n    f"{CPU_BUILD}: {{why}}")\n',
+        traceback("NameError: name 'ok' is not defined", f'assert ok, "{CPU_BUILD}"'),
+    ],
+)
+def test_source_was_not_printed(shell, source):
+    assert explain(shell, source)["findings"] == []
+
+
+@pytest.mark.parametrize("indent", [None, 1])
+def test_only_a_notebooks_outputs_count(shell, indent):
+    def notebook(printed):
+        output = {"name": "stderr", "output_type": "stream", "text": ['a "quoted" {\\\n', printed]}
+        cells = [
+            {"cell_type": "markdown", "source": [ASSERT]},
+            {"cell_type": "code", "outputs": [output], "source": [f"# {CPU_BUILD}"]},
+        ]
+        return json.dumps({"cells": cells, "metadata": {"text": ASSERT}, "nbformat": 4}, indent=indent)
+
+    assert explain(shell, notebook("done\n"))["findings"] == []
+    assert explain(shell, notebook(FULL)).problems == ["out-of-memory"]
+
+
+@pytest.mark.parametrize("flags", [[], ["--format", "markdown"], ["--lang", "ja"]], ids=["text", "markdown", "ja"])
+@pytest.mark.parametrize("name", ["NEW_GPU", "OLD_GPU", "BAD_LABEL", "FAILED_INSTALL", "SECOND_CARD"])
+def test_its_own_report_gives_its_own_verdict(shell, name, flags):
+    text = getattr(texts, name)
+    pasted = shell.cuwhy("explain", *flags, input=text).stdout
+    assert sorted(explain(shell, pasted).problems) == sorted(explain(shell, text).problems)
+
+
+def test_a_new_error_under_its_own_report_is_read(shell):
+    pasted = shell.text("explain", input=texts.OLD_GPU)
+    assert "out-of-memory" in explain(shell, pasted + traceback(FULL)).problems
+
+
+@pytest.mark.parametrize(
+    ("typed", "command"),
+    [
+        ("(env) kim@box:~/lab$ python fit.py --name 'a b' 2>&1 | tee log", "python fit.py --name 'a b'"),
+        ("$ python old.py\n$ SEED=1 python3 fit.py \\\n  --epochs 3", "python3 fit.py --epochs 3"),
+        ("!python fit.py --epochs 3", "python fit.py --epochs 3"),
+        ("$ python fit.py --hf-token abcdef", "python job.py"),
+        ("I start it with python fit.py in a terminal", "python job.py"),
+    ],
+)
+def test_the_fix_has_the_users_own_command(shell, typed, command):
+    assert explain(shell, f"{typed}\n{traceback(ASSERT)}").fix["commands"] == [f"cuwhy run --cpu -- {command}"]
+
+
+def test_an_unknown_package_with_kernels_is_not_pytorch(shell):
+    error = traceback(NO_KERNEL, "return _C.render(points)", "/env/lib/python3.11/site-packages/splatlab/ops.py")
+    assert "splatlab" in explain(shell, error)["findings"][0]["summary"]
+
+
+@pytest.mark.parametrize(
+    ("prose", "name"),
+    [
+        ("It works fine on my RTX 3090, and fails on the RTX 5080.", "RTX 5080"),
+        ("It does not work on my RTX 5080. My friend has an RTX 3090.", "RTX 5080"),
+        ("I upgraded from a GTX 1080 to an RTX 5080.", "RTX 5080"),
+        ("On an A100 it works, on a V100 not.", "V100"),
+        ("8 v100 cards", "V100"),
+        ("a100-80g", "A100"),
+        ("two h20 cards", "H20"),
+        ("4060ti", "4060 Ti"),
+        ("rtx4090", "4090"),
+        ("5090D", "5090"),
+        ("RTX 5090 D v2", "5090"),
+        ("3090显卡", "3090"),
+    ],
+)
+def test_the_gpu_that_the_prose_is_about(shell, prose, name):
+    (gpu,) = explain(shell, prose)["facts"]["gpus"]
+    assert name in gpu["name"]
+
+
+@pytest.mark.parametrize(
+    "text", ["PyTorch 2.9.0 with CUDA 12.8", "torch 2.9.0+cu128, built for CUDA 12.8", "FROM nvidia/cuda:12.8-runtime"]
+)
+def test_no_toolkit_is_made_up(shell, text):
+    report = explain(shell, text + "\n" + texts.nvidia_smi("580.65.06", "13.0", "Tesla T4"))
+    assert report.notes == [] and "toolkit" not in json.dumps(report["cuda_versions"])
