@@ -18,7 +18,7 @@ constexpr std::array kBoardWords{"laptop"sv, "mobile"sv, "notebook"sv, "max"sv, 
 /// People glue them to the number: `gtx1060`.
 constexpr std::array kSeries{"nvidia"sv, "geforce"sv, "quadro"sv, "tesla"sv, "titan"sv, "rtx"sv,
                              "gtx"sv,    "gts"sv,     "gt"sv,     "pro"sv,   "mx"sv};
-constexpr std::array kEndings{"super"sv, "ti"sv, "ada"sv};
+constexpr std::array kEndings{"super"sv, "ti"sv, "ada"sv, "d"sv};
 /// Names that have no number.
 constexpr std::array kModelWords{"titan"sv, "jetson"sv, "orin"sv, "xavier"sv, "thor"sv, "spark"sv};
 constexpr size_t kMostCandidates = 12;

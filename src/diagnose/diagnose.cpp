@@ -166,8 +166,8 @@ Findings diagnose(const Situation& situation) {
     }
     drop_repeated_notes(findings);
     lower_outlived(findings, situation);
-    keep_own_verdicts(findings, situation);
     drop_outweighed(findings, situation);
+    keep_own_verdicts(findings, situation);
     sort_findings(findings, situation.catalog);
     fold_consequences(findings, situation.catalog.causes);
     fold_into_broken_pin(findings, situation);

@@ -39,7 +39,8 @@ bool was_taken_back(const Symptom& warning, const Situation& situation) {
 /// A program that warns, and goes on without its GPU, has failed its user. But many a job wants none.
 bool cost_the_gpu(const Finding& finding, const Symptom& warning, const Situation& situation) {
     const auto& causes = situation.catalog.causes;
-    if (finding.certainty == Certainty::possible && !situation.facts.gpus) return false;
+    const bool may_have_none = finding.certainty == Certainty::possible || causes.of(finding).stage < Stage::driver;
+    if (may_have_none && !situation.facts.gpus) return false;
     if (causes.of(finding).lets_program_go_on) return true;
     const bool is_of_a_side_import = is_from_xla(warning) && situation.facts.package("torch") != nullptr;
     if (warning.is_far_from_end && (is_of_a_side_import || std::ranges::any_of(situation.symptoms, shows_a_gpu)))
@@ -86,8 +87,8 @@ void make_a_note(Finding& finding, const Symptom& symptom, const Situation& situ
     finding.explanation = {ending != nullptr
                                ? msg("The text ends on another error, which is not about the GPU. Mend that one first.")
                                : msg("The program went on after this, so it may not matter.")};
-    const bool is_a_guess = finding.certainty == Certainty::possible &&
-                            situation.catalog.causes.of(finding).stage < Stage::program;
+    const bool is_a_guess =
+        finding.certainty == Certainty::possible && situation.catalog.causes.of(finding).stage < Stage::program;
     if (is_a_guess) finding.summary = msg("{summary} (possible)", {{"summary", finding.summary}});
     if (is_a_guess || !finding.wants.empty()) finding.fix.reset();
     finding.wants.clear();
@@ -146,7 +147,9 @@ void keep_own_verdicts(Findings& findings, const Situation& situation) {
     });
     for (const Symptom* verdict : verdicts) {
         const auto* cause = situation.catalog.causes.find(verdict->value("cause"));
-        const auto says_it = [&](const Finding& one) { return one.cause == cause->id && one.severity != Severity::note; };
+        const auto says_it = [&](const Finding& one) {
+            return one.cause == cause->id && one.severity != Severity::note;
+        };
         if (std::ranges::any_of(findings, says_it)) continue;
         std::erase_if(findings, [&](const Finding& one) { return one.cause == cause->id; });
         findings.push_back(repeated(*verdict, *cause));

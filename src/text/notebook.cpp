@@ -57,7 +57,7 @@ void NotebookOutputs::decide(std::string_view line, size_t number) {
 
 bool NotebookOutputs::is_in_output() const {
     return too_deep_ == 0 && keys_.size() > 2 && keys_[1] == "outputs" &&
-           includes(std::array{"text", "text/plain", "traceback", "evalue"}, keys_.back());
+           includes(std::array{"text", "text/plain", "traceback"}, keys_.back());
 }
 
 void NotebookOutputs::read_string(std::string_view& json, size_t number) {

@@ -15,6 +15,7 @@ public:
     explicit NotebookOutputs(LineHandler handler) : handler_(std::move(handler)) {}
 
     void add(std::string_view line, size_t number);
+    [[nodiscard]] bool is_notebook() const { return state_ == State::notebook; }
 
 private:
     enum class State : uint8_t { at_start, after_brace, notebook, other };

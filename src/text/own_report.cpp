@@ -45,7 +45,7 @@ bool OwnReports::take_headline(std::string_view line, size_t number) {
 bool OwnReports::is_evidence(std::string_view line, size_t number) {
     const bool follows_a_gap = number > std::exchange(last_number_, number) + 1;
     if (take_headline(line, number)) {
-        paragraph_ = 1;
+        paragraph_ = contains(line, "cuwhy doc ") ? 0 : 1;
         return false;
     }
     if (paragraph_ == 0) return true;
@@ -63,6 +63,12 @@ bool OwnReports::is_evidence(std::string_view line, size_t number) {
     if (is_note) return paragraph_ == 0;
     // Markdown has the evidence in a table.
     return paragraph_ == 2 || line.starts_with('|');
+}
+
+std::string_view OwnReports::evidence_in(std::string_view line, size_t number) {
+    if (!is_evidence(line, number)) return {};
+    if (paragraph_ == 0) return line;
+    return before(line.starts_with("Seen ") ? after(line, " ") : line, " from line ");
 }
 
 std::vector<Symptom> OwnReports::finish() {

@@ -11,14 +11,15 @@ class OwnReports {
 public:
     explicit OwnReports(const catalog::Causes& causes) : causes_(&causes) {}
 
-    /// Takes each cleaned line in turn. False for one of cuwhy's own sentences.
-    bool is_evidence(std::string_view line, size_t number);
+    /// Takes each cleaned line in turn. It gives back what is not cuwhy's own words, which may be nothing.
+    std::string_view evidence_in(std::string_view line, size_t number);
 
     /// A clue `own-verdict` for each headline, with its summary as the text, and the values `cause`, `severity` and
     /// `last_line`.
     std::vector<Symptom> finish();
 
 private:
+    bool is_evidence(std::string_view line, size_t number);
     bool take_headline(std::string_view line, size_t number);
 
     const catalog::Causes* causes_;

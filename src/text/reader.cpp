@@ -16,7 +16,12 @@ TextReader::TextReader(const catalog::Catalog& catalog, bool only_text, std::lau
     : catalog_(&catalog),
       decoder_([this](std::string_view line, size_t number) { outputs_.add(line, number); }, only_text),
       outputs_([this](std::string_view line, size_t number) { take(line, number); }),
-      cleaner_([this](const CleanLine& line, size_t number) { if (reports_.is_evidence(line.text, number)) scanner_.add(line, number); }, threads),
+      cleaner_(
+          [this](const CleanLine& line, size_t number) {
+              const auto evidence = reports_.evidence_in(line.text, number);
+              if (!evidence.empty()) scanner_.add({evidence, line.rank, line.is_warning}, number);
+          },
+          threads),
       reports_(catalog.causes),
       scanner_(catalog.wordings, threads) {}
 
@@ -28,7 +33,7 @@ void TextReader::take(std::string_view line, size_t number) {
 
 std::vector<Sighting> TextReader::finish_reading() {
     cleaner_.finish();
-    return scanner_.finish();
+    return scanner_.finish(outputs_.is_notebook());
 }
 
 /// A terminal cuts lines at its edge, in the middle of a word. Nothing marks that, except that the longest lines

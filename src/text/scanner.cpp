@@ -19,6 +19,7 @@ constexpr int kMostTracebacksTried = 8;
 /// A wording that a log repeats without end has nothing more to tell.
 constexpr size_t kMostMatches = 5000;
 constexpr size_t kLinesBelow = 24;
+constexpr size_t kLongestMessage = 1000;
 /// More than this after a line is no excerpt.
 constexpr size_t kMoreThanPasted = 6U << 10U;
 /// What a program had printed to a buffer comes out after its traceback, and is less than this.
@@ -53,6 +54,7 @@ struct Tail {
     std::optional<LastException> exception;
     size_t exception_offset = 0;
     bool shows_progress = false;
+    bool is_of_a_notebook = false;
 };
 
 Symptom::Sequel sequel_of(const Sighting& sighting, const Tail& tail) {
@@ -65,6 +67,10 @@ Symptom::Sequel sequel_of(const Sighting& sighting, const Tail& tail) {
         if (last->is_of_a_new_run || (is_apart && (warned || (last->is_own_bug && is_much_later))))
             return Sequel::other_error;
     }
+    // A notebook goes on from cell to cell, and only an exception stops one.
+    const bool is_passed = sighting.symptom.manner == Symptom::Manner::stated && distance > kLongestMessage &&
+                           tail.exception_offset < sighting.last_offset;
+    if (tail.is_of_a_notebook && (warned || is_passed)) return Sequel::progress;
     const bool went_on = sighting.precedes_progress || (tail.shows_progress && distance > kMargin);
     return went_on && (warned || distance > kMoreThanBuffered) ? Sequel::progress : Sequel::nothing;
 }
@@ -115,7 +121,8 @@ void Scanner::add(const CleanLine& line, size_t number) {
     if (blocks_.size() > kMostBlocksWaiting + 1) scan_oldest();
 }
 
-std::vector<Sighting> Scanner::finish() {
+std::vector<Sighting> Scanner::finish(bool is_notebook) {
+    is_notebook_ = is_notebook;
     blocks_.back().limit = blocks_.back().offset + blocks_.back().text.size();
     last_exception_.reset();
     while (!blocks_.empty()) scan_oldest();
@@ -168,7 +175,9 @@ void Scanner::read_ending(const Block& block) {
     const size_t first = block.index_at(start);
     std::vector<std::string_view> lines;
     for (size_t index = first; index < block.lines.size(); ++index) lines.push_back(block.line(index));
-    Tail tail{.end = block.offset + block.text.size(), .exception = course_.last_exception(lines)};
+    Tail tail{.end = block.offset + block.text.size(),
+              .exception = course_.last_exception(lines),
+              .is_of_a_notebook = is_notebook_};
     size_t calm_from = start;
     if (tail.exception) {
         const size_t index = first + tail.exception->index;
@@ -245,6 +254,7 @@ void Scanner::record(const Block& block, size_t row, Match match) {
         symptom.surroundings = text.substr(start, std::min(last, match.begin + kSurroundings) - start);
     }
     if (!symptom.id.empty()) symptom.manner = course_.manner_of(setting);
+    if (!is_failure) symptom.manner = std::max(symptom.manner, Symptom::Manner::warned);
     if (is_failure) read_traceback(before_match(text, match), setting.rest, extensions_, symptom);
     kept.push_back(sightings_.size());
     sightings_.push_back({&wording, std::move(symptom), block.offset + match.begin, block.offset + match.begin});

@@ -35,7 +35,7 @@ public:
 
     void add(const CleanLine& line, size_t number);
     /// In the order of the text. A repeated one is counted, and kept once. Then another text may follow.
-    std::vector<Sighting> finish();
+    std::vector<Sighting> finish(bool is_notebook = false);
     /// The clue `last-exception` of the text that was finished last, if that outweighs a sighting.
     [[nodiscard]] const std::optional<Symptom>& last_exception() const { return last_exception_; }
 
@@ -83,6 +83,7 @@ private:
     std::vector<Sighting> sightings_;
     std::optional<Symptom> last_exception_;
 
+    bool is_notebook_ = false;
     size_t scanned_ = 0;
     /// The last is being filled. Other threads are finding the places in those before it.
     std::deque<Block> blocks_{1};

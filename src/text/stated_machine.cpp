@@ -29,6 +29,10 @@ public:
         // A cut name is a GPU, and says no more than that.
         if (!match.gpu && !match.ambiguous && !named.value.ends_with("...")) return;
         Gpu gpu{.name = match.gpu ? match.gpu->name : named.value, .source = named.source(), .driven = driven};
+        // A family's name is kept as it was written.
+        if (gpu.name == lower(gpu.name))
+            std::ranges::transform(gpu.name, gpu.name.begin(),
+                                   [](char c) { return is_letter(c) ? static_cast<char>(c - 'a' + 'A') : c; });
         if (match.gpu) gpu.capability = {match.gpu->capability, named.source()};
         const auto same = [&](const Gpu& other) {
             return other.name == gpu.name || contains(other.name, gpu.name) || contains(gpu.name, other.name);
@@ -134,9 +138,7 @@ void read_toolkits(const Statements& statements, Facts& facts) {
         const bool is_new =
             std::ranges::none_of(facts.toolkits, [&](const Toolkit& known) { return known.version.is(version); });
         const bool is_sure = stated.trust >= Trust::report;
-        if (!is_new ||
-            (!is_sure && (!facts.toolkits.empty() || is_another_cuda(stated, statements))))
-            continue;
+        if (!is_new || (!is_sure && (!facts.toolkits.empty() || is_another_cuda(stated, statements)))) continue;
         facts.toolkits.push_back({.version = {version, stated.source()}, .on_path = is_sure && facts.toolkits.empty()});
     }
 }

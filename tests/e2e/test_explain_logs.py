@@ -101,6 +101,7 @@ def test_only_a_notebooks_outputs_count(shell, indent):
 
     assert explain(shell, notebook("done\n"))["findings"] == []
     assert explain(shell, notebook(FULL)).problems == ["out-of-memory"]
+    assert explain(shell, notebook("WARNING:absl:No GPU/TPU found, falling back to CPU.\n")).problems == []
 
 
 @pytest.mark.parametrize("flags", [[], ["--format", "markdown"], ["--lang", "ja"]], ids=["text", "markdown", "ja"])
@@ -112,7 +113,7 @@ def test_its_own_report_gives_its_own_verdict(shell, name, flags):
 
 
 def test_a_new_error_under_its_own_report_is_read(shell):
-    pasted = shell.text("explain", input=texts.OLD_GPU)
+    pasted = shell.cuwhy("explain", input=texts.OLD_GPU).stdout
     assert "out-of-memory" in explain(shell, pasted + traceback(FULL)).problems
 
 
