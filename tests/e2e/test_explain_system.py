@@ -62,7 +62,7 @@ TEXTS = {
         (f"{CLI}initialization error: WSL environment detected but no adapters were found", "wsl --update", "apt"),
     ],
     "driver-missing": [
-        (NO_DRIVER, "nvidia-smi", LINUX_DRIVER),
+        (NO_LIBCUDA, "nvidia-smi", LINUX_DRIVER),
         (SMI_FAILED, "modprobe nvidia", LINUX_DRIVER),
         (f"$ docker run --gpus all app\n{CLI}initialization error: nvml error: driver not loaded", "host", "--gpus"),
         ("modprobe: FATAL: Module nvidia not found in directory /lib/modules/6.8.0", "dkms autoinstall", "modprobe"),
