@@ -82,7 +82,11 @@ FIXES = {
         ),
     ],
     "package-cuda-mismatch": [
-        ("torch 2.5.1\nImportError: cannot import name 'triton_key' from 'triton.compiler'", "triton==3.1.0", "torch=="),
+        (
+            "torch 2.5.1\nImportError: cannot import name 'triton_key' from 'triton.compiler'",
+            "triton==3.1.0",
+            "torch==",
+        ),
         ("ModuleNotFoundError: No module named 'triton.ops'", "bitsandbytes", "torch=="),
         ("AttributeError: module 'torch' has no attribute 'float8_e4m3fn'", "install torch", "triton"),
         (
