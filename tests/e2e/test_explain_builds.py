@@ -76,7 +76,7 @@ FIXES = {
         ("ImportError: /src/detectron2/_C" + SYMBOL, "--no-deps .", "--no-deps detectron2"),
         ("ImportError: /v/site-packages/mmcv/_ext" + SYMBOL, "--no-deps mmcv", "torch=="),
         (
-            "torch 2.6.0+cu126\nImportError: /app/vllm/_C.abi3.so: undefined symbol: _ZN3c105ErrorC2ENS_14SourceLocationESs",
+            "torch 2.6.0+cu126\n/app/vllm/_C.abi3.so: undefined symbol: _ZN3c105ErrorC2ENS_14SourceLocationESs",
             "torch==2.6.0+cu124",
             "--no-build-isolation",
         ),
