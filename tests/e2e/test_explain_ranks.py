@@ -134,3 +134,8 @@ def test_a_text_gets_its_cause_and_cure(shell, text, cause, held, not_held):
     advice = " ".join([fix["summary"], *fix["commands"], *fix.get("remarks", [])])
     assert first["cause"] == cause
     assert held in advice and not_held not in advice
+
+
+@pytest.mark.parametrize("echo", [ECHO, WAIT.format(0, 900, "ALLREDUCE", 1)])
+def test_a_mistake_in_one_rank_is_not_blamed_on_the_others(shell, echo):
+    assert shell.json("explain", input="[rank1]: KeyError: 'label'\n" + echo + LAST_LINE).problems == []

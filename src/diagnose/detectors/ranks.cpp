@@ -1,5 +1,6 @@
 #include "base/text.h"
 #include "diagnose/detector.h"
+#include "diagnose/evidence.h"
 
 /// Jobs of several processes.
 namespace cuwhy::diagnose {
@@ -37,11 +38,23 @@ Value fitting_parts(const Symptom& symptom) {
     return fitting;
 }
 
+/// A mistake in the program, after which the other ranks wait in vain. A lost connection raises none of these.
+Value earlier_exception(const Situation& situation, const Symptom& symptom) {
+    constexpr std::array kMistakes{"AssertionError", "AttributeError", "FileNotFoundError",
+                                   "IndexError",     "KeyError",       "NameError",
+                                   "TypeError",      "ValueError",     "ZeroDivisionError"};
+    const auto found = std::ranges::find_if(situation.symptoms, [&](const Symptom& other) {
+        return other.id == "exception" && other.line < symptom.line && includes(kMistakes, other.value("exception"));
+    });
+    return found == situation.symptoms.end() ? Value() : Value(std::vector{symptom_evidence(*found)});
+}
+
 Values about_ranks(const Situation& situation, const Symptom& symptom) {
     const Symptom* timeout = situation.saw("collective-timed-out");
     const auto& driver = situation.driver_version;
     Values values{{"failed_rank", std::string(after(symptom.source, ", rank "))},
                   {"follows_timeout", timeout != nullptr && timeout->line < symptom.line},
+                  {"earlier_exception", earlier_exception(situation, symptom)},
                   {"fitting_parts", fitting_parts(symptom)},
                   {"script", symptom.script.empty() ? "your_script.py" : symptom.script},
                   {"driver_branch", driver ? Value(driver->up_to(1)) : Value()}};
@@ -55,8 +68,9 @@ Values about_ranks(const Situation& situation, const Symptom& symptom) {
 }  // namespace
 
 std::vector<Detector> rank_detectors() {
-    return {{"ranks", "failed_rank follows_timeout fitting_parts script driver_branch one_call other_call", nullptr,
-             about_ranks}};
+    return {{"ranks",
+             "failed_rank follows_timeout earlier_exception fitting_parts script driver_branch one_call other_call",
+             nullptr, about_ranks}};
 }
 
 }  // namespace cuwhy::diagnose
