@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "remedy/series_distance.h"
 
 namespace cuwhy::remedy {
 namespace {
@@ -61,13 +62,9 @@ bool is_release_of(const Build& build, const Version& release) {
 
 /// The installed release, then outwards by series. They come with the newest first, and keep that order within one.
 void sort_around(Builds& builds, const Version& installed) {
-    std::set<Version> series{installed.series()};
-    for (const Build* build : builds) series.insert(build->version.series());
-    const auto position = [&](const Version& version) {
-        return std::distance(series.begin(), series.find(version.series()));
-    };
+    const SeriesDistance distance(builds, installed);
     std::ranges::stable_sort(builds, {}, [&](const Build* build) {
-        return std::pair(!is_release_of(*build, installed), std::abs(position(build->version) - position(installed)));
+        return std::pair(!is_release_of(*build, installed), distance.to(*build));
     });
 }
 
@@ -98,6 +95,7 @@ Followers::Followers(const Situation& situation, const std::string& at_fault)
     for (const auto& dependence : situation.facts.dependences) {
         if (is_of_torchs_set(dependence.package) && !has(dependence.by)) add({.name = dependence.by}, false);
     }
+    for (const auto& dependence : situation.facts.dependences) add_unread(dependence);
     std::ranges::stable_partition(followers_, &Follower::is_application);
 }
 
@@ -126,6 +124,18 @@ void Followers::add(const Package& package, bool is_at_fault) {
     // What its rows alone speak against may well work, and must not drag PyTorch elsewhere.
     const bool is_left_in_peace = !is_at_fault && !tied.suited_before && has_its_torch(package, torch);
     followers_.push_back(is_optional || is_left_in_peace ? follower : tied);
+}
+
+void Followers::add_unread(const Dependence& dependence) {
+    const auto* file = situation_->catalog.package(dependence.package);
+    if (file == nullptr || !file->mostly_on_cpu || dependence.is_optional || has(dependence.package) ||
+        situation_->facts.package(dependence.package) != nullptr)
+        return;
+    Follower follower{.name = dependence.package, .builds = search_.candidates(file->name), .is_unread = true};
+    std::ranges::copy_if(follower.builds, std::back_inserter(follower.own), [&](const Build* build) {
+        return build->needs_torch() && dependence.range.admits_some_build_of(build->version);
+    });
+    if (!follower.own.empty()) followers_.push_back(std::move(follower));
 }
 
 Followers::Follower Followers::with_ties(Follower follower, const Package& package) const {
@@ -216,7 +226,7 @@ void Followers::settle(const Follower& follower, const BuildSearch& search, bool
     const Build& torch = *stack.torch;
     if (!must_move && suits(follower, torch)) {
         keep(follower, stack, wake);
-    } else if (came_with(follower.name, wake)) {
+    } else if (!follower.is_unread && came_with(follower.name, wake)) {
         // One without GPU code does no harm, and the installer replaces it if it is still needed.
         if (situation_->facts.package(follower.name) != nullptr) wake.dropped.push_back(follower.name);
     } else if (replace(follower, search, must_move, wake.moved, stack)) {

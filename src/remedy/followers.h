@@ -31,9 +31,12 @@ private:
         bool is_tied_to_series = false;
         bool is_application = false;
         bool suited_before = true;
+        /// Only the requirement of another shows that it is there.
+        bool is_unread = false;
     };
 
     void add(const Package& package, bool is_at_fault);
+    void add_unread(const Dependence& dependence);
     /// Adds what its rows and its compiled code ask for.
     [[nodiscard]] Follower with_ties(Follower follower, const Package& package) const;
     void settle(const Follower& follower, const BuildSearch& search, bool must_move, Stack& stack,

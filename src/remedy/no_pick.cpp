@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "diagnose/evidence.h"
+#include "remedy/changes_to_try.h"
 #include "remedy/no_fix.h"
 #include "remedy/search.h"
 

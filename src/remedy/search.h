@@ -13,7 +13,4 @@ void attach_fixes(diagnose::Findings& findings, const Situation& situation, cons
 std::optional<Change> gentlest_install(const Finding& finding, const diagnose::Findings& findings,
                                        const Situation& view, const Preferences& preferences);
 
-/// The ways to get one of these builds of PyTorch when none fits as things are, gentlest first.
-std::vector<Change> roundabout_changes(const BuildSearch& search, const Builds& builds);
-
 }  // namespace cuwhy::remedy

@@ -99,7 +99,8 @@ private:
         }
         if (situation_->torch_row == nullptr) {
             // Where its own code lacks the GPU, an application moves with the PyTorch that it pins.
-            if (package.decides_torch && situation_->catalog.causes.of(*finding_).stage == diagnose::Stage::code)
+            if (package.decides_torch && !package.variants_from &&
+                situation_->catalog.causes.of(*finding_).stage == diagnose::Stage::code)
                 return false;
             upgrade_beside_unknown_torch(request);
             return true;

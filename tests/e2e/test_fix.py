@@ -20,6 +20,7 @@ from support.fixing import (
     plain,
     stocked_index,
 )
+from support.shell import RTX_3090
 from support.standins import CU126
 from support.tools import CUWHY, write
 
@@ -249,3 +250,38 @@ def test_pips_own_settings_do_not_send_the_packages_elsewhere(shell, index):
     shell.env |= {"PIP_CONFIG_FILE": os.devnull, "PIP_USER": "1"}
     assert shell.json("fix", "--yes").problems == []
     assert state(site)[1] == "cu12"
+
+
+@pytest.mark.parametrize("installer", ["pip", "uv"])
+def test_an_application_moves_with_all_that_is_tied_to_its_torch(shell, index, installer):
+    """Driver 570 has no CUDA 13, so vLLM goes back to its last release for CUDA 12."""
+
+    def release(vllm, torch, torchvision, torchaudio, torchcodec, *others):
+        tag = torch.partition("+")[2]
+        pins = {"torch": torch.partition("+")[0], "torchvision": torchvision, "torchaudio": torchaudio}
+        application = plain("vllm", vllm, *(f"{name}=={version}" for name, version in pins.items()), *others)
+        return [
+            application,
+            standins.torch(torch, standins.CU130, from_pypi=True),
+            standins.companion("torchvision", f"{torchvision}+{tag}", from_pypi=True),
+            standins.companion("torchaudio", f"{torchaudio}+{tag}", from_pypi=True),
+            plain("torchcodec", torchcodec),
+        ]
+
+    there = release("0.36.0", "2.14.0+cu130", "0.29.2", "2.11.1", "1.0.0", "torchcodec>=0.16")
+    wanted = release("0.19.1", "2.10.0+cu128", "0.25.0", "2.10.0", "0.10.0")
+    index.publish("pypi", *there, *wanted)
+    del shell.env["CUWHY_TORCH_INDEX"]
+    shell.add_driver("570.86.10", 12080, RTX_3090)
+    site = shell.activate(pip=installer == "pip")
+    if installer == "uv":
+        shell.add_uv()
+    for package in (*there, plain("bystander", "1.0")):
+        package.unpack(site, installer)
+    before = installed(site)
+
+    report = shell.json("fix", "--yes", "--ignore", "compiler-missing")
+    assert (report["outcome"], report.problems) == ("applied", [])
+    assert installed(site) == before | {package.name: package.version for package in wanted}
+    shell.paste(report["plan"]["undo"] + " --yes")
+    assert installed(site) == before

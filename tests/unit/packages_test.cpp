@@ -130,7 +130,7 @@ TEST(Wanted, AnExtensionIsMadeToSuitTheTorchThatIsThere) {
               "https://download.pytorch.org/whl/cu118");
     EXPECT_EQ(script_of(fix_wanting(bare_text(), {"xformers"})), "");
     EXPECT_EQ(script_of(fix_wanting(Machine({"A100"}, "580.65.06").torch("2.1.2+cu121"), {"flash-attn"})),
-              "export FLASH_ATTENTION_FORCE_BUILD=TRUE\n"
+              "export FLASH_ATTENTION_FORCE_BUILD=TRUE\nexport FLASH_ATTN_CUDA_ARCHS=80\n"
               "pip install --no-build-isolation --no-cache-dir --force-reinstall --no-deps flash-attn");
     EXPECT_EQ(script_of(fix_wanting(Machine({"T4"}, "580.65.06").torch("2.5.1+cu121"), {"flash-attn"})), "");
 }

@@ -36,7 +36,8 @@ Leads build_against_gpu(const Situation& situation) {
         Values& values =
             leads.emplace_back(values_of(*judged->verdict.find(static_cast<Obstacle>(index))), &gpu).values;
         values["cudnn"] = situation.build.cudnn;
-        values["cudnn_file"] = cudnn ? within(*situation.framework, cudnn.source()) : "builds.tsv";
+        values["cudnn_file"] =
+            cudnn ? within(*situation.framework, cudnn.source()) : std::string(catalog::Build::kFile);
         values["driver_has_gpu"] =
             architecture != nullptr && (gpu.driven || situation.driver_branch <= architecture->last_branch);
         obstacles.emplace_back(kObstacles.at(index));

@@ -80,7 +80,8 @@ Values other_release(const Situation& situation, const Package& torch, const Pac
     const bool same_series = declared.pin() && declared.pin().value_or(Version{}).series() == torch.version->series();
     if (!too_old && (declared.admits(torch.version->release()) || same_series)) return {};
     return {{"range", too_old ? ">=" + first.value_or(Version{}).text() : declared.text()},
-            {"range_file", too_old ? "builds.tsv" : within(companion, companion.needs_torch.source())},
+            {"range_file",
+             too_old ? std::string(catalog::Build::kFile) : within(companion, companion.needs_torch.source())},
             {"torch_is_prerelease", torch.version->is_prerelease()}};
 }
 

@@ -68,7 +68,10 @@ Dependences dependences_on(const std::vector<Package>& packages, const Dependenc
     Names said;
     std::ranges::copy_if(all, std::back_inserter(dependences), [&](const Dependence& one) {
         const auto package = std::ranges::find(packages, one.package, &Package::name);
-        const bool is_replaced = is_framework_or_companion(one.package) || one.package.starts_with("nvidia-") ||
+        // Such a one is not read where another has brought it, and may still have to move with PyTorch.
+        const auto* file = catalog::built_in_package(one.package);
+        const bool is_replaced = (file != nullptr && file->mostly_on_cpu) || is_framework_or_companion(one.package) ||
+                                 one.package.starts_with("nvidia-") ||
                                  (package != packages.end() && package->is_gpu_package) ||
                                  (one.package == "numpy" && !one.admits("1.26.4"));
         if (!is_replaced) return false;
