@@ -13,7 +13,7 @@ using Apis = std::vector<std::string_view>;
 /// "invalid argument" is CUDA's only in a line that names CUDA, one of its calls or a kernel's file. A path does not.
 bool speaks_of_cuda(const std::string& line) {
     static const RE2 pattern(
-        R"re((?i:(?:^|[^\w/\\.-])(?:\w*_|\w*check|py|call)?(?:cuda|cudnn|cublas|gpu ?(?:assert|err|check|fail)))|\bcu[A-Z][a-z]|\.cuh?\b)re",
+        R"re((?i:(?:^|[^\w/\\.-])(?:\w*_|\w*check|py|call|th)?(?:cuda|cudnn|cublas|thrust|gpu ?(?:assert|err|check|fail)))|failed (?:on \w+ step|to synchronize)|\bcu[A-Z][a-z]|\.cuh?\b)re",
         RE2::Latin1);
     return RE2::PartialMatch(line, pattern);
 }

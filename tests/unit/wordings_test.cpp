@@ -1,3 +1,5 @@
+#include <array>
+
 #include "machines.h"
 #include "text/scanner.h"
 
@@ -26,9 +28,10 @@ TEST(Wordings, EachExampleIsItsOwnWordingAndNoOtherProgramsFailure) {
             const bool is_its_own =
                 other.wording->symptom == wording.symptom &&
                 (other.wording->printed_by == wording.printed_by || other.wording->printed_by == "various");
-            // Any program's line may hold an error code.
-            const bool is_quoted = includes(wording.table["also"].strings(), other.wording->symptom) ||
-                                   other.wording->symptom == "error-code";
+            // Any program's line may hold an error code, or be read as no more than a failure.
+            const bool is_quoted =
+                includes(wording.table["also"].strings(), other.wording->symptom) ||
+                includes(std::array{"error-code", "gpu-failed", "launcher-ended", "crashed"}, other.wording->symptom);
             EXPECT_TRUE(other.wording->kind != Kind::failure || is_its_own || is_quoted)
                 << example << "\nof " << wording.printed_by << " is taken for " << other.wording->symptom << " of "
                 << other.wording->printed_by;

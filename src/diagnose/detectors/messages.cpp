@@ -33,30 +33,32 @@ Leads error_codes(const Situation& situation) {
     return leads;
 }
 
-bool shares_its_line(const Situation& situation, const Symptom& symptom) {
-    return std::ranges::any_of(situation.symptoms, [&](const Symptom& other) {
+/// No other wording says more of its line.
+bool is_alone(const Situation& situation, const Symptom& symptom) {
+    return std::ranges::none_of(situation.symptoms, [&](const Symptom& other) {
         return other.line == symptom.line && other.id != symptom.id &&
-               (other.is_failure || other.id.starts_with("not-cuda"));
+               (other.is_failure || other.id.starts_with("not-cuda") || other.id.starts_with("harmless"));
     });
 }
 
-bool names_the_gpu(const Symptom& exception) {
-    const auto said = lower(after(exception.text, exception.value("exception") + ":"));
+bool names_the_gpu(const Symptom& error) {
+    const auto said = lower(after(error.text, error.value("mark")));
     // The quotes and the slashes stay, so that a name or a path is not taken for the word.
     return std::ranges::any_of(words(said, " .,:;!?()[]"), [](std::string_view word) {
         return includes(std::array{"cuda", "cudnn", "cublas", "gpu", "gpus", "nvidia", "nvml", "vram"}, word);
     });
 }
 
-/// What the exceptions of a text add to a symptom that says little.
-Values exceptions_around(const Situation& situation, const Symptom& symptom) {
-    const auto is_unknown = [&](const Symptom& one) {
-        return one.id == "exception" && !shares_its_line(situation, one);
-    };
+/// What the other errors of a text add to a symptom that says little.
+Values errors_around(const Situation& situation, const Symptom& symptom) {
     const bool has_other_error = std::ranges::any_of(situation.symptoms, [&](const Symptom& other) {
-        return other.id.starts_with("not-cuda") || (is_unknown(other) && !names_the_gpu(other));
+        const bool is_an_origin = other.id == "exception" && !other.values.contains("echo");
+        return other.id.starts_with("not-cuda") ||
+               (is_an_origin && is_alone(situation, other) && !names_the_gpu(other));
     });
-    return {{"has_other_error", has_other_error}, {"is_unknown_gpu_error", is_unknown(symptom) && names_the_gpu(symptom)}};
+    return {{"has_other_error", has_other_error},
+            {"is_alone", is_alone(situation, symptom)},
+            {"names_the_gpu", names_the_gpu(symptom)}};
 }
 
 Leads differing_cuda_versions(const Situation& situation) {
@@ -77,7 +79,7 @@ Leads conflicts(const Situation& situation) {
 
 std::vector<Detector> message_detectors() {
     return {{"error-codes", "name meaning", error_codes},
-            {"exceptions-around", "has_other_error is_unknown_gpu_error", nullptr, exceptions_around},
+            {"errors-around", "has_other_error is_alone names_the_gpu", nullptr, errors_around},
             {"differing-cuda-versions", "driver toolkit", differing_cuda_versions},
             {"conflicts", "text machine", conflicts}};
 }
