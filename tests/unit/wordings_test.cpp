@@ -1,4 +1,6 @@
 #include <array>
+#include <fstream>
+#include <sstream>
 
 #include "machines.h"
 #include "text/scanner.h"
@@ -13,13 +15,28 @@ std::vector<text::Sighting> sightings_in(text::Scanner& scanner, const std::stri
     return scanner.finish();
 }
 
+/// In the order of the built-in ones, which are packed without their examples.
+std::vector<catalog::Entry> wordings_as_written() {
+    std::vector<catalog::Entry> tables;
+    for (const auto& file : catalog::embedded_tables()) {
+        if (!file.is_packed) continue;
+        std::ostringstream text;
+        text << std::ifstream(CUWHY_SOURCE_FOLDER "/" + file.path).rdbuf();
+        append(tables, catalog::Entry::of({file.name, file.path, text.view()})["wording"].list());
+    }
+    return tables;
+}
+
 /// A short text is searched for keywords, and a long one goes through all the patterns at once.
 TEST(Wordings, EachExampleIsItsOwnWordingAndNoOtherProgramsFailure) {
     using Kind = catalog::Wording::Kind;
     const catalog::Catalog built_in;
     text::Scanner scanner(built_in.wordings, std::launch::deferred);
-    for (const auto& wording : built_in.wordings.all()) {
-        const auto example = wording.table["example"].text();
+    const auto written = wordings_as_written();
+    ASSERT_EQ(written.size(), built_in.wordings.all().size());
+    for (size_t row = 0; row < written.size(); ++row) {
+        const auto& wording = built_in.wordings.all()[row];
+        const auto example = written[row]["example"].text();
         const auto seen = sightings_in(scanner, "~", example);
         EXPECT_NE(std::ranges::find(seen, &wording, &text::Sighting::wording), seen.end()) << example;
         EXPECT_EQ(sightings_in(scanner, std::string(17'000, '~'), example).size(), seen.size()) << example;
@@ -30,7 +47,7 @@ TEST(Wordings, EachExampleIsItsOwnWordingAndNoOtherProgramsFailure) {
                 (other.wording->printed_by == wording.printed_by || other.wording->printed_by == "various");
             // Any program's line may hold an error code, or be read as no more than a failure.
             const bool is_quoted =
-                includes(wording.table["also"].strings(), other.wording->symptom) ||
+                includes(written[row]["also"].strings(), other.wording->symptom) ||
                 includes(std::array{"error-code", "gpu-failed", "launcher-ended", "crashed"}, other.wording->symptom);
             EXPECT_TRUE(other.wording->kind != Kind::failure || is_its_own || is_quoted)
                 << example << "\nof " << wording.printed_by << " is taken for " << other.wording->symptom << " of "
