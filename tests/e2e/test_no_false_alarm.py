@@ -91,7 +91,7 @@ DKMS = "Error! Bad return status for module build on kernel: 6.14.0-27-generic (
 )
 def test_a_module_that_does_not_build(shell, text, branch):
     report = shell.json("explain", input=text)
-    assert report.problems == ["driver-missing"] * bool(branch)
+    assert report.problems == ["driver-module-build-failed"] * bool(branch)
     assert not branch or (branch in report.fix["summary"] and "newest" not in report.fix["summary"])
 
 
