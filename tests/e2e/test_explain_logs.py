@@ -70,6 +70,18 @@ def test_what_was_outlived_is_a_note(shell, name):
     assert report.problems == [] and cause in report.notes
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "GPU available: False, used: False\nYou're resuming from a checkpoint\n" + steps(5),
+        "fit.py: error: unrecognized arguments: -x\ntorch.distributed.elastic.multiprocessing.errors.ChildFailedError:",
+    ],
+    ids=["a checkpoint is no sleep", "a refused command line"],
+)
+def test_a_log_that_is_not_about_the_gpu(shell, text):
+    assert explain(shell, text).problems == []
+
+
 def test_the_note_says_what_the_text_ends_on(shell):
     assert "Ends on KeyError: 'label'" in " ".join(
         shell.text("explain", input=OUTLIVED["a warning and then a bug"][0]).split()
