@@ -19,8 +19,11 @@ std::vector<std::string> files_called_missing(const resolve::Situation& situatio
                                (contains(file, "nvinfer") && situation.saw("harmless-tensorrt") != nullptr);
         if (!file.empty() && !elsewhere) add_once(files, file);
     }
-    // cuDNN names itself first, when it is the driver's link that it cannot open.
-    return includes(files, "libcuda.so") ? std::vector<std::string>{"libcuda.so"} : files;
+    // cuDNN names itself first, when it is a link without a number that it cannot open.
+    for (const char* link : {"libcuda.so", "libnvrtc.so"}) {
+        if (includes(files, link)) return {link};
+    }
+    return files;
 }
 
 /// Nothing where its name does not depend on the release.

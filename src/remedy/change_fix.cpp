@@ -4,6 +4,7 @@
 #include "diagnose/commands.h"
 #include "remedy/driver_fix.h"
 #include "remedy/install_fix.h"
+#include "remedy/no_fix.h"
 
 namespace cuwhy::remedy {
 namespace {
@@ -122,6 +123,7 @@ Fix fix_for(const Change& change, const MachineLimits& limits, const Situation& 
             msg("Your GPU is not known here. This build serves {oldest} to {newest}. To be sure, run \"cuwhy pick "
                 "torch\" on that machine.",
                 {{"oldest", cubins.front()}, {"newest", cubins.back()}}));
+        if (build.cuda >= Version{12, 6}) fix.remarks.push_back(builds_for_the_ends(situation));
     }
     return fix;
 }

@@ -38,10 +38,15 @@ void sort_by_nearness(Builds& builds, const Situation& situation, const MachineL
     Builds all;
     for (const auto& build : situation.catalog.packages.builds_on("torch", situation.platform())) all.push_back(&build);
     const SeriesDistance distance(all, installed);
-    const bool spares_the_driver = situation.facts.hearsay && limits.driver_is_assumed();
     const int newest_major = situation.catalog.cuda_releases.back().version[0];
+    const bool gpu_needs_that_driver =
+        !limits.gpus().empty() && !limits.driver_range(Version{newest_major, 0}).empty() &&
+        limits.driver_range(std::nullopt).least >= limits.driver_range(Version{newest_major, 0}).least;
+    const bool spares_the_driver = situation.facts.hearsay && limits.driver_is_assumed() && !gpu_needs_that_driver;
     // The wheels of another major would overwrite those that are probably there.
-    const int usual_major = std::min(situation.build.cuda.value_or(Version{likely.next_cuda})[0], newest_major - 1);
+    const int usual_major =
+        gpu_needs_that_driver ? newest_major
+                              : std::min(situation.build.cuda.value_or(Version{likely.next_cuda})[0], newest_major - 1);
     std::map<const Build*, std::tuple<bool, bool, bool, bool, std::ptrdiff_t, int, Version>> distances;
     for (const Build* build : builds) {
         const Version cuda = build->cuda.value_or(Version{});
@@ -75,9 +80,9 @@ bool is_broadest(const Build& build, const Builds& builds) {
 /// broadest in place of a CPU build.
 bool is_safe_without_a_gpu(const Build& build, const Builds& builds, const Situation& situation) {
     const Package* torch = situation.torch;
-    if (situation.facts.hearsay && torch != nullptr && torch->version &&
+    if (situation.facts.hearsay && torch != nullptr &&
         (torch->backend.is(Backend::cpu) || situation.saw("cpu-build") != nullptr)) {
-        return build.version.starts_with(*torch->version) && is_broadest(build, builds);
+        return (!torch->version || build.version.starts_with(*torch->version)) && is_broadest(build, builds);
     }
     if (situation.saw("old-driver") != nullptr || situation.saw("insufficient-driver") != nullptr)
         return situation.driver.cuda.has_value();
@@ -193,6 +198,8 @@ std::vector<Change> roundabout_changes(const BuildSearch& search, const Builds& 
 std::vector<Change> changes_to_try(const BuildSearch& search, const Finding& finding, const Situation& view,
                                    const Preferences& preferences) {
     std::vector<Change> changes;
+    // A Jetson's driver comes with its JetPack, so a newer one cannot be assumed.
+    if (view.facts.hearsay && view.facts.system.jetson && search.limits().driver_is_assumed()) return changes;
     if (view.gpus_differ()) changes.push_back({.visible_devices = usable_devices(view)});
     if (view.gpus.empty() && view.facts.gpus) changes.push_back({.visible_devices = std::vector<std::string>{}});
 

@@ -30,7 +30,19 @@ Fix no_replacement(const Situation& situation) {
                             {{"date", catalog::Catalog::date()}})}};
 }
 
+Fix jetsons_own_torch() {
+    return {.summary = msg("install NVIDIA's own PyTorch for your JetPack release"),
+            .remarks = {msg("See https://docs.nvidia.com/deeplearning/frameworks/install-pytorch-jetson-platform/")}};
+}
+
 }  // namespace
+
+Message builds_for_the_ends(const Situation& situation) {
+    const auto& index = situation.catalog.package("torch")->index;
+    return msg(
+        "An RTX 50 needs a build from {new_index} or later. A GTX 10, or an older GPU, needs one from {old_index}.",
+        {{"new_index", index + "/cu128"}, {"old_index", index + "/cu126"}});
+}
 
 Fix no_known_build(const std::string& name, const Situation& situation) {
     Fix fix{.summary = msg("get a build of {package} that fits from its makers, or compile it here",
@@ -54,14 +66,14 @@ Fix no_known_build(const std::string& name, const Situation& situation) {
 
 Fix no_fix(const MachineLimits& limits, const Situation& situation) {
     if (situation.framework != situation.torch && !situation.facts.hearsay) return no_replacement(situation);
+    if (situation.facts.hearsay && situation.facts.system.jetson) return jetsons_own_torch();
     if (limits.gpus().empty() && situation.facts.hearsay) {
         auto command = Command::of({"cuwhy", "pick", "torch"});
-        const auto& index = situation.catalog.package("torch")->index;
         append(command.words, companions_in_trouble(situation));
         return {.summary = msg("install the build that fits that machine, which this prints when it is run there"),
                 .commands = {command},
-                .remarks = {msg("An RTX 50 needs a build from {new_index} or later. A GTX 10, or an older GPU, needs one from {old_index}.",
- {{"new_index", index + "/cu128"}, {"old_index", index + "/cu126"}}), msg("Or give explain what the text leaves out, for example: --gpu 3060 --driver 580")}};
+                .remarks = {builds_for_the_ends(situation),
+                            msg("Or give explain what the text leaves out, for example: --gpu 3060 --driver 580")}};
     }
     if (limits.gpus().empty()) {
         return {.summary = msg("name the GPU that this environment is for, and cuwhy will choose the build"),
@@ -74,11 +86,7 @@ Fix no_fix(const MachineLimits& limits, const Situation& situation) {
                                 "https://pytorch.org/get-started/locally/",
                                 {{"date", catalog::Catalog::date()}})}};
     }
-    if (architecture->tegra) {
-        return {
-            .summary = msg("install NVIDIA's own PyTorch for your JetPack release"),
-            .remarks = {msg("See https://docs.nvidia.com/deeplearning/frameworks/install-pytorch-jetson-platform/")}};
-    }
+    if (architecture->tegra) return jetsons_own_torch();
     if (limits.gpus().size() > 1) {
         return {.summary = msg("choose a build for one GPU at a time, with --gpu"),
                 .remarks = {msg("No build in the catalog of {date} serves all of these GPUs together.",

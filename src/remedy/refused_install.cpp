@@ -47,6 +47,13 @@ const Build* on_a_later_index(const BuildSearch& search, const Situation& situat
     return nearest == nullptr || nearest->cuda == cuda ? nullptr : nearest;
 }
 
+/// The installer has listed releases, and the oldest of them is later.
+bool offers_only_later(const Version& release, const Situation& situation) {
+    return std::ranges::any_of(situation.symptoms, [&](const Symptom& symptom) {
+        return Version::parse(before(symptom.value("offered"), ",")).value_or(Version{}) > release;
+    });
+}
+
 }  // namespace
 
 Fix fix_refused_install(const Finding& finding, const diagnose::Findings& findings, const Situation& situation,
@@ -67,7 +74,7 @@ Fix fix_refused_install(const Finding& finding, const diagnose::Findings& findin
     // With the Python known, both faults get the one command that works.
     const bool python_is_at_fault = std::ranges::any_of(findings, [&](const Finding& other) {
         return situation.catalog.causes.of(other).repair.is(By::other_python) &&
-               (&other == &finding || empty.python_version());
+               (&other == &finding || empty.python_version() || (release && offers_only_later(*release, situation)));
     });
     for (const Build* build : builds) {
         const auto python = python_is_at_fault || (release == build->version && search.objection_to(*build))

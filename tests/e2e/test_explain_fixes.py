@@ -124,6 +124,31 @@ OTHERS = {
         ["conda install --yes --prefix /home/a/miniconda3/envs/w", "cudatoolkit=11.", "torchvision"],
         ["pip install"],
     ),
+    "nothing but a CPU build": (CPU_BUILD, "cpu-only-build", ["--index-url", "torchvision==", "GPU is not known"], []),
+    "a Jetson": (
+        "Jetson Orin Nano, torch 2.5.1+cu124\n" + NO_KERNEL,
+        "gpu-missing-from-build",
+        ["JetPack"],
+        ["pip install"],
+    ),
+    "a GPU that needs the newest driver anyway": (
+        "NVIDIA GB10 with CUDA capability sm_121 is not compatible with the current PyTorch installation.",
+        "gpu-newer-than-build",
+        ["cu13"],
+        [],
+    ),
+    "the newest cuDNN on Pascal": (
+        "GTX 1060, tensorflow 2.19.0\nUNKNOWN: CUDNN_STATUS_EXECUTION_FAILED",
+        "gpu-missing-from-build",
+        ["nvidia-cudnn-cu12==9.10"],
+        [],
+    ),
+    "the wrong index and a later Python": (
+        f"{NO_VERSION} torch==1.7.1+cu110 (from versions: 2.2.0, 2.2.1)",
+        "wheel-index-missing",
+        ["Python 3.9", "torch_stable.html"],
+        [],
+    ),
     "uv": ("$ uv run go.py\nRTX 4060, torch 2.5.1+cpu\n" + CPU_BUILD, "cpu-only-build", ["uv pip install"], []),
     "a portable application": (
         "RTX 4060, torch 2.5.1+cpu\n" + frame("D:\\ComfyUI_windows_portable\\ComfyUI\\main.py") + CPU_BUILD,
