@@ -22,6 +22,27 @@ CUDA error: no kernel image is available for execution on the device
 
 # The text, its first cause, what the fix must hold, and what it must not.
 TEXTS = [
+    (
+        "ImportError: DLL load failed while importing _pywrap_tensorflow_internal: The paging file is too small",
+        "host-out-of-memory",
+        "paging",
+        "CUDA",
+    ),
+    (
+        "OOM when allocating tensor with shape[9,9] and type float on /device:CPU:0 by allocator cpu",
+        "host-out-of-memory",
+        "RAM",
+        "nvidia-smi",
+    ),
+    (
+        "Invalid CUDA 'device=0,1' requested.\ntorch.cuda.device_count(): 1",
+        "invalid-device-ordinal",
+        "device=0",
+        "install",
+    ),
+    ("CUDA_ERROR_TOO_MANY_PEERS", "p2p-broken", "8 GPUs", "BLOCKING"),
+    ("No OpKernel was registered to support Op 'NcclAllReduce'", "platform-unsupported", "HierarchicalCopy", "gloo"),
+    ("RuntimeError: Socket Timeout", "nodes-cannot-connect", "--master_addr", "eth0"),
     (WAIT.format(1, 900, "ALLREDUCE", 1) + LAST_LINE, "collective-timeout", "timeout=timedelta", "P2P"),
     (WAIT.format(1, 1, "ALLGATHER", 1), "collective-timeout", "export NCCL_P2P_DISABLE=1", "pip"),
     (

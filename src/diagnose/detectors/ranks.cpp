@@ -44,7 +44,7 @@ Value earlier_exception(const Situation& situation, const Symptom& symptom) {
                                    "IndexError",     "KeyError",       "NameError",
                                    "TypeError",      "ValueError",     "ZeroDivisionError"};
     const auto found = std::ranges::find_if(situation.symptoms, [&](const Symptom& other) {
-        return other.id == "exception" && other.line < symptom.line && includes(kMistakes, other.value("exception"));
+        return other.id == "exception" && other.line < symptom.line && includes(kMistakes, other.value("mark"));
     });
     return found == situation.symptoms.end() ? Value() : Value(std::vector{symptom_evidence(*found)});
 }
