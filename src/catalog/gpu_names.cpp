@@ -18,7 +18,7 @@ constexpr std::array kBoardWords{"laptop"sv, "mobile"sv, "notebook"sv, "max"sv, 
 /// People glue them to the number: `gtx1060`.
 constexpr std::array kSeries{"nvidia"sv, "geforce"sv, "quadro"sv, "tesla"sv, "titan"sv, "rtx"sv,
                              "gtx"sv,    "gts"sv,     "gt"sv,     "pro"sv,   "mx"sv};
-constexpr std::array kEndings{"super"sv, "ti"sv, "ada"sv, "d"sv};
+constexpr std::array kEndings{"super"sv, "ti"sv, "ada"sv};
 /// Names that have no number.
 constexpr std::array kModelWords{"titan"sv, "jetson"sv, "orin"sv, "xavier"sv, "thor"sv, "spark"sv};
 constexpr size_t kMostCandidates = 12;
@@ -49,7 +49,10 @@ void add_word(Tokens& tokens, std::string_view word) {
             return;
         }
     }
-    if (word == "gb" && !tokens.empty() && tokens.back().size() <= 3 && to_int(tokens.back())) {
+    if (word.ends_with("090d")) {
+        add_word(tokens, word.substr(0, word.size() - 1));
+        tokens.emplace_back("d");
+    } else if (word == "gb" && !tokens.empty() && tokens.back().size() <= 3 && to_int(tokens.back())) {
         tokens.back() += word;
     } else {
         tokens.emplace_back(word);

@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "text/keywords.h"
+#include "text/word_index.h"
 
 namespace cuwhy::text {
 namespace {
@@ -16,9 +17,10 @@ namespace {
 constexpr size_t kDetailsReach = 6000;
 /// The longest match that is sure to be found.
 constexpr size_t kMatchReach = 2000;
-/// From here on, one pass with all the patterns is quicker than a search for all their keywords.
+/// From here on, an index of the keywords is quicker than a search for each.
 constexpr size_t kLongText = 16U << 10U;
-/// That pass tells only which rows match, not where, so it is made over pieces.
+/// Patterns with no long keyword go through one pass together. That tells only which rows match, not where, so it is
+/// made over pieces.
 constexpr size_t kPiece = 16U << 10U;
 /// Most pieces have no match. One that has is gone over again in smaller ones, as each row must search what is left.
 constexpr size_t kSmallPiece = 4U << 10U;
@@ -59,13 +61,35 @@ std::optional<Match> match_of(const RE2& pattern, std::string_view text, Occurre
 }  // namespace
 
 struct Matcher::Compiled {
-    const RE2::Set& all() {
-        const std::scoped_lock lock(mutex);
-        if (is_compiled) return set;
-        for (const auto& row : *rows) set.Add(wordings->expanded(row.pattern), nullptr);
+    /// An automaton for all the patterns has more states than memory holds, and would build them again and again.
+    void prepare_for_long_text() {
+        const std::scoped_lock lock(preparing);
+        if (is_compiled) return;
+        for (size_t row = 0; row < rows->size(); ++row) {
+            const auto own = words(keywords_in(row), "\t");
+            const auto is_short = [](std::string_view word) { return word.size() < WordIndex::kShortestWord; };
+            if (own.empty() || std::ranges::any_of(own, is_short)) {
+                if (set.Add(wordings->expanded(rows->at(row).pattern), nullptr) >= 0) rows_in_set.push_back(row);
+            } else {
+                for (const auto word : own) index.add(word, row);
+            }
+        }
         is_compiled = set.Compile();
         if (!is_compiled) throw InputError(msg("the catalog's patterns are too large to compile"));
-        return set;
+    }
+
+    void add_by_index(std::string_view text, std::vector<Occurrence>& places) const {
+        std::map<size_t, size_t> last_place;
+        for (const auto [row, at] : index.find_all(text)) {
+            const Occurrence place{row, at - std::min(at, kMatchReach), std::min(text.size(), at + kMatchReach)};
+            const auto [last, is_new] = last_place.try_emplace(row, places.size());
+            if (!is_new && places[last->second].end >= place.begin) {
+                places[last->second].end = place.end;
+            } else {
+                last->second = places.size();
+                places.push_back(place);
+            }
+        }
     }
 
     /// With tabs between them.
@@ -102,14 +126,14 @@ struct Matcher::Compiled {
             const auto piece = text.substr(begin, end - begin + kMatchReach);
             std::vector<int> matching;
             RE2::Set::ErrorInfo error{};
-            if (!all().Match({piece.data(), piece.size()}, &matching, &error)) {
+            if (!set.Match({piece.data(), piece.size()}, &matching, &error)) {
                 // The pass can run out of memory.
                 if (error.kind != RE2::Set::kNoError) add_by_keywords(text, {0, begin, begin + piece.size()}, places);
             } else if (size > kSmallPiece) {
                 add_by_passes(text, {0, begin, end}, kSmallPiece, places);
             } else {
                 for (const int row : matching)
-                    places.push_back({static_cast<size_t>(row), begin, begin + piece.size()});
+                    places.push_back({rows_in_set[static_cast<size_t>(row)], begin, begin + piece.size()});
             }
         }
     }
@@ -117,7 +141,10 @@ struct Matcher::Compiled {
     const catalog::Wordings* wordings = nullptr;
     const std::vector<catalog::Wording>* rows = nullptr;
     /// Not call_once, through which an exception cannot pass where libgcc is static.
+    std::mutex preparing;
     std::mutex mutex;
+    WordIndex index;
+    std::vector<size_t> rows_in_set;
     RE2::Set set{options(), RE2::UNANCHORED};
     bool is_compiled = false;
     std::map<size_t, std::string> keywords;
@@ -137,6 +164,8 @@ std::vector<Occurrence> Matcher::places(std::string_view text) const {
     if (text.size() < kLongText) {
         compiled_->add_by_keywords(text, {.end = text.size()}, found);
     } else {
+        compiled_->prepare_for_long_text();
+        compiled_->add_by_index(text, found);
         compiled_->add_by_passes(text, {.end = text.size()}, kPiece, found);
     }
     std::ranges::sort(found);

@@ -38,6 +38,20 @@ std::string interpreter_of(const std::string& site) {
     return site.substr(0, cut) + (is_venv ? "\\Scripts\\python.exe" : "\\python.exe");
 }
 
+/// A post may show several Pythons. The one that matters is in the traceback above the first exception.
+void put_failed_python_first(std::vector<Statement>& sites, const Facts& facts) {
+    const auto failure = std::ranges::find_if(facts.symptoms, [](const Symptom& symptom) {
+        return symptom.is_failure && symptom.manner == Symptom::Manner::raised &&
+               symptom.sequel == Symptom::Sequel::nothing;
+    });
+    if (failure == facts.symptoms.end()) return;
+    const auto nearest = std::ranges::max_element(sites, {}, [&](const Statement& site) {
+        const Symptom& path = site.sighting->symptom;
+        return path.line <= failure->line && contains(path.text, "File ") ? path.line : 0;
+    });
+    if (nearest != sites.end()) std::rotate(sites.begin(), nearest, std::next(nearest));
+}
+
 void read_python(const Statements& statements, Facts& facts) {
     Python python;
     for (const auto& stated : statements.about_packages("python")) {
@@ -47,7 +61,8 @@ void read_python(const Statements& statements, Facts& facts) {
                              version->starts_with(*python.version);
         if (version && (!python.version || refines)) python.version = {*version, stated.source()};
     }
-    const auto sites = statements.about_packages("site");
+    auto sites = statements.about_packages("site");
+    put_failed_python_first(sites, facts);
     if (!sites.empty()) python.executable = interpreter_of(sites.front().value);
     for (const auto& symptom : facts.symptoms) {
         if (symptom.id != "environment" || !python.executable.empty()) continue;

@@ -143,6 +143,12 @@ def test_the_fix_has_the_users_own_command(shell, typed, command):
     assert explain(shell, f"{typed}\n{traceback(ASSERT)}").fix["commands"] == [f"cuwhy run --cpu -- {command}"]
 
 
+def test_the_python_is_that_of_the_traceback(shell):
+    other = "Location: /opt/other/lib/python3.11/site-packages/torch\n"
+    error = traceback(f"AssertionError: {CPU_BUILD}", file="/opt/mine/lib/python3.11/site-packages/torch/cuda.py")
+    assert explain(shell, other + error)["facts"]["python"]["executable"] == "/opt/mine/bin/python"
+
+
 def test_an_unknown_package_with_kernels_is_not_pytorch(shell):
     error = traceback(NO_KERNEL, "return _C.render(points)", "/env/lib/python3.11/site-packages/splatlab/ops.py")
     assert "splatlab" in explain(shell, error)["findings"][0]["summary"]
