@@ -45,7 +45,8 @@ bool names_the_gpu(const Symptom& error) {
     const auto said = lower(after(error.text, error.value("mark")));
     // The quotes and the slashes stay, so that a name or a path is not taken for the word.
     return std::ranges::any_of(words(said, " .,:;!?()[]"), [](std::string_view word) {
-        return includes(std::array{"cuda", "cudnn", "cublas", "gpu", "gpus", "nvidia", "nvml", "vram"}, word);
+        const bool is_a_call = word.starts_with("cuda") && word.find_first_of("/\\-'\"") == std::string_view::npos;
+        return is_a_call || includes(std::array{"cudnn", "cublas", "gpu", "gpus", "nvidia", "nvml", "vram"}, word);
     });
 }
 
