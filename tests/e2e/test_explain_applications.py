@@ -54,6 +54,8 @@ ANSWERS = {
         (WEB_UI + NO_XFORMERS, "--opt-sdp-attention", "ComfyUI"),
         (COMFYUI + "type fp8e4nv not supported in this architecture", "fp8_e5m2", "AWQ"),
         ("Requested float16 compute type, but the target device or backend do not support", "int8", "install"),
+        ("RTX 5070\nRuntimeError: cuBLAS failed with status CUBLAS_STATUS_NOT_SUPPORTED", "float16", "load_in_4bit"),
+        ("[TM][ERROR] CUDA runtime error: operation not supported", "--backend pytorch", "ALLOC_CONF"),
     ],
     "gpu-not-requested": [
         ("load_tensors: offloaded 0/29 layers to GPU", "-ngl 99", "install"),
