@@ -29,6 +29,8 @@ TEXTS = {
         (f"Step 4/9 : RUN python setup.py install\n{NO_DRIVER}", "TORCH_CUDA_ARCH_LIST", "--gpus"),
         (f"$ docker run --gpus all app\n{NO_LIBCUDA}", "NVIDIA_DRIVER_CAPABILITIES", "Add --gpus"),
         (f'  File "/app/main.py", line 3, in <module>\n{NO_DRIVER}', "--gpus all", LINUX_DRIVER),
+        ("$ docker run --rm app\nNo GPUs found", "--gpus all", LINUX_DRIVER),
+        (f"Jetson Xavier\n{CLI}initialization error: driver error: failed to process request", "l4t", "modprobe"),
         ("Error: unresolvable CDI devices nvidia.com/gpu=0", "cdi generate", RESTART_DOCKER),
         ("Error: stat nvidia.com/gpu=0: no such file or directory", "Podman to 4.1", RESTART_DOCKER),
         ("crun: cannot stat `/usr/lib64/libcuda.so.560.35.03`: No such file", "cdi generate", RESTART_DOCKER),
@@ -80,6 +82,8 @@ TEXTS = {
         (f"Jetson Orin\n{INSUFFICIENT}", "JetPack", "nvidia.com/drivers"),
         ("The minimum required Nvidia driver for nvenc is 570.0 or newer", "570 or newer", "CUDA 13"),
     ],
+    "driver-too-old-for-ptx": [("Error loading CUDA module: CUDA_ERROR_INVALID_PTX (218)", "newest driver", "torch")],
+    "driver-not-responding": [("C:\\app\\run.py\nRuntimeError: CUDA error: unknown error", "TdrDelay", "modprobe")],
     "stub-driver-loaded": [
         ("cuda_utils.so: undefined symbol: cuModuleGetFunction", "TRITON_LIBCUDA_PATH", "update"),
         ("Driver Version: 570.86.10 CUDA Version: 12.8\nundefined symbol: cuGreenCtxCreate", "stubs", "update"),
@@ -121,6 +125,7 @@ HARMLESS = [
     "W Could not load dynamic library 'libcuda.so.1'; dlerror: libcuda.so.1: cannot open shared object",
     "I cuda_diagnostics.cc:156] kernel driver does not appear to be running on this host (pc)",
     "WARNING Failed to import from vllm._C with ImportError('libcuda.so.1: cannot open shared object file')",
+    "No GPUs found",
     "AccessDenied: Insufficient permissions to read the bucket",
     "cc: error: unrecognized command-line option '-ftrivial-auto-var-init=zero'",
 ]
