@@ -149,6 +149,19 @@ OTHERS = {
         ["Python 3.9", "torch_stable.html"],
         [],
     ),
+    "PyTorch's attention from old PTX": (
+        "RTX 5080\nFATAL: this function is for sm80, but was built for sm370",
+        "gpu-newer-than-build",
+        ["cu128"],
+        [],
+    ),
+    "an unknown program on Ampere": (
+        "RTX A5000\nCUDA error: no kernel image is available",
+        "gpu-missing-from-build",
+        ["ARCHITECTURES=86"],
+        [],
+    ),
+    "two toolkits": ("Error compiling program: builtins: link error", "library-shadowed", ["one toolkit"], []),
     "uv": ("$ uv run go.py\nRTX 4060, torch 2.5.1+cpu\n" + CPU_BUILD, "cpu-only-build", ["uv pip install"], []),
     "a portable application": (
         "RTX 4060, torch 2.5.1+cpu\n" + frame("D:\\ComfyUI_windows_portable\\ComfyUI\\main.py") + CPU_BUILD,
