@@ -37,7 +37,13 @@ public:
         const auto same = [&](const Gpu& other) {
             return other.name == gpu.name || contains(other.name, gpu.name) || contains(gpu.name, other.name);
         };
-        if (std::ranges::none_of(gpus, same)) gpus.push_back(std::move(gpu));
+        const auto known = std::ranges::find_if(gpus, same);
+        if (known == gpus.end()) {
+            gpus.push_back(std::move(gpu));
+        } else if (!driven && known->source == gpu.source && gpu.name.starts_with(known->name) && match.gpu) {
+            // "my 4060 Ti" is read as "my 4060" first.
+            *known = std::move(gpu);
+        }
     }
 
     [[nodiscard]] bool has(Capability capability) const {
