@@ -28,6 +28,7 @@ FIXES = {
         ),
     ],
     "toolkit-not-on-path": [
+        ("Could not find CUDA.\n$ which nvcc\n/opt/cuda/bin/nvcc", "CUDA_PATH=/opt/cuda", "wget"),
         (NO_NVCC, "export CUDACXX=/usr/local/cuda/bin/nvcc", "pip"),
         (NVCC_12_1 + NO_HOME, "export CUDA_HOME=/usr/local/cuda", "wget"),
         ("No such file or directory: ':/opt/cuda-12/bin/nvcc'", "export CUDA_HOME=/opt/cuda-12", "install"),
@@ -49,6 +50,7 @@ FIXES = {
         ("RuntimeError: FlashAttention is only supported on CUDA 11.6 and above.", "cuda_11.8", "cuda_12"),
         ('knn.cu(90): error: identifier "FLT_MAX" is undefined' + NINJA, "#include <float.h>", "wget"),
         ("conv.c:1:2: error: 'CUDNN_CONVOLUTION_FWD_PREFER_FASTEST' undeclared", "CUDNN=0", "pip"),
+        (NVCC_12_1 + 'a.cu(4): error: identifier "cusolverDemo" is undefined' + NINJA, "README", "wget"),
     ],
     "toolkit-too-old-for-gpu": [
         (f"{UNKNOWN} 'compute_89'", "TORCH_CUDA_ARCH_LIST=8.6", "driver that"),
@@ -72,6 +74,7 @@ FIXES = {
     ],
     "extension-abi-mismatch": [
         ("roi.cu:5:10: fatal error: THC/THC.h: No such file or directory" + NINJA, "ATen/cuda/CUDAContext.h", "wget"),
+        ("ops.cpp:2:9: error: 'demo' is not a member of 'at'" + NINJA, "PyTorch that its README", "THC"),
         ("dcn.cpp:6:3: error: 'AT_CHECK' was not declared in this scope", "TORCH_CHECK", "THC"),
         ("ImportError: /src/detectron2/_C" + SYMBOL, "--no-deps .", "--no-deps detectron2"),
         ("ImportError: /v/site-packages/mmcv/_ext" + SYMBOL, "--no-deps mmcv", "torch=="),
@@ -102,6 +105,7 @@ FIXES = {
     ],
     "package-broken": [
         ("ImportError: libtorch_cpu.so: undefined symbol: iJIT_NotifyEvent", "mkl=2024.0", "torch=="),
+        ("nvcc fatal : redefinition of argument 'std'", "VERBOSE=1", "install"),
         ("fatal error: glm/glm.hpp: No such file or directory" + NINJA, "git submodule update", "pip install"),
     ],
     "gpu-missing-from-build": [
@@ -112,6 +116,7 @@ FIXES = {
         ("RuntimeError: nms_impl: implementation for device cuda:0 not found.", "FORCE_CUDA=1", "torch=="),
     ],
     "cause-not-in-text": [
+        ("cargo build --features cuda\nerror: failed to run custom build command for `demo`", "--- stderr", "pip"),
         (NINJA, "cuwhy check --build", "install"),
         ("ERROR: Failed building wheel for flash-attn", "flash-attention/releases", "sudo"),
     ],
