@@ -22,6 +22,15 @@ CUDA error: no kernel image is available for execution on the device
 
 # The text, its first cause, what the fix must hold, and what it must not.
 TEXTS = [
+    ("Some NCCL operations have failed or timed out.", "collective-timeout", "same number", "dmesg"),
+    ("CUDA_VISIBLE_DEVICES=NoDevFiles\n" + NO_GPU, "scheduler-gave-no-gpu", "--gres", "unset"),
+    (
+        "cudaMemcpyPeerAsync(to, 1, from, 0)\nCUDA error: an illegal memory access was encountered",
+        "p2p-broken",
+        "P2P",
+        "--sync",
+    ),
+    ("    rows = read()\nMemoryError\nThe run took 3 s.", "host-out-of-memory", "RAM", "nvidia-smi"),
     (
         "ImportError: DLL load failed while importing _pywrap_tensorflow_internal: The paging file is too small",
         "host-out-of-memory",
