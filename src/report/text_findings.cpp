@@ -6,7 +6,7 @@ namespace cuwhy::report {
 namespace {
 
 /// It names no cause, and its fix is the step that shows one.
-bool asks_for_more(const Finding& finding) { return finding.cause == "cause-not-in-text"; }
+bool asks_for_more(const Finding& finding) { return finding.cause == "cause-not-in-text" || (finding.cause == "cuda-error-code" && finding.is_candidate()); }
 
 Message hedged(const Finding& finding) {
     if (finding.certainty == Certainty::proven || asks_for_more(finding) || finding.severity == Severity::note) return finding.summary;

@@ -42,7 +42,9 @@ bool is_alone(const Situation& situation, const Symptom& symptom) {
 }
 
 bool names_the_gpu(const Symptom& error) {
-    const auto said = lower(after(error.text, error.value("mark")));
+    // A log's line may name its subject before the word "error".
+    const auto said = lower(error.id == "exception" ? after(error.text, error.value("mark")) : error.text);
+    if (contains(said + " ", ".cu ") || contains(said, ".cu:")) return true;
     // The quotes and the slashes stay, so that a name or a path is not taken for the word.
     return std::ranges::any_of(words(said, " .,:;!?()[]"), [](std::string_view word) {
         const bool is_a_call = word.starts_with("cuda") && word.find_first_of("/\\-'\"") == std::string_view::npos;
@@ -58,6 +60,7 @@ Values errors_around(const Situation& situation, const Symptom& symptom) {
                (is_an_origin && is_alone(situation, other) && !names_the_gpu(other));
     });
     return {{"has_other_error", has_other_error},
+            {"has_ordinary_error", std::ranges::any_of(situation.symptoms, [](const Symptom& other) { return other.id.starts_with("not-cuda"); })},
             {"is_alone", is_alone(situation, symptom)},
             {"names_the_gpu", names_the_gpu(symptom)}};
 }
@@ -80,7 +83,7 @@ Leads conflicts(const Situation& situation) {
 
 std::vector<Detector> message_detectors() {
     return {{"error-codes", "name meaning", error_codes},
-            {"errors-around", "has_other_error is_alone names_the_gpu", nullptr, errors_around},
+            {"errors-around", "has_other_error has_ordinary_error is_alone names_the_gpu", nullptr, errors_around},
             {"differing-cuda-versions", "driver toolkit", differing_cuda_versions},
             {"conflicts", "text machine", conflicts}};
 }
