@@ -42,6 +42,10 @@ bool cost_the_gpu(const Finding& finding, const Symptom& warning, const Situatio
     const bool may_have_none = finding.certainty == Certainty::possible || causes.of(finding).stage < Stage::driver;
     if (may_have_none && !situation.facts.gpus) return false;
     if (causes.of(finding).lets_program_go_on) return true;
+    const auto had_it = [&](const Symptom& other) {
+        return shows_a_gpu(other) && other.is_from(warning.value("printed_by"));
+    };
+    if (finding.certainty == Certainty::possible && std::ranges::any_of(situation.symptoms, had_it)) return false;
     const bool is_of_a_side_import = is_from_xla(warning) && situation.facts.package("torch") != nullptr;
     if (warning.is_far_from_end && (is_of_a_side_import || std::ranges::any_of(situation.symptoms, shows_a_gpu)))
         return false;
