@@ -14,8 +14,7 @@ struct Wording {
     Kind kind = Kind::failure;
     std::string_view printed_by;
     std::string_view pattern;
-    /// Every match has one of these, which stand in small letters with tabs between them. The build works them out,
-    /// so a site's wordings have none.
+    /// As `text::keywords_of` gives them. The build works them out, so a site's wordings have none.
     std::optional<std::string_view> keywords;
     /// From a table of an earlier format, which had no examples or sources.
     bool is_migrated = false;

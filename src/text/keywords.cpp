@@ -7,17 +7,24 @@
 namespace cuwhy::text {
 namespace {
 
+/// A match has one of these.
 using Keywords = std::vector<std::string>;
+/// A match has one of each, and the rarest is first.
+using KeywordSets = std::vector<Keywords>;
+
+constexpr size_t kMostSets = 3;
 
 /// The shortest keyword is the one that a text has by chance. Past a few letters, it is better to have fewer.
-void keep_rarer(Keywords& best, Keywords other) {
+void keep_rarest(KeywordSets& sets) {
     constexpr size_t kRareEnough = 10;
-    const auto rarity = [&](const Keywords& keywords) {
-        size_t shortest = keywords.empty() ? 0 : kRareEnough;
+    const auto shortfall = [&](const Keywords& keywords) {
+        size_t shortest = kRareEnough;
         for (const auto& word : keywords) shortest = std::min(shortest, word.size());
-        return shortest;
+        return std::pair(kRareEnough - shortest, keywords.size());
     };
-    if (std::pair(rarity(other), best.size()) > std::pair(rarity(best), other.size())) best = std::move(other);
+    std::ranges::stable_sort(sets, {}, shortfall);
+    sets.erase(std::ranges::unique(sets).begin(), sets.end());
+    sets.resize(std::min(sets.size(), kMostSets));
 }
 
 /// Knows the syntax that wordings use. On any other it gives up, which is always safe.
@@ -25,46 +32,50 @@ class PatternReader {
 public:
     explicit PatternReader(std::string_view pattern) : rest_(pattern) {}
 
-    Keywords read() {
-        auto keywords = alternatives(0);
-        return is_understood_ && rest_.empty() ? keywords : Keywords{};
+    KeywordSets read() {
+        auto sets = alternatives(0);
+        return is_understood_ && rest_.empty() ? sets : KeywordSets{};
     }
 
 private:
     static constexpr int kDeepest = 50;
 
-    Keywords alternatives(int depth) {
-        Keywords all;
+    KeywordSets alternatives(int depth) {
+        KeywordSets all(kMostSets);
         bool each_has_some = true;
         for (bool more = true; more; more = take("|")) {
-            auto own = sequence(depth);
+            const auto own = sequence(depth);
             each_has_some = each_has_some && !own.empty();
-            for (auto& word : own) add_once(all, lower(word));
+            for (size_t index = 0; each_has_some && index < kMostSets; ++index) {
+                for (const auto& word : own[std::min(index, own.size() - 1)]) add_once(all[index], lower(word));
+            }
         }
-        return each_has_some ? all : Keywords{};
+        keep_rarest(all);
+        return each_has_some ? all : KeywordSets{};
     }
 
-    Keywords sequence(int depth) {
-        Keywords best;
+    KeywordSets sequence(int depth) {
+        KeywordSets sets;
         std::string run;
         const auto end_run = [&] {
-            if (!run.empty()) keep_rarer(best, {std::exchange(run, {})});
+            if (!run.empty()) sets.push_back({std::exchange(run, {})});
         };
         while (is_understood_ && !rest_.empty() && rest_.front() != '|' && rest_.front() != ')') {
             const bool is_group = rest_.front() == '(';
-            auto inner = is_group ? group(depth + 1) : Keywords{};
+            auto inner = is_group ? group(depth + 1) : KeywordSets{};
             const auto letter = is_group ? std::nullopt : single();
             const auto repeats = quantifiers();
             const bool may_be_absent = repeats.find_first_of("?*") != std::string_view::npos || contains(repeats, "{0");
             if (letter && !may_be_absent) run += *letter;
             if (!letter || !repeats.empty()) end_run();
-            if (is_group && !may_be_absent) keep_rarer(best, std::move(inner));
+            if (!may_be_absent) append(sets, std::move(inner));
         }
         end_run();
-        return best;
+        keep_rarest(sets);
+        return sets;
     }
 
-    Keywords group(int depth) {
+    KeywordSets group(int depth) {
         take("(");
         if (take("?P<")) {
             rest_ = after(rest_, ">");
@@ -73,9 +84,9 @@ private:
             require(take(":"));
         }
         require(depth <= kDeepest);
-        auto keywords = alternatives(depth);
+        auto sets = alternatives(depth);
         require(take(")"));
-        return keywords;
+        return sets;
     }
 
     /// One step of the pattern, and the character that it stands for, if it stands for just one.
@@ -135,6 +146,10 @@ private:
 
 }  // namespace
 
-std::vector<std::string> keywords_of(std::string_view pattern) { return PatternReader(pattern).read(); }
+std::string keywords_of(std::string_view pattern) {
+    std::vector<std::string> sets;
+    for (const auto& keywords : PatternReader(pattern).read()) sets.push_back(join(keywords, kBetweenKeywords));
+    return join(sets, kBetweenKeywordSets);
+}
 
 }  // namespace cuwhy::text

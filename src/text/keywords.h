@@ -2,12 +2,15 @@
 
 #include <string>
 #include <string_view>
-#include <vector>
 
 namespace cuwhy::text {
 
-/// Pieces of text, in small letters, of which every match of an RE2 pattern has at least one. Empty when none can be
-/// named. Looking for them is far cheaper than compiling the pattern, which RE2's own filter would do first.
-std::vector<std::string> keywords_of(std::string_view pattern);
+constexpr std::string_view kBetweenKeywords = "\t";
+constexpr std::string_view kBetweenKeywordSets = "\v";
+
+/// A few sets of words in small letters, the rarest set first. Every match of the RE2 pattern has a word of each set.
+/// Empty when none can be named. Looking for them is far cheaper than compiling the pattern, which RE2's own filter
+/// would do first.
+std::string keywords_of(std::string_view pattern);
 
 }  // namespace cuwhy::text

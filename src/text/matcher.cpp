@@ -3,6 +3,7 @@
 #include <re2/re2.h>
 #include <re2/set.h>
 
+#include <deque>
 #include <mutex>
 
 #include "base/error.h"
@@ -17,10 +18,9 @@ namespace {
 constexpr size_t kDetailsReach = 6000;
 /// The longest match that is sure to be found.
 constexpr size_t kMatchReach = 2000;
-/// From here on, an index of the keywords is quicker than a search for each.
+/// From here on, one pass with the patterns that have a short keyword is quicker than a search for each keyword.
 constexpr size_t kLongText = 16U << 10U;
-/// Patterns with no long keyword go through one pass together. That tells only which rows match, not where, so it is
-/// made over pieces.
+/// That pass tells only which rows match, not where, so it is made over pieces.
 constexpr size_t kPiece = 16U << 10U;
 /// Most pieces have no match. One that has is gone over again in smaller ones, as each row must search what is left.
 constexpr size_t kSmallPiece = 4U << 10U;
@@ -61,19 +61,28 @@ std::optional<Match> match_of(const RE2& pattern, std::string_view text, Occurre
 }  // namespace
 
 struct Matcher::Compiled {
-    /// An automaton for all the patterns has more states than memory holds, and would build them again and again.
-    void prepare_for_long_text() {
-        const std::scoped_lock lock(preparing);
-        if (is_compiled) return;
-        for (size_t row = 0; row < rows->size(); ++row) {
-            const auto own = words(keywords_in(row), "\t");
+    /// One automaton for all the patterns would have more states than memory holds, so most are found by a word.
+    void index_keywords() {
+        keywords.reserve(rows->size());
+        for (const auto& wording : *rows) {
+            const size_t row = keywords.size();
+            keywords.push_back(wording.keywords
+                                   ? *wording.keywords
+                                   : own_keywords.emplace_back(keywords_of(wordings->expanded(wording.pattern))));
+            const auto rarest = words(before(keywords.back(), kBetweenKeywordSets), kBetweenKeywords);
             const auto is_short = [](std::string_view word) { return word.size() < WordIndex::kShortestWord; };
-            if (own.empty() || std::ranges::any_of(own, is_short)) {
-                if (set.Add(wordings->expanded(rows->at(row).pattern), nullptr) >= 0) rows_in_set.push_back(row);
+            if (rarest.empty() || std::ranges::any_of(rarest, is_short)) {
+                other_rows.push_back(row);
             } else {
-                for (const auto word : own) index.add(word, row);
+                for (const auto word : rarest) index.add(word, row);
             }
         }
+    }
+
+    void compile_other_rows() {
+        const std::scoped_lock lock(mutex);
+        if (is_compiled) return;
+        for (const size_t row : other_rows) set.Add(wordings->expanded(rows->at(row).pattern), nullptr);
         is_compiled = set.Compile();
         if (!is_compiled) throw InputError(msg("the catalog's patterns are too large to compile"));
     }
@@ -92,31 +101,29 @@ struct Matcher::Compiled {
         }
     }
 
-    /// With tabs between them.
-    std::string_view keywords_in(size_t row) {
-        const catalog::Wording& wording = rows->at(row);
-        if (wording.keywords) return *wording.keywords;
-        const std::scoped_lock lock(mutex);
-        const auto [known, is_new] = keywords.try_emplace(row);
-        if (is_new) known->second = join(keywords_of(wordings->expanded(wording.pattern)), "\t");
-        return known->second;
-    }
-
-    void add_by_keywords(std::string_view text, Occurrence part, std::vector<Occurrence>& places) {
+    void add_by_keywords(std::string_view text, Occurrence part, std::vector<Occurrence>& places) const {
         // A keyword vouches for those that follow it closely, so that a common one is not found again and again.
         constexpr size_t kStride = kMatchReach / 4;
         const auto head = text.substr(0, part.end);
-        for (size_t row = 0; row < rows->size(); ++row) {
-            auto rest = keywords_in(row);
-            if (rest.empty()) places.push_back({row, part.begin, part.end});
-            for (; !rest.empty(); rest = after(rest, "\t")) {
-                const auto word = before(rest, "\t");
+        for (const size_t row : other_rows) {
+            if (keywords[row].empty()) places.push_back({row, part.begin, part.end});
+            for (const auto word : words(before(keywords[row], kBetweenKeywordSets), kBetweenKeywords)) {
                 for (auto at = find_in_any_case(head, word, part.begin); at != std::string_view::npos;
                      at = find_in_any_case(head, word, at + kStride))
                     places.push_back(
                         {row, at - std::min(at, kMatchReach), std::min(text.size(), at + kStride + kMatchReach)});
             }
         }
+    }
+
+    /// A pattern that this turns away need not be compiled.
+    [[nodiscard]] bool has_the_other_keywords(std::string_view text, Occurrence place) const {
+        const auto is_there = [&](std::string_view word) {
+            return find_in_any_case(text.substr(0, place.end), word, place.begin) != std::string_view::npos;
+        };
+        return std::ranges::all_of(
+            words(after(keywords[place.row], kBetweenKeywordSets), kBetweenKeywordSets),
+            [&](std::string_view others) { return std::ranges::any_of(words(others, kBetweenKeywords), is_there); });
     }
 
     /// Finds the matches that start in `part`, which is cut into pieces of `size`.
@@ -133,21 +140,23 @@ struct Matcher::Compiled {
                 add_by_passes(text, {0, begin, end}, kSmallPiece, places);
             } else {
                 for (const int row : matching)
-                    places.push_back({rows_in_set[static_cast<size_t>(row)], begin, begin + piece.size()});
+                    places.push_back({other_rows[static_cast<size_t>(row)], begin, begin + piece.size()});
             }
         }
     }
 
     const catalog::Wordings* wordings = nullptr;
     const std::vector<catalog::Wording>* rows = nullptr;
-    /// Not call_once, through which an exception cannot pass where libgcc is static.
-    std::mutex preparing;
-    std::mutex mutex;
+    /// Of each row. Those of a site's rows are views of `own_keywords`.
+    std::vector<std::string_view> keywords;
+    std::deque<std::string> own_keywords;
     WordIndex index;
-    std::vector<size_t> rows_in_set;
+    /// Those that are not in the index.
+    std::vector<size_t> other_rows;
+    /// Not call_once, through which an exception cannot pass where libgcc is static.
+    std::mutex mutex;
     RE2::Set set{options(), RE2::UNANCHORED};
     bool is_compiled = false;
-    std::map<size_t, std::string> keywords;
     /// A row's pattern, then its details.
     std::map<size_t, std::vector<std::unique_ptr<RE2>>> single;
 };
@@ -155,17 +164,18 @@ struct Matcher::Compiled {
 Matcher::Matcher(const catalog::Wordings& wordings) : compiled_(std::make_unique<Compiled>()) {
     compiled_->wordings = &wordings;
     compiled_->rows = &wordings.all();
+    compiled_->index_keywords();
 }
 
 Matcher::~Matcher() = default;
 
 std::vector<Occurrence> Matcher::places(std::string_view text) const {
     std::vector<Occurrence> found;
+    compiled_->add_by_index(text, found);
     if (text.size() < kLongText) {
         compiled_->add_by_keywords(text, {.end = text.size()}, found);
     } else {
-        compiled_->prepare_for_long_text();
-        compiled_->add_by_index(text, found);
+        compiled_->compile_other_rows();
         compiled_->add_by_passes(text, {.end = text.size()}, kPiece, found);
     }
     std::ranges::sort(found);
@@ -175,6 +185,7 @@ std::vector<Occurrence> Matcher::places(std::string_view text) const {
             joined.push_back(place);
         joined.back().end = std::max(joined.back().end, place.end);
     }
+    std::erase_if(joined, [&](Occurrence place) { return !compiled_->has_the_other_keywords(text, place); });
     return joined;
 }
 

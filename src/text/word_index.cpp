@@ -4,32 +4,49 @@
 #include <cstring>
 
 namespace cuwhy::text {
+namespace {
 
-size_t WordIndex::slot_of(const char* start) {
+constexpr size_t kHashedBytes = WordIndex::kShortestWord - 1;
+
+}  // namespace
+
+size_t WordIndex::hash_of(std::string_view text, size_t at) {
     constexpr uint64_t kCaseBits = 0x2020202020202020;
     constexpr uint64_t kGoldenRatio = 0x9E3779B97F4A7C15;
     uint64_t bytes = 0;
-    std::memcpy(&bytes, start, sizeof bytes);
-    return static_cast<size_t>(((bytes | kCaseBits) * kGoldenRatio) >> (64 - kSlotBits));
+    // Eight bytes take one instruction. The shift drops the last.
+    if (at + sizeof bytes <= text.size()) [[likely]] {
+        std::memcpy(&bytes, &text[at], sizeof bytes);
+    } else {
+        std::memcpy(&bytes, &text[at], kHashedBytes);
+    }
+    return static_cast<size_t>(((bytes | kCaseBits) * (kGoldenRatio << 8U)) >> (64 - kHashBits));
 }
 
 void WordIndex::add(std::string_view word, size_t row) {
-    slots_.resize(size_t{1} << kSlotBits);
-    uint32_t& slot = slots_[slot_of(&word.front())];
-    words_.push_back({word, row, slot});
-    slot = static_cast<uint32_t>(words_.size());
+    for (const uint32_t skipped : {0U, 1U}) {
+        const size_t hash = hash_of(word, skipped);
+        is_known_.set(hash);
+        entries_.push_back({word, static_cast<uint32_t>(row), skipped, slots_[hash % kSlots]});
+        slots_[hash % kSlots] = static_cast<uint32_t>(entries_.size());
+    }
+}
+
+void WordIndex::add_hits(std::string_view text, size_t at, size_t hash, std::vector<Hit>& hits) const {
+    const auto is_same = [](char c, char small) { return (c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c) == small; };
+    for (uint32_t number = slots_[hash % kSlots]; number != 0; number = entries_[number - 1].next) {
+        const Entry& entry = entries_[number - 1];
+        const size_t start = at - entry.skipped;
+        if (at >= entry.skipped && std::ranges::equal(text.substr(start, entry.word.size()), entry.word, is_same))
+            hits.push_back({entry.row, start});
+    }
 }
 
 std::vector<WordIndex::Hit> WordIndex::find_all(std::string_view text) const {
-    const auto is_same = [](char c, char small) { return (c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c) == small; };
     std::vector<Hit> hits;
-    if (words_.empty()) return hits;
-    for (size_t at = 0; at + kShortestWord <= text.size(); ++at) {
-        for (uint32_t number = slots_[slot_of(&text[at])]; number != 0; number = words_[number - 1].next) {
-            const Word& word = words_[number - 1];
-            if (std::ranges::equal(text.substr(at, word.text.size()), word.text, is_same))
-                hits.push_back({word.row, at});
-        }
+    for (size_t at = 0; at + kHashedBytes <= text.size(); at += 2) {
+        if (const size_t hash = hash_of(text, at); is_known_[hash]) [[unlikely]]
+            add_hits(text, at, hash, hits);
     }
     return hits;
 }

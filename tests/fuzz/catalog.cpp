@@ -43,9 +43,13 @@ void compare_keywords_with_re2(const std::string& pattern, const std::string& te
     const RE2 compiled(pattern, options);
     if (!compiled.ok()) return;
     const auto keywords = text::keywords_of(pattern);
-    const auto is_there = [small = lower(text)](const std::string& keyword) { return contains(small, keyword); };
-    require(keywords.empty() || std::ranges::any_of(keywords, is_there) || !RE2::PartialMatch(text, compiled),
-            "a text that matches has a keyword");
+    const auto has_one_of = [small = lower(text)](std::string_view set) {
+        return std::ranges::any_of(words(set, text::kBetweenKeywords),
+                                   [&](auto word) { return contains(small, word); });
+    };
+    require(std::ranges::all_of(words(keywords, text::kBetweenKeywordSets), has_one_of) ||
+                !RE2::PartialMatch(text, compiled),
+            "a text that matches has a keyword of each set");
 }
 
 /// A site's own tables, and then the work that rests on them.

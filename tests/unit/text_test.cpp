@@ -6,6 +6,7 @@
 #include "text/keywords.h"
 #include "text/matcher.h"
 #include "text/prefixes.h"
+#include "text/word_index.h"
 
 namespace cuwhy::testing {
 
@@ -96,23 +97,37 @@ TEST(Cleaner, ReadsALineAlikeWhereverItsOdditiesStand) {
 }
 
 TEST(Keywords, AreWhatEveryMatchHas) {
-    using Words = std::vector<std::string>;
-    const std::vector<std::pair<std::string, Words>> cases{
-        {R"(CUDA error: (?P<text>\w+))", {"cuda error: "}},
-        {R"(colou?rs)", {"colo"}},
-        {R"(a(?:long one|another)b)", {"long one", "another"}},
-        {R"(ab(?:optional words)?c)", {"ab"}},
-        {R"(ab(?:optional words){0,2}c)", {"ab"}},
-        {R"(x[a-z\]|)]+libcuda\.so)", {"libcuda.so"}},
-        {R"(abc+de)", {"abc"}},
-        {R"(words|\d+)", {}},
+    const std::vector<std::pair<std::string, std::string>> cases{
+        {R"(CUDA error: (?P<text>\w+))", "cuda error: "},
+        {R"(colou?rs)", "colo\vrs"},
+        {R"(a(?:long one|another)b)", "long one\tanother\va\vb"},
+        {R"(first \d second|third one)", " second\tthird one\vfirst \tthird one"},
+        {R"(ab(?:optional words)?c)", "ab\vc"},
+        {R"(ab(?:optional words){0,2}c)", "ab\vc"},
+        {R"(x[a-z\]|)]+libcuda\.so)", "libcuda.so\vx"},
+        {R"(abc+de)", "abc\vde"},
+        {R"(words|\d+)", ""},
         // What it does not understand has none, so that the pattern is always tried.
-        {R"(\x41 long text)", {}},
-        {R"(\Qa|b\E long text)", {}},
-        {R"([[:alpha:]] long text)", {}},
-        {R"((unclosed text)", {}},
+        {R"(\x41 long text)", ""},
+        {R"(\Qa|b\E long text)", ""},
+        {R"([[:alpha:]] long text)", ""},
+        {R"((unclosed text)", ""},
     };
     for (const auto& [pattern, words] : cases) EXPECT_EQ(text::keywords_of(pattern), words) << pattern;
+}
+
+TEST(WordIndex, FindsAWordInAnyCaseAtEveryPlace) {
+    text::WordIndex index;
+    index.add("no kernel", 1);
+    index.add("libcudnn", 2);
+    for (size_t before = 0; before < 4; ++before) {
+        for (size_t after = 0; after < 3; ++after) {
+            const auto hits = index.find_all(std::string(before, '.') + "LibCuDNN" + std::string(after, '.'));
+            ASSERT_EQ(hits.size(), 1U);
+            EXPECT_EQ(std::pair(hits[0].row, hits[0].at), std::pair(size_t{2}, before));
+        }
+    }
+    EXPECT_TRUE(index.find_all("ibcudnn no kerne").empty());
 }
 
 }  // namespace cuwhy::testing

@@ -35,7 +35,7 @@ void read_files(const std::filesystem::path& folder, std::span<const std::string
 std::string keywords(const cuwhy::catalog::Wordings& wordings) {
     std::vector<std::string> lines;
     for (const auto& wording : wordings.all())
-        lines.push_back(cuwhy::join(cuwhy::text::keywords_of(wordings.expanded(wording.pattern)), "\t"));
+        lines.push_back(cuwhy::text::keywords_of(wordings.expanded(wording.pattern)));
     return cuwhy::join(lines, "\n");
 }
 
