@@ -64,7 +64,7 @@ Symptom::Sequel sequel_of(const Sighting& sighting, const Tail& tail) {
     if (const auto& last = tail.exception; last && tail.exception_offset > sighting.last_offset) {
         const bool is_apart = !last->is_about_gpu && !contains(last->context, sighting.wording->printed_by);
         const bool is_much_later = tail.exception_offset - sighting.last_offset > kMoreThanBuffered;
-        if (last->is_of_a_new_run || (is_apart && (warned || (last->is_own_bug && is_much_later))))
+        if (last->is_of_a_new_run || (is_apart && last->is_own_bug && (warned || is_much_later)))
             return Sequel::other_error;
     }
     // A notebook goes on from cell to cell, and only an exception stops one.

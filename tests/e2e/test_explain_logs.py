@@ -35,6 +35,8 @@ def explain(shell, text, *flags):
 STANDS = {
     "a warning by itself": (NO_CUDNN, "library-missing"),
     "a warning and its consequence": (NO_CUDNN + traceback("ValueError: no GPU devices"), "library-missing"),
+    "a warning and an unknown end": (NO_CUDNN + traceback("RuntimeError: no way to go on"), "library-missing"),
+    "a warning and a cut traceback": (NO_CUDNN + "ValueError   Traceback (most recent call last)", "library-missing"),
     "a warning that cost the GPU": (NO_CUDNN + NO_GPU + steps(5), "library-missing"),
     "a long job on the CPU": (OLD_DRIVER + steps(2000), "driver-too-old"),
     "buffered output after the error": (traceback(FULL) + steps(200), "out-of-memory"),
