@@ -22,6 +22,10 @@ CUDA error: no kernel image is available for execution on the device
 
 # The text, its first cause, what the fix must hold, and what it must not.
 TEXTS = [
+    ("NCCL WARN Could not find NET with id 2", "rdma-fabric-unreachable", "NCCL_IB_MERGE_NICS=0", "GID"),
+    ("    resources: {}\n" + NO_GPU, "scheduler-gave-no-gpu", "nvidia.com/gpu: 1", "modprobe"),
+    ("NVIDIA H100 80GB HBM3\nCUDA driver initialization failed", "fabric-manager-down", "fabricmanager", "spawn"),
+    ("GPU 0: A100\nGPU 1: Quadro P620\nCUDNN_STATUS_EXECUTION_FAILED", "unusable-gpu-visible", "DEVICES=0", "BLOCKING"),
     ("Some NCCL operations have failed or timed out.", "collective-timeout", "same number", "dmesg"),
     ("CUDA_VISIBLE_DEVICES=NoDevFiles\n" + NO_GPU, "scheduler-gave-no-gpu", "--gres", "unset"),
     (
