@@ -36,7 +36,7 @@ CASES = [
     ("THCudaCheck FAIL file=Module.cpp line=51 error=2 : out of memory", "out-of-memory", "", "install"),
     ("[ERROR] the renderer has lost its GPU context", THIN, "cuwhy check", "install"),
     ("NVIDIA GeForce RTX 3060\nSegmentation fault (core dumped)", THIN, "gdb", "install"),
-    ("XlaRuntimeError: FAILED_PRECONDITION: DNN library initialization failed.", CODE, "PREALLOCATE", "torch"),
+    ("XlaRuntimeError: FAILED_PRECONDITION: DNN library initialization failed.", THIN, "PREALLOCATE", "torch"),
     ("cuda execution failed with error 2", "out-of-memory", "batch", "install"),
     ("RuntimeError: ops/cuda/scatter.cu 126", THIN, "CUDA_LAUNCH_BLOCKING", "install"),
     ("device = cuda\nRestarting kernel...", THIN, "terminal", "install"),
