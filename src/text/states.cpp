@@ -45,6 +45,18 @@ void add(std::vector<Symptom>& symptoms, Symptom symptom) {
     if (twin->extension.empty()) twin->extension = symptom.extension;
 }
 
+/// A wording that fits any program's sentence gives way to one that knows this very line to be harmless.
+bool is_known_as_harmless(const Sighting& loose, const std::vector<Sighting>& sightings) {
+    constexpr size_t kLongestLine = 300;
+    return loose.symptom.is_failure && loose.wording->printed_by == "various" &&
+           loose.symptom.manner != Symptom::Manner::raised &&
+           std::ranges::any_of(sightings, [&](const Sighting& exact) {
+               return exact.symptom.id.starts_with("harmless-") && exact.symptom.line == loose.symptom.line &&
+                      exact.symptom.count >= loose.symptom.count &&
+                      std::max(exact.offset, loose.offset) - std::min(exact.offset, loose.offset) < kLongestLine;
+           });
+}
+
 std::vector<Statements::Stretch> stretches_of(const std::vector<Sighting>& sightings) {
     std::vector<Statements::Stretch> stretches{{}};
     bool has_failure = false;
@@ -72,6 +84,7 @@ std::vector<Facts> states_of(const std::vector<Sighting>& sightings, const catal
     for (const auto stretch : stretches_of(sightings)) {
         Facts facts = machine;
         for (const auto& sighting : sightings) {
+            if (is_known_as_harmless(sighting, sightings)) continue;
             const bool belongs =
                 !sighting.symptom.is_failure || (sighting.offset >= stretch.begin && sighting.offset < stretch.end);
             if (auto symptom = belongs ? symptom_of(sighting, catalog) : std::nullopt)

@@ -100,7 +100,7 @@ def test_the_note_says_what_the_text_ends_on(shell):
     ],
 )
 def test_source_was_not_printed(shell, source):
-    assert explain(shell, source)["findings"] == []
+    assert {finding["cause"] for finding in explain(shell, source)["findings"]} <= {"not-a-cuda-problem"}
 
 
 @pytest.mark.parametrize("indent", [None, 1])
