@@ -31,6 +31,8 @@ TEXTS = {
         (f'  File "/app/main.py", line 3, in <module>\n{NO_DRIVER}', "--gpus all", LINUX_DRIVER),
         ("$ docker run --rm app\nNo GPUs found", "--gpus all", LINUX_DRIVER),
         (f"Jetson Xavier\n{CLI}initialization error: driver error: failed to process request", "l4t", "modprobe"),
+        ("$ podman run --device nvidia.com/gpu=all app\ncrun: mount failed: OCI runtime error", "runc", "cdi"),
+        ("$ kubectl logs plugin\nFailed to initialize NVML", "--set-as-default", RESTART_DOCKER),
         ("Error: unresolvable CDI devices nvidia.com/gpu=0", "cdi generate", RESTART_DOCKER),
         ("Error: stat nvidia.com/gpu=0: no such file or directory", "Podman to 4.1", RESTART_DOCKER),
         ("crun: cannot stat `/usr/lib64/libcuda.so.560.35.03`: No such file", "cdi generate", RESTART_DOCKER),
@@ -77,13 +79,22 @@ TEXTS = {
     "driver-too-old": [
         ("ImportError: a.so: undefined symbol: cuTensorMapEncodeTiled", "525 or newer", "torch"),
         ("ImportError: a.so: undefined symbol: cuGetProcAddress_v2", "525 or newer", "torch"),
-        (f"C:\\app\\run.exe\n{INSUFFICIENT}", "in Windows", "sudo"),
+        (f"C:\\app\\run.exe, GTX 1660\n{INSUFFICIENT}", "in Windows", "sudo"),
+        (INSUFFICIENT, "nvidia-smi", "sudo"),
         (f"Ubuntu 22.04, RTX 3060, Driver Version: 470.82.01\n{INSUFFICIENT}", "nvidia-driver-580", "Windows"),
         (f"Jetson Orin\n{INSUFFICIENT}", "JetPack", "nvidia.com/drivers"),
         ("The minimum required Nvidia driver for nvenc is 570.0 or newer", "570 or newer", "CUDA 13"),
     ],
     "driver-too-old-for-ptx": [("Error loading CUDA module: CUDA_ERROR_INVALID_PTX (218)", "newest driver", "torch")],
     "driver-not-responding": [("C:\\app\\run.py\nRuntimeError: CUDA error: unknown error", "TdrDelay", "modprobe")],
+    "gpu-switched-off": [(f"$ prime-select query\nintel\n{SMI_FAILED}", "on-demand", "modprobe")],
+    "platform-unsupported": [
+        (
+            "ERROR: Could not find a version that satisfies the requirement triton (from versions: none)",
+            "triton-windows",
+            "wsl --install",
+        )
+    ],
     "stub-driver-loaded": [
         ("cuda_utils.so: undefined symbol: cuModuleGetFunction", "TRITON_LIBCUDA_PATH", "update"),
         ("Driver Version: 570.86.10 CUDA Version: 12.8\nundefined symbol: cuGreenCtxCreate", "stubs", "update"),
@@ -126,6 +137,7 @@ HARMLESS = [
     "I cuda_diagnostics.cc:156] kernel driver does not appear to be running on this host (pc)",
     "WARNING Failed to import from vllm._C with ImportError('libcuda.so.1: cannot open shared object file')",
     "No GPUs found",
+    "crun: mount failed: OCI runtime error",
     "AccessDenied: Insufficient permissions to read the bucket",
     "cc: error: unrecognized command-line option '-ftrivial-auto-var-init=zero'",
 ]
