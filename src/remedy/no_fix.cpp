@@ -32,7 +32,9 @@ Fix no_replacement(const Situation& situation) {
 
 Fix jetsons_own_torch() {
     return {.summary = msg("install NVIDIA's own PyTorch for your JetPack release"),
-            .remarks = {msg("See https://docs.nvidia.com/deeplearning/frameworks/install-pytorch-jetson-platform/")}};
+            .remarks = {msg("See https://docs.nvidia.com/deeplearning/frameworks/install-pytorch-jetson-platform/"),
+                        msg("TorchVision must be made for Jetson too. The images of "
+                            "https://github.com/dusty-nv/jetson-containers have both.")}};
 }
 
 }  // namespace

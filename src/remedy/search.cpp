@@ -105,6 +105,10 @@ void add_reservations(Finding& finding, const Change& change, const MachineLimit
         if (later.subject == "cudnn")
             finding.fix->remarks.push_back(msg("One doubt remains: {doubt}.", {{"doubt", later.summary}}));
     }
+    if (change.torch()->version < Version{1, 4} &&
+        (situation.torch == nullptr || situation.torch->version.value_or({2}) >= Version{1, 4}))
+        finding.fix->remarks.push_back(msg(
+            "Few programs run with so old a PyTorch. The others need a newer GPU, a build from source, or the CPU."));
     const bool other_release =
         situation.torch == nullptr || change.torch()->version != situation.torch->version.value_or();
     const auto range = limits.driver_range(situation.build.cuda);

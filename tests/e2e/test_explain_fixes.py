@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.texts import NO_KERNEL
+from support.texts import HINTS, NO_KERNEL
 
 NOT_THERE = ": cannot open shared object file: No such file or directory\n"
 NO_VERSION = "ERROR: Could not find a version that satisfies the requirement"
@@ -162,6 +162,14 @@ OTHERS = {
         [],
     ),
     "two toolkits": ("Error compiling program: builtins: link error", "library-shadowed", ["one toolkit"], []),
+    "no GPU named": (NO_KERNEL, "gpu-newer-than-build", ["cuwhy pick torch", "whl/cu128"], ["pip install"]),
+    "Kepler": ("Tesla K40m\n" + NO_KERNEL, "gpu-older-than-build", ["torch==1.", "a newer GPU"], []),
+    "a program with PyTorch inside": (
+        "Tesla K40m\n[12:00:01.123] [error] CUDA error: no kernel image is available\n" + HINTS,
+        "gpu-older-than-build",
+        ["a newer GPU"],
+        ["pip"],
+    ),
     "uv": ("$ uv run go.py\nRTX 4060, torch 2.5.1+cpu\n" + CPU_BUILD, "cpu-only-build", ["uv pip install"], []),
     "a portable application": (
         "RTX 4060, torch 2.5.1+cpu\n" + frame("D:\\ComfyUI_windows_portable\\ComfyUI\\main.py") + CPU_BUILD,
