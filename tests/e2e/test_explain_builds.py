@@ -44,6 +44,8 @@ FIXES = {
         ("ImportError: _C.so: undefined symbol: __cudaPopCallConfiguration", "torch", "LD_LIBRARY_PATH"),
     ],
     "toolkit-unsupported-by-source": [
+        ("CMake Error at a.cmake:4 (message): Demo needs CUDA 12.1 or newer.", "-DCMAKE_CUDA_COMPILER", "pip"),
+        ("nvcc error : 'cicc' died due to signal 11", "newer CUDA Toolkit", "MAX_JOBS"),
         ("warp.cu(9): error: texture is not a template" + NINJA, "cuda_11.8.0", "cuda_12"),
         ("RTX 5090\nwarp.cu(9): error: texture is not a template", "newer release of this source", "wget"),
         ("torch 2.4.0+cu121\nfatal error: cuda_fp8.h: No such file or directory", "cuda_12.1", "cuda_11"),
@@ -68,6 +70,7 @@ FIXES = {
     ],
     "compiler-missing": [
         ("nvcc fatal : Cannot find compiler 'cl.exe' in PATH", "x64 Native Tools", "apt"),
+        ('ext.cu(5): fatal error C1083: Datei nicht gefunden: "cstdint": No such file' + NINJA, "vcvars64", "apt"),
         ("RuntimeError: Ninja is required to load C++ extensions", "pip install ninja", "build-essential"),
         ("cuda_utils.c:14: error: include file 'Python.h' not found", "include and libs", "apt"),
         ("RuntimeError: Failed to find C compiler. Please specify via CC", "apt install build-essential", "cuda"),
@@ -108,7 +111,7 @@ FIXES = {
         ("nvcc fatal : redefinition of argument 'std'", "VERBOSE=1", "install"),
         ("fatal error: glm/glm.hpp: No such file or directory" + NINJA, "git submodule update", "pip install"),
     ],
-    "gpu-missing-from-build": [
+    "build-architecture-not-set": [
         ("RTX 4090\n    arch_list[-1] += '+PTX'\nIndexError: list index out of range", "ARCH_LIST=8.9+PTX", "--gpus"),
     ],
     "cpu-only-build": [
