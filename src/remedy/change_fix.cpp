@@ -123,7 +123,7 @@ Fix fix_for(const Change& change, const MachineLimits& limits, const Situation& 
             msg("Your GPU is not known here. This build serves {oldest} to {newest}. To be sure, run \"cuwhy pick "
                 "torch\" on that machine.",
                 {{"oldest", cubins.front()}, {"newest", cubins.back()}}));
-        if (build.cuda >= Version{12, 6}) fix.remarks.push_back(builds_for_the_ends(situation));
+        if (build.cuda >= Version{12, 6}) fix.remarks.push_back(builds_for_the_ends());
     }
     return fix;
 }

@@ -39,11 +39,8 @@ Fix jetsons_own_torch() {
 
 }  // namespace
 
-Message builds_for_the_ends(const Situation& situation) {
-    const auto& index = situation.catalog.package("torch")->index;
-    return msg(
-        "An RTX 50 needs a build from {new_index} or later. A GTX 10, or an older GPU, needs one from {old_index}.",
-        {{"new_index", index + "/cu128"}, {"old_index", index + "/cu126"}});
+Message builds_for_the_ends() {
+    return msg("An RTX 50 needs a cu128 build or a later one. A GTX 10, or an older GPU, needs a cu126 build.");
 }
 
 Fix no_known_build(const std::string& name, const Situation& situation) {
@@ -74,7 +71,7 @@ Fix no_fix(const MachineLimits& limits, const Situation& situation) {
         append(command.words, companions_in_trouble(situation));
         return {.summary = msg("install the build that fits that machine, which this prints when it is run there"),
                 .commands = {command},
-                .remarks = {builds_for_the_ends(situation),
+                .remarks = {builds_for_the_ends(),
                             msg("Or give explain what the text leaves out, for example: --gpu 3060 --driver 580")}};
     }
     if (limits.gpus().empty()) {

@@ -9,7 +9,7 @@ namespace cuwhy::remedy {
 Fix no_fix(const MachineLimits& limits, const Situation& situation);
 
 /// For an unknown GPU: no one build of PyTorch serves both the newest and the oldest.
-Message builds_for_the_ends(const Situation& situation);
+Message builds_for_the_ends();
 /// What a build of this package must have.
 Fix no_known_build(const std::string& name, const Situation& situation);
 

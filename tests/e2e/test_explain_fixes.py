@@ -162,7 +162,7 @@ OTHERS = {
         [],
     ),
     "two toolkits": ("Error compiling program: builtins: link error", "library-shadowed", ["one toolkit"], []),
-    "no GPU named": (NO_KERNEL, "gpu-newer-than-build", ["cuwhy pick torch", "whl/cu128"], ["pip install"]),
+    "no GPU named": (NO_KERNEL, "gpu-newer-than-build", ["cuwhy pick torch", "cu128"], ["pip install"]),
     "Kepler": ("Tesla K40m\n" + NO_KERNEL, "gpu-older-than-build", ["torch==1.", "a newer GPU"], []),
     "a program with PyTorch inside": (
         "Tesla K40m\n[12:00:01.123] [error] CUDA error: no kernel image is available\n" + HINTS,
