@@ -41,6 +41,8 @@ ANSWERS = {
         (WEB_UI.replace("--api", "--medvram") + FULL, "with --lowvram", "add --medvram"),
         ("from ultralytics import YOLO\n" + FULL, "batch=4", "quantised"),
         ("Loading checkpoint shards\ntrainer.train()\n" + FULL, "per_device_train_batch_size=1", "load_in_4bit"),
+        ("Allocate too much memory for the GPU memory pool, assigned 8000 MB", "gpu_mem=500", "batch"),
+        ("Tesla P100\nERROR: out of memory in src/grid.h at line 7", "smaller|nvidia-smi", "no_grad"),
         (PIECES, "expandable_segments", "nvidia-smi"),
         ("export PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True\n" + PIECES, "smaller batch", "expandable"),
     ],
@@ -63,6 +65,7 @@ ANSWERS = {
         ("RuntimeError: \"addmm_impl_cpu_\" not implemented for 'Half'", '.to("cuda")|float32', "install"),
     ],
     "cpu-only-build": [('RTX 3060\nmsg="Dynamic LLM libraries" runners=[cpu]', "lib/ollama", "CMake")],
+    "fell-back-to-cpu": [("Applied providers: ['CPUExecutionProvider']", "onnxruntime-gpu|preload_dlls", "driver")],
     "cpu-lacks-instructions": [
         ('msg="CPU does not have minimum vector extensions, GPU inference disabled"', "host|Ollama", "driver"),
         ("Jetson Nano\nIllegal instruction (core dumped)", "OPENBLAS_CORETYPE", "AVX"),
