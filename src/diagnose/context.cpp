@@ -21,7 +21,8 @@ bool kernels_ran(const Situation& situation) {
 
 bool gpu_was_reached(const Situation& situation) {
     return kernels_ran(situation) ||
-           saw_any(situation, {"gpu-works", "out-of-memory", "no-kernel-image", "handle-failed", "gpu-unsupported"});
+           saw_any(situation, {"gpu-works", "out-of-memory", "no-kernel-image", "handle-failed", "gpu-unsupported",
+                               "gpu-too-old", "capability-range", "build-predates-gpu"});
 }
 
 bool driver_lists_gpu(const Situation& situation) {

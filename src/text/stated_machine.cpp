@@ -112,6 +112,12 @@ void read_gpus(const Statements& statements, const catalog::Catalog& catalog, Fa
             list.gpus.push_back({model->name, {model->capability, id.source()}, id.source()});
     }
     add_from_prose(list, statements, catalog);
+    // All the cards of a series have one capability.
+    for (const auto& series : statements.about_machine("gpu_series")) {
+        const auto member = catalog::match_gpu(catalog, "RTX " + series.value + "70").gpu;
+        if (member && list.gpus.empty())
+            list.gpus.push_back({.capability = {member->capability, series.source()}, .source = series.source()});
+    }
     if (!list.gpus.empty()) facts.gpus = {std::move(list.gpus), ""};
 }
 

@@ -48,8 +48,9 @@ void add(std::vector<Symptom>& symptoms, Symptom symptom) {
 /// A wording that fits any program's sentence gives way to one that knows this very line to be harmless.
 bool is_known_as_harmless(const Sighting& loose, const std::vector<Sighting>& sightings) {
     constexpr size_t kLongestLine = 300;
-    return loose.symptom.is_failure && loose.wording->printed_by == "various" &&
-           loose.symptom.manner != Symptom::Manner::raised &&
+    const bool is_loose = (loose.symptom.is_failure && loose.wording->printed_by == "various") ||
+                          loose.symptom.id == "error-code" || loose.symptom.id == "exception";
+    return is_loose && loose.symptom.manner != Symptom::Manner::raised &&
            std::ranges::any_of(sightings, [&](const Sighting& exact) {
                return exact.symptom.id.starts_with("harmless-") && exact.symptom.line == loose.symptom.line &&
                       exact.symptom.count >= loose.symptom.count &&

@@ -145,6 +145,16 @@ def test_the_fix_has_the_users_own_command(shell, typed, command):
     assert explain(shell, f"{typed}\n{traceback(ASSERT)}").fix["commands"] == [f"cuwhy run --cpu -- {command}"]
 
 
+@pytest.mark.parametrize("prose", ["the RTX 50 series", "50系显卡", "a 50xx card"])
+def test_a_series_gives_the_capability(shell, prose):
+    assert [gpu["compute_capability"] for gpu in explain(shell, prose)["facts"]["gpus"]] == ["12.0"]
+
+
+def test_a_code_inside_a_harmless_warning_is_no_failure(shell):
+    text = "UserWarning: Plan failed with a cudnnException: Failed cudnn_status: CUDNN_STATUS_NOT_SUPPORTED\n"
+    assert [finding["cause"] for finding in explain(shell, text)["findings"]] == ["harmless-message"]
+
+
 def test_the_python_is_that_of_the_traceback(shell):
     other = "Location: /opt/other/lib/python3.11/site-packages/torch\n"
     error = traceback(f"AssertionError: {CPU_BUILD}", file="/opt/mine/lib/python3.11/site-packages/torch/cuda.py")
