@@ -22,7 +22,15 @@ CUDA error: no kernel image is available for execution on the device
 
 # The text, its first cause, what the fix must hold, and what it must not.
 TEXTS = [
-    ("NCCL WARN Could not find NET with id 2", "rdma-fabric-unreachable", "NCCL_IB_MERGE_NICS=0", "GID"),
+    ("ValueError: Requested 4 GPUs but only 2 are available", "invalid-device-ordinal", "nvidia-smi -L", "install"),
+    ("ImportError: DLL load failed: 页面文件太小", "host-out-of-memory", "paging file", "sudo"),
+    ("Loading\n已杀死\n", "host-out-of-memory", "RAM", "MAX_JOBS"),
+    ("cudaMallocHost failed: out of memory", "host-out-of-memory", "RAM", "nvidia-smi"),
+    ("RuntimeError: received 0 items of ancdata", "shared-memory-too-small", "ulimit -n", "docker"),
+    ("AssertionError: --batch-size must be multiple of WORLD_SIZE", "launcher-misconfigured", "multiple", "torchrun"),
+    ("MIG mode is enabled\n" + NO_GPU, "mig-without-instance", "nvidia-smi -L", "every GPU"),
+    ("MIG mode is enabled\nNo MIG devices found\n" + NO_GPU, "mig-without-instance", "-mig 0", "nvidia-smi -L"),
+    ("NCCL WARN Could not find NIC for rank 2", "rdma-fabric-unreachable", "NCCL_IB_MERGE_NICS=0", "GID"),
     ("    resources: {}\n" + NO_GPU, "scheduler-gave-no-gpu", "nvidia.com/gpu: 1", "modprobe"),
     ("NVIDIA H100 80GB HBM3\nCUDA driver initialization failed", "fabric-manager-down", "fabricmanager", "spawn"),
     ("GPU 0: A100\nGPU 1: Quadro P620\nCUDNN_STATUS_EXECUTION_FAILED", "unusable-gpu-visible", "DEVICES=0", "BLOCKING"),
