@@ -45,6 +45,8 @@ CASES = [
     ('Traceback (most recent call last):\n  File "ops/cuda/load.py", line 7, in load', THIN, "last line", "install"),
     ("'CMAKE_ARGS' is not recognized as an internal or external command", "cpu-only-build", "$env:CMAKE_ARGS", "torch"),
     ("ld: cannot find -lopencv_cudaarithm", "cpu-only-build", "WITH_CUDA=ON", "torch"),
+    ("Error: this copy of Solver was built without GPU support", "cpu-only-build", "USE_CUDA", "torch"),
+    ("Assertion `cur_target >= 0 && cur_target < n_classes' failed.", "device-side-assert", "num_classes", "install"),
     (CHILD, THIN, "first error", "install"),
     ("RuntimeError: DataLoader worker (pid(s) 7) exited unexpectedly", THIN, "num_workers=0", "install"),
     ("Error: llama runner process has terminated: exit status 2", THIN, "journalctl -u ollama", "python"),
@@ -78,6 +80,8 @@ def test_the_first_finding_and_its_fix(shell, text, cause, wanted, unwanted):
     "text",
     [
         "CUDA errors: 0",
+        "info: viewer built without CUDA support",
+        "graph.py:7: UserWarning: Plan failed with a cudnnException: " + "x " * 60 + "CUDNN_STATUS_NOT_SUPPORTED",
         "Segmentation fault (core dumped)",
         "[ERROR] cannot read /data/gpu/list.txt",
         "cuda error 12:30:01 none today",

@@ -64,6 +64,7 @@ Values errors_around(const Situation& situation, const Symptom& symptom) {
     return {{"has_known_failure", has_known_failure},
             {"has_other_error", has_other_error},
             {"has_ordinary_error", std::ranges::any_of(situation.symptoms, [](const Symptom& other) { return other.id.starts_with("not-cuda"); })},
+            {"is_a_warning", contains(lower(symptom.text + symptom.surroundings), "warning")},
             {"is_alone", is_alone(situation, symptom)},
             {"names_the_gpu", names_the_gpu(symptom)}};
 }
@@ -86,7 +87,7 @@ Leads conflicts(const Situation& situation) {
 
 std::vector<Detector> message_detectors() {
     return {{"error-codes", "name meaning", error_codes},
-            {"errors-around", "has_known_failure has_other_error has_ordinary_error is_alone names_the_gpu", nullptr, errors_around},
+            {"errors-around", "has_known_failure has_other_error has_ordinary_error is_a_warning is_alone names_the_gpu", nullptr, errors_around},
             {"differing-cuda-versions", "driver toolkit", differing_cuda_versions},
             {"conflicts", "text machine", conflicts}};
 }
