@@ -17,6 +17,7 @@ FIXES = {
         (f"torch 2.5.1+cu124\n{NO_HOME}", "sudo sh cuda_12.4.1_550.54.15_linux.run --silent --toolkit", "conda create"),
         (f"torch 2.5.1+cu124 in /opt/conda/lib\n{NO_HOME}", "conda install -c conda-forge cuda-toolkit=12.4", "sudo"),
         (f"Windows, torch 2.5.1+cu124\n{NO_HOME}", r"CUDA\v12.4", "export"),
+        ("AssertionError: CUDA_HOME not found", "cuda-toolkit-archive", "pip"),
         (NO_HOME, "print(torch.version.cuda)", "wget"),
         ("make: /usr/local/cuda/bin/nvcc: No such file or directory", "nvidia-smi", "torch"),
         ("CUDAContext.h:6:10: fatal error: cusparse.h: No such file or directory" + NINJA, "cuda-toolkit", "CPATH"),
@@ -108,13 +109,14 @@ FIXES = {
     ],
     "package-broken": [
         ("ImportError: libtorch_cpu.so: undefined symbol: iJIT_NotifyEvent", "mkl=2024.0", "torch=="),
-        ("nvcc fatal : redefinition of argument 'std'", "VERBOSE=1", "install"),
+        ("nvcc fatal : redefinition of argument 'std'", "-std twice", "install"),
         ("fatal error: glm/glm.hpp: No such file or directory" + NINJA, "git submodule update", "pip install"),
     ],
     "build-architecture-not-set": [
         ("RTX 4090\n    arch_list[-1] += '+PTX'\nIndexError: list index out of range", "ARCH_LIST=8.9+PTX", "--gpus"),
     ],
     "cpu-only-build": [
+        ("ImportError: cannot import name 'roi_ext' from 'lab.ops'", "--no-deps .", "torch=="),
         ("ModuleNotFoundError: No module named 'amp_C'", "APEX_CUDA_EXT=1", "--no-deps apex"),
         ("RuntimeError: nms_impl: implementation for device cuda:0 not found.", "FORCE_CUDA=1", "torch=="),
     ],
@@ -151,6 +153,9 @@ def test_a_toolkit_is_installed_before_it_is_selected(shell):
         "UserWarning: Error checking compiler version for cl: [WinError 2] The system cannot find the file specified",
         "main.c:1:10: fatal error: Python.h: No such file or directory\nninja: build stopped: subcommand failed.",
         "ModuleNotFoundError: No module named 'packaging'",
+        "Could not load an optional part: No module named 'triton'",
+        "CUDA extension not installed.",
+        "UserWarning: CUDA path could not be detected. Set CUDA_PATH environment variable if CuPy fails to load.",
     ],
 )
 def test_a_warning_or_a_build_without_gpu_code_is_no_problem(shell, text):
