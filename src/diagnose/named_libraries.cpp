@@ -104,6 +104,9 @@ void find_wheels(NamedLibraries& named, const resolve::Situation& situation) {
         add({"cudnn", named.cudnn->first(1).text()});
         add({"cublas", std::to_string(named.wheels_cuda)});
     }
+    const auto is_llamas = [](const Symptom& symptom) { return symptom.is_from("llama-cpp-python"); };
+    if (named.cuda && std::ranges::any_of(situation.symptoms, is_llamas))
+        add({"cublas", std::to_string(named.wheels_cuda)});
     const auto has_wheel = [&](const CudaLibrary& library) {
         return catalog::LibraryWheel::with(library, named.wheels_cuda).has_value();
     };
@@ -119,6 +122,12 @@ NamedLibraries NamedLibraries::in(const resolve::Situation& situation) {
         const auto library = catalog::identify(file);
         if (library.part == "cudnn" && !named.cudnn) named.cudnn = Version::parse_plain(before(library.soname, "."));
     }
+    // cuDNN 9 loads its parts by itself, and says this when it finds none.
+    const auto lacks_a_part = [](const Symptom& symptom) {
+        return contains(symptom.text, "Cannot load symbol cudnn") ||
+               contains(symptom.text, "SUBLIBRARY_LOADING_FAILED");
+    };
+    if (!named.cudnn && std::ranges::any_of(situation.symptoms, lacks_a_part)) named.cudnn = Version{9};
     const auto releases = releases_with(named.files, situation.catalog);
     named.cuda = likeliest_of(releases, situation);
     if (const auto* tensorflow = tensorflow_meant(releases, named.cudnn, situation)) {

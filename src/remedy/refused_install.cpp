@@ -37,7 +37,9 @@ void sort_by_likeness(Builds& builds, const Version& release) {
 const Build* on_a_later_index(const BuildSearch& search, const Situation& situation) {
     const Symptom* index = situation.saw("torch-index");
     const auto cuda = index == nullptr ? std::nullopt : cuda_of_variant(index->value("variant"));
-    if (!cuda || !search.limits().python()) return nullptr;
+    const auto& rows = situation.catalog.builds_of("torch");
+    const bool exists = std::ranges::find(rows, cuda, &Build::cuda) != rows.end();
+    if (!cuda || (exists && !search.limits().python())) return nullptr;
     const Build* nearest = nullptr;
     for (const Build* build : search.candidates("torch")) {
         if (build->cuda >= cuda && !search.objection_to(*build) && (nearest == nullptr || build->cuda < nearest->cuda))

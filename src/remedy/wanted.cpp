@@ -185,7 +185,10 @@ private:
                 if (build == nullptr || build->package != request.package || !build->run) continue;
                 requirement = std::string(before(requirement, "==")) + range_around(*build, request);
                 // The release that is there may be from before the extra.
-                if (request.package->needs_extra && request.range.text().empty()) selection.upgrades = true;
+                const bool lacks_code = situation_->catalog.causes.of(*finding_).stage == diagnose::Stage::code &&
+                                        situation_->facts.hearsay;
+                if ((request.package->needs_extra || lacks_code) && request.range.text().empty())
+                    selection.upgrades = true;
             }
         }
     }

@@ -82,6 +82,17 @@ LIBRARIES = {
         [],
     ),
     "tensorrt": (f"ImportError: libnvinfer.so.8{NOT_THERE}", ["TensorRT 8", "LD_LIBRARY_PATH"], ["Toolkit"]),
+    "a program's own sentence": (
+        "fatal: can't locate the required library 'cufft64_10.dll'",
+        ["CUDA 11.8 Toolkit"],
+        [],
+    ),
+    "a part of cuDNN 9": ("Invalid handle. Cannot load symbol cudnnCreate", ["nvidia-cudnn-cu12==9.*"], []),
+    "a DLL with no name": (
+        "ImportError: DLL load failed: The specified module could not be found.\nFailed to load the native TensorFlow runtime.",
+        ["vc_redist", "cuDNN"],
+        ["export"],
+    ),
     "zlib": ("Could not locate zlibwapi.dll. Please make sure it is in your library path!", ["zlib.dll"], []),
     "nvrtc's own part": (
         "RuntimeError: nvrtc: error: failed to open libnvrtc-builtins.so.13.0.",
@@ -169,6 +180,36 @@ OTHERS = {
         "gpu-older-than-build",
         ["a newer GPU"],
         ["pip"],
+    ),
+    "Turing needs CUDA 10": (
+        "RTX 2080 Ti, torch 0.4.0\nRuntimeError: CuDNN error: CUDNN_STATUS_EXECUTION_FAILED",
+        "gpu-newer-than-build",
+        ["CUDA 10."],
+        [],
+    ),
+    "an extension's words": (
+        "GTX 1080 Ti\nRuntimeError: CUDA error: invalid device function",
+        "gpu-missing-from-build",
+        ["ARCH_LIST=6.1"],
+        ["torch=="],
+    ),
+    "an index that never was": (
+        f"--index-url https://download.pytorch.org/whl/cu122\n{NO_VERSION} torch (from versions: none)",
+        "wheel-not-published",
+        ["whl/cu124"],
+        [],
+    ),
+    "conda without a driver": (
+        "nothing provides __cuda needed by jaxlib-0.4",
+        "wheel-not-published",
+        ["CONDA_OVERRIDE_CUDA"],
+        [],
+    ),
+    "no device in WSL": (
+        "WSL2\nCall to cuInit results in CUDA_ERROR_NO_DEVICE",
+        "library-shadowed",
+        ["/usr/lib/wsl/lib"],
+        ["apt install"],
     ),
     "uv": ("$ uv run go.py\nRTX 4060, torch 2.5.1+cpu\n" + CPU_BUILD, "cpu-only-build", ["uv pip install"], []),
     "a portable application": (

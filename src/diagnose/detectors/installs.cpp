@@ -9,11 +9,15 @@ namespace {
 
 /// A framework or one of its companions, and not something that those depend on.
 bool is_gpu_package(const std::string& name) {
-    constexpr std::array kStems{"pytorch",    "tf-nightly",   "triton",       "xformers", "vllm",
-                                "flash-attn", "bitsandbytes", "paddlepaddle", "mxnet",    "tensorrt",
-                                "faiss-gpu",  "cudf",         "mmcv",         "dgl",      "spconv", "cuml", "cugraph"};
+    constexpr std::array kStems{"pytorch",      "tf-nightly",    "triton",     "xformers", "vllm",      "flash-attn",
+                                "bitsandbytes", "paddlepaddle",  "mxnet",      "tensorrt", "cudf",      "mmcv",
+                                "dgl",          "spconv",        "cuml",       "cugraph",  "kaolin",    "open3d",
+                                "nunchaku",     "sageattention", "auto-gptq",  "autoawq",  "mamba-ssm", "causal-conv1d",
+                                "ctranslate2",  "flashinfer",    "sgl-kernel", "pyg-lib",  "natten"};
     const auto starts_it = [&](const char* stem) { return name.starts_with(stem); };
-    return std::ranges::any_of(kFrameworkNames, starts_it) || std::ranges::any_of(kStems, starts_it);
+    const bool is_named_for_it =
+        !name.starts_with("nvidia-") && (name.ends_with("-gpu") || contains(name, "cuda") || contains(name, "-cu1"));
+    return is_named_for_it || std::ranges::any_of(kFrameworkNames, starts_it) || std::ranges::any_of(kStems, starts_it);
 }
 
 /// The versions that the installer could see. pip says it twice, and only the first time with them.
@@ -97,6 +101,16 @@ Values what_the_catalog_says(const Situation& situation, const std::string& pack
     return values;
 }
 
+/// The tag of an index of PyTorch's that the text names, and that no release ever had.
+std::string invented_index(const Situation& situation) {
+    const Symptom* index = situation.saw("torch-index");
+    const auto variant = index == nullptr || !index->value("nightly").empty() ? "" : index->value("variant");
+    const auto cuda = cuda_of_variant(variant);
+    const bool is_known =
+        std::ranges::count(situation.catalog.builds_of("torch"), variant, &catalog::Build::variant) > 0;
+    return cuda && !is_known && cuda <= situation.catalog.cuda_releases.back().version ? variant : "";
+}
+
 /// Nothing when the package has nothing to do with CUDA.
 Values failed_install(const Situation& situation, const Symptom& symptom) {
     auto package = normal_package_name(symptom.value("name"));
@@ -114,8 +128,14 @@ Values failed_install(const Situation& situation, const Symptom& symptom) {
     if (offered && package.starts_with("torch"))
         std::erase_if(*offered, [](const Version& version) { return version < Version{0, 2, 3}; });
 
+    // Others only hold their names there.
+    if (offered) std::erase_if(*offered, [](const Version& version) { return version < Version{0, 0, 2}; });
     const bool is_prerelease = pin && pin->is_prerelease();
     auto values = pin && !is_prerelease ? what_the_catalog_says(situation, package, *pin) : Values{};
+    if (const auto invented = invented_index(situation); !invented.empty() && package.starts_with("torch")) {
+        values["was_published"] = "no";
+        values["invented_index"] = invented;
+    }
     values.insert({{"requested", package},
                    {"requirement", package + wanted},
                    {"is_framework", is_gpu_package(package)},
@@ -133,7 +153,7 @@ Values failed_install(const Situation& situation, const Symptom& symptom) {
 std::vector<Detector> install_detectors() {
     return {{"failed-install",
              "requested requirement is_framework wants_variant wants_prerelease offered asked_its_index was_published "
-             "serves_python first last wanted_variant wanted_release",
+             "serves_python first last wanted_variant wanted_release invented_index",
              nullptr, failed_install}};
 }
 
