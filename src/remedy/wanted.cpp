@@ -186,7 +186,7 @@ private:
                 requirement = std::string(before(requirement, "==")) + range_around(*build, request);
                 // The release that is there may be from before the extra.
                 const bool lacks_code = situation_->catalog.causes.of(*finding_).stage == diagnose::Stage::code &&
-                                        situation_->facts.hearsay;
+                                        !finding_->symptom.empty();
                 if ((request.package->needs_extra || lacks_code) && request.range.text().empty())
                     selection.upgrades = true;
             }
