@@ -126,7 +126,8 @@ def test_doubt_ranks_candidates_and_names_what_settles_it(shell):
 
 def test_error_35_may_also_mean_no_driver(shell):
     text = "CUDA driver version is insufficient for CUDA runtime version\n"
-    assert explain(shell, text).problems[:2] == ["driver-too-old", "driver-missing"]
+    alone = explain(shell, text)
+    assert alone.fix["commands"] == ["nvidia-smi"] and "there is no driver" in alone.fix["remarks"][-1]
     assert explain(shell, text + texts.nvidia_smi("470.57.02", "11.4", "Tesla T4")).problems == ["driver-too-old"]
 
 

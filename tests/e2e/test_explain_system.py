@@ -33,6 +33,7 @@ TEXTS = {
         (f"Jetson Xavier\n{CLI}initialization error: driver error: failed to process request", "l4t", "modprobe"),
         ("$ podman run --device nvidia.com/gpu=all app\ncrun: mount failed: OCI runtime error", "runc", "cdi"),
         ("$ kubectl logs plugin\nFailed to initialize NVML", "--set-as-default", RESTART_DOCKER),
+        ("cannot set both Count and DeviceIDs on device request", "quotes", "apt"),
         ("Error: unresolvable CDI devices nvidia.com/gpu=0", "cdi generate", RESTART_DOCKER),
         ("Error: stat nvidia.com/gpu=0: no such file or directory", "Podman to 4.1", RESTART_DOCKER),
         ("crun: cannot stat `/usr/lib64/libcuda.so.560.35.03`: No such file", "cdi generate", RESTART_DOCKER),
@@ -67,6 +68,7 @@ TEXTS = {
     ],
     "driver-missing": [
         (NO_LIBCUDA, "nvidia-smi", LINUX_DRIVER),
+        ("Unable to load DLL 'nvcuda': The specified module could not be found.", "nvidia-smi", "sudo"),
         (SMI_FAILED, "modprobe nvidia", LINUX_DRIVER),
         (f"$ docker run --gpus all app\n{CLI}initialization error: nvml error: driver not loaded", "host", "--gpus"),
         ("modprobe: FATAL: Module nvidia not found in directory /lib/modules/6.8.0", "dkms autoinstall", "modprobe"),
@@ -81,6 +83,7 @@ TEXTS = {
         ("ImportError: a.so: undefined symbol: cuGetProcAddress_v2", "525 or newer", "torch"),
         (f"C:\\app\\run.exe, GTX 1660\n{INSUFFICIENT}", "in Windows", "sudo"),
         (INSUFFICIENT, "nvidia-smi", "sudo"),
+        ("FatalError: render needs an NVIDIA driver >= 535", "535 or newer", "torch"),
         (f"Ubuntu 22.04, RTX 3060, Driver Version: 470.82.01\n{INSUFFICIENT}", "nvidia-driver-580", "Windows"),
         (f"Jetson Orin\n{INSUFFICIENT}", "JetPack", "nvidia.com/drivers"),
         ("The minimum required Nvidia driver for nvenc is 570.0 or newer", "570 or newer", "CUDA 13"),
@@ -95,6 +98,7 @@ TEXTS = {
             "wsl --install",
         )
     ],
+    "gpu-hardware-fault": [("|ERR!  ERR! ERR!   1W / N/A | 0MiB / 40960MiB | ERR! Default |", "--gpu-reset", "apt")],
     "stub-driver-loaded": [
         ("cuda_utils.so: undefined symbol: cuModuleGetFunction", "TRITON_LIBCUDA_PATH", "update"),
         ("Driver Version: 570.86.10 CUDA Version: 12.8\nundefined symbol: cuGreenCtxCreate", "stubs", "update"),
@@ -127,6 +131,7 @@ TEXTS = {
     ],
     "toolkit-installer-failed": [
         ("Installation failed. See log at /var/log/cuda-installer.log for details.", "--toolkit", "--override"),
+        (" tensorrt : Depends: libnvinfer8 (= 8.2.5-1) but 8.4.1-1 is to be installed", "=VERSION", "purge"),
         ("Failed to verify gcc version. See log at /var/log/cuda-installer.log", "--override", "--toolkit"),
         ("the public key is not available: NO_PUBKEY A4B469963BF863CC", "3bf863cc", "--toolkit"),
     ],
@@ -138,6 +143,7 @@ HARMLESS = [
     "WARNING Failed to import from vllm._C with ImportError('libcuda.so.1: cannot open shared object file')",
     "No GPUs found",
     "crun: mount failed: OCI runtime error",
+    "game.run: Error in MD5 checksums: 1a is different from 2b",
     "AccessDenied: Insufficient permissions to read the bucket",
     "cc: error: unrecognized command-line option '-ftrivial-auto-var-init=zero'",
 ]
