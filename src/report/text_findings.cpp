@@ -6,10 +6,14 @@ namespace cuwhy::report {
 namespace {
 
 /// It names no cause, and its fix is the step that shows one.
-bool asks_for_more(const Finding& finding) { return finding.cause == "cause-not-in-text" || (finding.cause == "cuda-error-code" && finding.is_candidate()); }
+bool asks_for_more(const Finding& finding) {
+    return finding.cause == "cause-not-in-text" ||
+           ((finding.cause == "cuda-error-code" || finding.cause == "fell-back-to-cpu") && finding.is_candidate());
+}
 
 Message hedged(const Finding& finding) {
-    if (finding.certainty == Certainty::proven || asks_for_more(finding) || finding.severity == Severity::note) return finding.summary;
+    if (finding.certainty == Certainty::proven || asks_for_more(finding) || finding.severity == Severity::note)
+        return finding.summary;
     return finding.certainty == Certainty::likely ? msg("{summary} (likely)", {{"summary", finding.summary}})
                                                   : msg("{summary} (possible)", {{"summary", finding.summary}});
 }
@@ -54,7 +58,9 @@ void write_other_candidates(Page& page, const Finding& first, const std::vector<
         if (&other != &first && other.is_candidate()) rows.push_back({other.cause, render(other.summary)});
     }
     page.gap();
-    if (!rows.empty()) page.heading(asks_for_more(first) ? msg("It could be, the likeliest first:") : msg("The text does not settle it. It could also be, the likeliest first:"));
+    if (!rows.empty())
+        page.heading(asks_for_more(first) ? msg("It could be, the likeliest first:")
+                                          : msg("The text does not settle it. It could also be, the likeliest first:"));
     page.table(rows);
     const bool is_in_the_fix = first.fix && first.settled_by && includes(first.fix->commands, *first.settled_by);
     if (!first.settled_by || is_in_the_fix || asks_for_more(first)) return;
@@ -72,7 +78,8 @@ std::vector<const Finding*> those_with_a_headline(const std::vector<Finding>& fi
     return headed;
 }
 
-void write_finding(Page& page, const Finding& finding, const std::vector<Finding>& findings, std::vector<const Fix*>& shown) {
+void write_finding(Page& page, const Finding& finding, const std::vector<Finding>& findings,
+                   std::vector<const Fix*>& shown) {
     write_headline(page, finding, hedged(finding));
     if (finding.severity == Severity::note) {
         write_note(page, finding);
@@ -127,7 +134,9 @@ void write_findings_in_turn(Page& page, const std::vector<Finding>& findings) {
     bool has_left_out = false;
     for (const Finding* finding : those_with_a_headline(findings)) {
         const bool is_problem = finding->severity != Severity::note;
-        const auto is_its_fix = [&](const Fix* earlier) { return finding->fix && is_same_fix(*earlier, *finding->fix); };
+        const auto is_its_fix = [&](const Fix* earlier) {
+            return finding->fix && is_same_fix(*earlier, *finding->fix);
+        };
         if (is_problem && problems == 1 && !shown.empty() && std::ranges::none_of(shown, is_its_fix))
             page.heading(msg("Do that first, and try again. This may then be gone too:"));
         if (!page.style().verbose && is_problem && problems >= kMostInFull) {

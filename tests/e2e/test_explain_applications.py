@@ -62,10 +62,15 @@ ANSWERS = {
     "gpu-not-requested": [
         ("load_tensors: offloaded 0/29 layers to GPU", "-ngl 99", "install"),
         ("from llama_cpp import Llama\nload_tensors: offloaded 0/29 layers to GPU", "n_gpu_layers=-1", "-ngl"),
-        ("RuntimeError: \"addmm_impl_cpu_\" not implemented for 'Half'", '.to("cuda")|float32', "install"),
     ],
     "cpu-only-build": [('RTX 3060\nmsg="Dynamic LLM libraries" runners=[cpu]', "lib/ollama", "CMake")],
-    "fell-back-to-cpu": [("Applied providers: ['CPUExecutionProvider']", "onnxruntime-gpu|preload_dlls", "driver")],
+    "fell-back-to-cpu": [
+        ("Applied providers: ['CPUExecutionProvider']", "onnxruntime-gpu|preload_dlls", "driver"),
+        ("RuntimeError: \"addmm_impl_cpu_\" not implemented for 'Half'", '.to("cuda")|float32', "install"),
+        ("RTX 4060\nsmall:8b 0123456789ab 5.4 GB 100% CPU 4 minutes from now", "OLLAMA_DEBUG", "install"),
+        ('OLLAMA_LLM_LIBRARY:cuda\nmsg="kv cache" device=CPU', "unset OLLAMA_LLM_LIBRARY", "OLLAMA_DEBUG"),
+        ("GTX 1080\nCould not initialize CUDA, falling back to CPU", "cuwhy check", "install"),
+    ],
     "cpu-lacks-instructions": [
         ('msg="CPU does not have minimum vector extensions, GPU inference disabled"', "host|Ollama", "driver"),
         ("Jetson Nano\nIllegal instruction (core dumped)", "OPENBLAS_CORETYPE", "AVX"),
