@@ -102,8 +102,10 @@ Report WatchedRun::explain_fall_back(const Symptom& said, const std::optional<Fa
     // The program has outlived whatever else it printed, and may not have used this shell's packages at all.
     std::erase_if(report.findings, [&](const Finding& finding) {
         const auto stage = terms_->catalog().causes.of(finding).stage;
+        // The fall back itself does not tell whose packages they were.
+        const bool is_named = is_shown(finding) && finding.symptom != "fell-back";
         return finding.severity == Severity::note || finding.is_candidate() || stage >= diagnose::Stage::program ||
-               (stage > diagnose::Stage::devices && !is_shown(finding) && !is_its_python);
+               (stage > diagnose::Stage::devices && !is_named && !is_its_python);
     });
     Finding finding{.cause = kFellBack,
                     .severity = Severity::warning,
