@@ -115,7 +115,7 @@ FIXES = {
     "build-architecture-not-set": [
         ("RTX 4090\n    arch_list[-1] += '+PTX'\nIndexError: list index out of range", "ARCH_LIST=8.9+PTX", "--gpus"),
     ],
-    "cpu-only-build": [
+    "extension-not-built": [
         ("ImportError: cannot import name 'roi_ext' from 'lab.ops'", "--no-deps .", "torch=="),
         ("ModuleNotFoundError: No module named 'amp_C'", "APEX_CUDA_EXT=1", "--no-deps apex"),
         ("RuntimeError: nms_impl: implementation for device cuda:0 not found.", "FORCE_CUDA=1", "torch=="),
