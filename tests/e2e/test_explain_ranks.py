@@ -22,6 +22,16 @@ CUDA error: no kernel image is available for execution on the device
 
 # The text, its first cause, what the fix must hold, and what it must not.
 TEXTS = [
+    ("Received a dump signal due to a collective timeout from rank 3", "collective-timeout", "every rank", "dmesg"),
+    (
+        "srun ./solver\ncudaIpcOpenMemHandle failed: invalid argument",
+        "launcher-misconfigured",
+        "--gpu-bind=none",
+        "P2P",
+    ),
+    ("OFI poll failed (ofi_events.c:1:Input/output error)", "rdma-fabric-unreachable", "--exclude", "NCCL"),
+    ("nvidia-cuda-mps-server\nall CUDA-capable devices are busy or unavailable", "gpu-busy", "MPS_PIPE", "wait"),
+    ("RuntimeError: Stop_waiting response is expected", "launcher-misconfigured", "--master_port", "nproc"),
     ("ValueError: Requested 4 GPUs but only 2 are available", "invalid-device-ordinal", "nvidia-smi -L", "install"),
     ("ImportError: DLL load failed: 页面文件太小", "host-out-of-memory", "paging file", "sudo"),
     ("Loading\n已杀死\n", "host-out-of-memory", "RAM", "MAX_JOBS"),
