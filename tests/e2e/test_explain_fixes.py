@@ -211,6 +211,18 @@ OTHERS = {
         ["/usr/lib/wsl/lib"],
         ["apt install"],
     ),
+    "cuFFT on Ada": (
+        "RTX 4090, torch 1.13.1\nRuntimeError: cuFFT error: CUFFT_INTERNAL_ERROR",
+        "gpu-newer-than-build",
+        ["+cu118"],
+        [],
+    ),
+    "vLLM with no GPU named": (
+        "vLLM API server version 0.4.1\n" + NO_KERNEL,
+        "gpu-newer-than-build",
+        ["compute_cap"],
+        ["pip install"],
+    ),
     "uv": ("$ uv run go.py\nRTX 4060, torch 2.5.1+cpu\n" + CPU_BUILD, "cpu-only-build", ["uv pip install"], []),
     "a portable application": (
         "RTX 4060, torch 2.5.1+cpu\n" + frame("D:\\ComfyUI_windows_portable\\ComfyUI\\main.py") + CPU_BUILD,
