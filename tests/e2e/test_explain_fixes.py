@@ -89,7 +89,8 @@ LIBRARIES = {
     ),
     "a part of cuDNN 9": ("Invalid handle. Cannot load symbol cudnnCreate", ["nvidia-cudnn-cu12==9.*"], []),
     "a DLL with no name": (
-        "ImportError: DLL load failed: The specified module could not be found.\nFailed to load the native TensorFlow runtime.",
+        "ImportError: DLL load failed: The specified module could not be found.\n"
+        "Failed to load the native TensorFlow runtime.",
         ["vc_redist", "cuDNN"],
         ["export"],
     ),
@@ -122,7 +123,8 @@ OTHERS = {
         [],
     ),
     "an index that ended before this Python": (
-        f"Python 3.14.0\nLooking in indexes: https://download.pytorch.org/whl/cu121\n{NO_VERSION} torch (from versions: none)",
+        "Python 3.14.0\n"
+        f"Looking in indexes: https://download.pytorch.org/whl/cu121\n{NO_VERSION} torch (from versions: none)",
         "wheel-not-for-python",
         ["whl/cu126"],
         ["venv"],
@@ -222,6 +224,19 @@ OTHERS = {
         "gpu-newer-than-build",
         ["compute_cap"],
         ["pip install"],
+    ),
+    "a companion beside an unknown release": (
+        "RuntimeError: Detected that PyTorch and TorchAudio were compiled with different CUDA versions. "
+        "PyTorch has CUDA version 12.1 whereas TorchAudio has CUDA version 11.8.",
+        "package-cuda-mismatch",
+        ["--no-deps", "whl/cu121"],
+        [" torch=="],
+    ),
+    "the old C++ ABI": (
+        "torch 2.6.0+cu126\nImportError: /a/vllm/_C.so: undefined symbol: _ZN3c105ErrorC2ENS_14SourceLocationESs",
+        "extension-abi-mismatch",
+        ["torch==2.6.0+cu124"],
+        [],
     ),
     "uv": ("$ uv run go.py\nRTX 4060, torch 2.5.1+cpu\n" + CPU_BUILD, "cpu-only-build", ["uv pip install"], []),
     "a portable application": (
