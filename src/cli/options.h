@@ -42,7 +42,11 @@ struct Options {
     bool dry_run = false;
     bool undo = false;
     bool build = false;
+    bool containers = false;
+    bool health = false;
     bool framework = false;
+    bool peers = false;
+    bool probe = false;
     bool all = false;
     bool here = false;
     bool notebook = false;

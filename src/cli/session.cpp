@@ -158,6 +158,8 @@ gather::MachineRequest Session::request() const {
         .program = options_.program,
         .want_gpus = !terms_.supposed().gpus,
         .want_build_tools = options_.build,
+        .want_container_host = options_.containers,
+        .want_health = options_.health,
         .driver_timeout = std::chrono::duration_cast<Clock::duration>(std::chrono::duration<double>(options_.timeout)),
         .on_slow_driver = [] { print(Stream::error, render(msg("waiting for the driver...")) + "\n"); }};
 }

@@ -33,5 +33,8 @@ std::vector<Detector> library_detectors();
 std::vector<Detector> memory_detectors();
 std::vector<Detector> compiler_detectors();
 std::vector<Detector> message_detectors();
+std::vector<Detector> container_host_detectors();
+std::vector<Detector> health_detectors();
+std::vector<Detector> job_detectors();
 
 }  // namespace cuwhy::diagnose

@@ -2,6 +2,8 @@
 
 #include <map>
 
+#include "model/container_host.h"
+#include "model/health.h"
 #include "model/installed.h"
 #include "model/machine.h"
 #include "model/python.h"
@@ -39,6 +41,8 @@ struct Facts {
     Driver driver;
     std::vector<Toolkit> toolkits;
     std::optional<BuildTools> build_tools;
+    std::optional<ContainerHost> container_host;
+    std::optional<Health> health;
     Linking linking;
 
     Fact<Python> python;

@@ -1,7 +1,9 @@
 #pragma once
 
+#include "model/container_host_fields.h"
 #include "model/facts.h"
 #include "model/field.h"
+#include "model/health_fields.h"
 
 /// The one description of `Facts`. Both JSON forms, their redaction, `merge`, `unknowns` and `diff` follow it, in its
 /// order. A member with no line here does not compile. A key may be added; none may change its meaning without a new
@@ -403,6 +405,8 @@ inline constexpr auto kFields<Facts> = std::tuple{
     Field("toolkits", &Facts::toolkits).reported_if(described::kAlways).compared({"toolkit", "CUDA Toolkit"}),
     Field("variables", &Facts::variables).free_text().compared({"variable"}),
     Field("build_tools", &Facts::build_tools).unknown_as(""),
+    Field("container_host", &Facts::container_host),
+    Field("health", &Facts::health),
     Field("other_pythons", &Facts::other_pythons),
     Field("uv", &Facts::uv_on_path),
     Field("linking", &Facts::linking).unknown_as("libraries").merged(Merged::instead),

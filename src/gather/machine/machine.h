@@ -16,6 +16,8 @@ struct MachineRequest {
     /// NVIDIA's, as the frameworks use them: which would be loaded, whether they are whole, and what code they have.
     bool want_cuda_libraries = true;
     bool want_build_tools = false;
+    bool want_container_host = false;
+    bool want_health = false;
     Clock::duration driver_timeout = std::chrono::seconds(20);
     std::function<void()> on_slow_driver;
 };
