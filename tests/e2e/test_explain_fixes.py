@@ -1,4 +1,4 @@
-"""A missing library, missing code or a refused install gets the step that cures it, in the terms that the text shows."""
+"""A missing library, missing code or a refused install gets the step that cures it, in the terms of the text."""
 
 import pytest
 
