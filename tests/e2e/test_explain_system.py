@@ -62,6 +62,7 @@ TEXTS = {
     ],
     "wsl-cannot-reach-gpu": [
         (f"me@pc:/mnt/c/work$ nvidia-smi\n{SMI_FAILED}", "wsl --update", "modprobe"),
+        (f"WSL2\n{CLI}initialization error: driver error: failed to process request", "21H2", "docker context"),
         (f"Linux pc 4.4.0-19041-Microsoft, WSL\n{SMI_FAILED}", "--set-version", "modprobe"),
         ("FATAL: Module nvidia not found in directory /lib/modules/5.15.90.1-microsoft-standard-WSL2", "wsl", "dkms"),
         (f"{CLI}initialization error: WSL environment detected but no adapters were found", "wsl --update", "apt"),
@@ -69,6 +70,7 @@ TEXTS = {
     "driver-missing": [
         (NO_LIBCUDA, "nvidia-smi", LINUX_DRIVER),
         ("Unable to load DLL 'nvcuda': The specified module could not be found.", "nvidia-smi", "sudo"),
+        ("The kernel module failed to load, because it was not signed by a key that is trusted", "mokutil", "modprobe"),
         (SMI_FAILED, "modprobe nvidia", LINUX_DRIVER),
         (f"$ docker run --gpus all app\n{CLI}initialization error: nvml error: driver not loaded", "host", "--gpus"),
         ("modprobe: FATAL: Module nvidia not found in directory /lib/modules/6.8.0", "dkms autoinstall", "modprobe"),
