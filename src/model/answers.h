@@ -118,6 +118,10 @@ struct ExplainAnswer {
     std::vector<Evidence> overview;
     std::vector<CudaVersion> cuda_versions;
     StackPicture picture;
+    /// It is about several files, or a dump.
+    bool is_of_a_job = false;
+    /// Those of its files that were passed over, or could not be read.
+    std::vector<Unknown> unread;
 };
 
 /// A build that `pick` weighed.

@@ -115,8 +115,11 @@ struct Finding {
     /// Short paragraphs: how the failure shows, and which clues to leave alone.
     std::vector<Message> explanation;
     std::optional<Fix> fix;
-    /// From `lint`.
+    /// The line of a project that `lint` means, or that of the program where a rank went wrong.
     std::optional<Location> location;
+    /// In a job of several processes, the one at fault and its machine.
+    std::optional<int> rank;
+    std::string host;
     /// A way that costs more, and keeps more.
     std::optional<Fix> alternative;
     /// In a notebook: the kernel must be restarted.

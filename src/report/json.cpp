@@ -100,6 +100,8 @@ Json finding_json(const Finding& finding, const Report& report, Shell shell) {
     }
     if (finding.fix) object["fix"] = fix_json(*finding.fix, shell);
     if (finding.location) object.update({{"file", finding.location->file}, {"line", finding.location->line}});
+    if (finding.rank) object["rank"] = *finding.rank;
+    if (!finding.host.empty()) object["host"] = finding.host;
     if (finding.alternative) object["alternative"] = fix_json(*finding.alternative, shell);
     if (!finding.framework.empty()) object["framework"] = finding.framework;
     if (const auto package = package_of(finding, report); !package.empty()) object["package"] = package;
