@@ -45,6 +45,8 @@ struct CheckAnswer {
     std::vector<LoadedLibrary> libraries;
     /// `--build`: the value for TORCH_CUDA_ARCH_LIST.
     std::string arch_list;
+    /// `--containers`: for each engine, the line that starts a container with the GPU.
+    std::vector<Command> container_starts;
     StackPicture picture;
 };
 
