@@ -13,6 +13,8 @@ from .messages import HOLE, is_read, messages_in
 ROOT = Path(__file__).resolve().parents[2]
 # What a program fills in is unknown, so a message is tried with a number and with a version.
 FILLINGS = ("8", "8.0")
+# Nearly any complaint about a GPU gets this answer.
+LAST_RESORT = "cause-not-in-text"
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -41,7 +43,7 @@ def harvest(paths: list[Path]) -> dict[str, str]:
 def is_recognised(cuwhy: str, message: str) -> bool:
     for text in dict.fromkeys(message.replace(HOLE, filling) for filling in FILLINGS):
         done = subprocess.run([cuwhy, "explain", "--json", "-"], input=text.encode(), capture_output=True, check=False)
-        if done.stdout and json.loads(done.stdout).get("findings"):
+        if done.stdout and any(finding["cause"] != LAST_RESORT for finding in json.loads(done.stdout)["findings"]):
             return True
     return False
 
