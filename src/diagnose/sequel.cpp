@@ -36,6 +36,14 @@ bool was_taken_back(const Symptom& warning, const Situation& situation) {
            });
 }
 
+/// The program runs on another accelerator, or was told to use the CPU.
+bool wants_no_gpu(const Symptom& warning, const Situation& situation) {
+    const auto command = join(command_typed_for(warning.line, situation), " ") + " ";
+    const auto has = [&](std::string_view part) { return contains(command, part); };
+    return situation.saw("chose-tpu") != nullptr ||
+           std::ranges::any_of(std::array{"device cpu ", "device=cpu ", " --cpu ", " --no-cuda ", " --no_cuda "}, has);
+}
+
 /// A program that warns, and goes on without its GPU, has failed its user. But many a job wants none.
 bool cost_the_gpu(const Finding& finding, const Symptom& warning, const Situation& situation) {
     const auto& causes = situation.catalog.causes;
@@ -76,6 +84,7 @@ bool stopped_nothing(const Finding& finding, const Symptom& symptom, const Findi
     const Stage stage = situation.catalog.causes.of(finding).stage;
     if (was_taken_back(symptom, situation) && (stage != Stage::code || finding.only_from_symptom) && !goes_on)
         return true;
+    if (wants_no_gpu(symptom, situation)) return true;
     const auto outweighs = [&](const Finding& other) {
         return is_beside_the_point(finding, symptom, other, situation);
     };

@@ -223,7 +223,8 @@ void Scanner::record(const Block& block, size_t row, Match match) {
     while (match.begin + 1 < match.end && text[match.begin] == ' ') ++match.begin;
     const bool is_failure = wording.kind == catalog::Wording::Kind::failure;
     // A setting in a program's source is a clue, and a message there is none.
-    const bool is_a_message = is_failure || wording.symptom == "fell-back" || wording.symptom == "exception";
+    const bool is_a_message = is_failure || wording.symptom == "fell-back" || wording.symptom == "exception" ||
+                              (wording.kind == catalog::Wording::Kind::clue && wording.printed_by == "various");
     if (is_a_message && course_.is_source(block.setting_of(match))) return;
     if (wording.symptom == "typed" &&
         match.values.insert_or_assign("words", typed_command(block.setting_of(match))).first->second.empty())

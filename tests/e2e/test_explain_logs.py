@@ -52,6 +52,8 @@ OUTLIVED = {
     "a warning taken back": (NO_CUDNN + HAS_GPU, "library-missing"),
     "a warning and then work": (NO_XFORMERS + steps(5), "extension-abi-mismatch"),
     "a side import": (NO_CUDNN + NO_GPU + "Using device: cuda\n" + steps(2000), "library-missing"),
+    "a job for the CPU": ("$ python fit.py --device cpu\n" + OLD_DRIVER, "driver-too-old"),
+    "a job for a TPU": (OLD_DRIVER + "[TpuDevice(id=0, process_index=0)]\n", "driver-too-old"),
     "an old run, then a good one": (traceback(FULL) + steps(2000), "out-of-memory"),
     "an old run, then a bug": (traceback(FULL) + steps(2000) + traceback("NameError: name 'x'"), "out-of-memory"),
     "an old run, then no start": (traceback(FULL) + traceback("SyntaxError: invalid syntax"), "out-of-memory"),
