@@ -93,7 +93,7 @@ inline constexpr auto kFields<Gpu> = std::tuple{
     Field("driven", &Gpu::driven),
     Field("cuda_ordinal", &Gpu::ordinal).reported(),
     Field("", &Gpu::use).reported(),
-    Field("probe", &Gpu::probe).reported().not_stored(),
+    Field("probe", &Gpu::probe).reported(),
 };
 
 template <>
@@ -405,8 +405,8 @@ inline constexpr auto kFields<Facts> = std::tuple{
     Field("toolkits", &Facts::toolkits).reported_if(described::kAlways).compared({"toolkit", "CUDA Toolkit"}),
     Field("variables", &Facts::variables).free_text().compared({"variable"}),
     Field("build_tools", &Facts::build_tools).unknown_as(""),
-    Field("container_host", &Facts::container_host),
-    Field("health", &Facts::health),
+    Field("container_host", &Facts::container_host).reported(),
+    Field("health", &Facts::health).reported(),
     Field("other_pythons", &Facts::other_pythons),
     Field("uv", &Facts::uv_on_path),
     Field("linking", &Facts::linking).unknown_as("libraries").merged(Merged::instead),

@@ -160,6 +160,7 @@ void add(Json& object, const CheckAnswer& answer, const Style& /*style*/) {
     object["confirmed"] = answer.confirmed;
     add_cuda_versions(object, answer.cuda_versions);
     if (!answer.arch_list.empty()) object["torch_cuda_arch_list"] = answer.arch_list;
+    for (const auto& start : answer.container_starts) object["start_container"].push_back(join(start.words, " "));
     object["libraries"] = Json::array();
     for (const auto& library : answer.libraries) {
         Json item{{"for", library.user}, {"name", library.name}};
@@ -213,6 +214,7 @@ void add(Json& object, const PickAnswer& answer, const Style& style) {
     Fix pick = answer.pick.value_or(Fix{});
     if (style.redaction) pick = (*style.redaction)(std::move(pick));
     object["picks"] = installs_json(pick.install);
+    if (answer.pick) object["summary"] = render(pick.summary);
     object["commands"] = commands_json(pick.commands, style.shell);
     object["remarks"] = sentences(pick.remarks);
     if (pick.snippet) object["file"] = snippet_json(*pick.snippet);
