@@ -1,5 +1,6 @@
 """Time and memory at a usual size of each input, and at ten times that."""
 
+import json
 from collections.abc import Callable
 from pathlib import Path
 
@@ -66,10 +67,31 @@ def log(folder: Path, megabytes: int, _: Path) -> Command:
     return Command([CUWHY, "explain", write_log(folder / "train.log", megabytes)], {}, "gpu-newer")
 
 
-def nodes(folder: Path, count: int, python: Path) -> Command:
+def fleet_of(folder: Path, count: int, python: Path, driver_of: Callable[[int], str]) -> Path:
     shell = machine(folder, *a100s(8))
-    usual = shell.cuwhy("snapshot", "--name", "NODE", "--python", python).stdout  # type: ignore[no-untyped-call]
-    lines = write_fleet(folder / "fleet.jsonl", count, usual, usual.replace(DRIVER[0], "580.95.05"))
+    shell.env |= {"SLURM_JOB_ID": "JOB", "SLURM_GPUS_ON_NODE": "8"}
+    snapshot = json.loads(shell.cuwhy("snapshot", "--name", "NODE", "--python", python).stdout)  # type: ignore[no-untyped-call]
+    ports = [{"name": f"mlx5_{port}:1", "state": "ACTIVE", "rate_gbps": 200, "times_down": 1} for port in range(8)]
+    snapshot["facts"].setdefault("health", {})["ports"] = ports
+    line = json.dumps(snapshot, separators=(",", ":")).replace(DRIVER[0], "DRIVER")
+    return write_fleet(folder / "fleet.jsonl", count, line + "\n", driver_of)
+
+
+def usual_fleet(folder: Path, count: int, python: Path) -> Path:
+    """One node in a hundred has another driver."""
+    return fleet_of(folder, count, python, lambda node: DRIVER[0] if node % 100 else "580.95.05")
+
+
+def nodes(folder: Path, count: int, python: Path) -> Command:
+    return Command([CUWHY, "fleet", usual_fleet(folder, count, python)], {}, f"0 of the {count} nodes")
+
+
+def nodes_in_jq(folder: Path, count: int, python: Path) -> Command:
+    return Command(["/usr/bin/jq", ".name", usual_fleet(folder, count, python)], {}, "node00999")
+
+
+def drivers(folder: Path, count: int, python: Path) -> Command:
+    lines = fleet_of(folder, count, python, lambda node: f"580.{65 + node // 100}.{node % 100:02}")
     return Command([CUWHY, "fleet", lines], {}, f"0 of the {count} nodes")
 
 
@@ -80,6 +102,8 @@ INPUTS: list[tuple[str, int, Callable[[Path, int, Path], Command]]] = [
     ("`check`: GPUs", 8, gpus),
     ("`explain`: MB of log", 100, log),
     ("`fleet`: nodes", 1000, nodes),
+    ("`jq .name`: the same nodes", 1000, nodes_in_jq),
+    ("`fleet`: nodes, each with its own driver", 1000, drivers),
 ]
 
 

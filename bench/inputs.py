@@ -2,6 +2,7 @@
 
 import random
 import re
+from collections.abc import Callable
 from pathlib import Path
 
 PASTE = """RTX 5080, torch 2.7.1+cu126, Python 3.12
@@ -43,11 +44,11 @@ def write_log(path: Path, megabytes: int) -> Path:
     return path
 
 
-def write_fleet(path: Path, nodes: int, usual: str, odd: str) -> Path:
-    """Every node has its own name, UUIDs and load, and one in a hundred has another driver."""
+def write_fleet(path: Path, nodes: int, snapshot: str, driver_of: Callable[[int], str]) -> Path:
+    """Every node has its own name, job, UUIDs, load and counters. The snapshot has NODE, JOB and DRIVER for them."""
     with path.open("w") as file:
         for node in range(nodes):
-            line = (usual if node % 100 else odd).replace("NODE", f"node{node:05}")
-            line = re.sub(r"(GPU-\w\w)\w{6}", rf"\g<1>{node:06x}", line)
-            file.write(line.replace('"used":0', f'"used":{node % 5000}'))
+            line = snapshot.replace('"NODE"', f'"node{node:05}"').replace('"JOB"', f'"{4_000_000 + node}"')
+            line = re.sub(r"(GPU-\w\w)\w{6}", rf"\g<1>{node:06x}", line.replace("DRIVER", driver_of(node)))
+            file.write(re.sub(r'("(?:used|times_down)":)\d+', rf"\g<1>{node}", line))
     return path

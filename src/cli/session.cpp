@@ -170,6 +170,7 @@ Facts Session::read_machine(const gather::MachineRequest& wanted) const {
         if (options_.build && !snapshot.build_tools)
             throw InputError(msg("this snapshot has nothing on compilers. Make one with \"cuwhy snapshot\""));
         if (options_.build) snapshot.facts.build_tools = std::move(snapshot.build_tools);
+        if (!options_.health) snapshot.facts.health.reset();
         return std::move(snapshot.facts);
     }
     Facts facts = gather::read_machine(host(), catalog_, wanted);

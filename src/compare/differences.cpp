@@ -1,6 +1,7 @@
 #include "compare/differences.h"
 
 #include "base/text.h"
+#include "compare/links.h"
 #include "model/facts_fields.h"
 #include "model/json_names.h"
 #include "model/variables.h"
@@ -139,6 +140,12 @@ private:
             state({"variable:" + name, name, name == "CUDA_VISIBLE_DEVICES" ? Weight::cause : Weight::circumstance},
                   value);
         }
+        for (const auto name : nccl_variables()) {
+            const auto set = variables.find(name);
+            if (set == variables.end() && !tells_nccl_variables(*facts_)) continue;
+            state({"variable:" + std::string(name), name, Weight::circumstance},
+                  set == variables.end() ? "" : set->second);
+        }
     }
 
     const Facts* facts_;
@@ -147,6 +154,8 @@ private:
 Traits traits_of(const Facts& facts) {
     TraitLister lister(facts);
     lister.add_fields(facts);
+    for (auto& [key, label, value] : links_of(facts))
+        lister.traits.push_back({std::move(key), std::move(label), std::move(value), Weight::detail});
     return std::move(lister.traits);
 }
 

@@ -1,8 +1,9 @@
 #include "base/text.h"
 #include "compare/differences.h"
-#include "diagnose/context.h"
+#include "compare/links.h"
 #include "diagnose/overview.h"
 #include "engine/engine.h"
+#include "engine/peers.h"
 
 namespace cuwhy::engine {
 namespace {
@@ -37,6 +38,8 @@ DriverEffect effect_between(const diagnose::Findings& now, const diagnose::Findi
 
 void judge_group(NodeGroup& group, const Facts& facts, const Terms& terms) {
     group.overview = brief_overview({facts, terms.catalog()});
+    for (const auto& links : compare::links_of(facts))
+        group.overview.push_back({links.label, verbatim(links.value), ""});
     group.findings = check(facts, terms).findings;
     for (auto& finding : group.findings) {
         tell_whose_gpus(finding.fix, group);
@@ -46,12 +49,8 @@ void judge_group(NodeGroup& group, const Facts& facts, const Terms& terms) {
 }
 
 /// Nodes often share one environment, where a build that cures some of them can break the others.
-void warn_of_shared_environment(compare::KindOfNode& kind, const std::vector<compare::KindOfNode>& kinds) {
-    const auto shares_it = [&](const compare::KindOfNode& other) {
-        return &other != &kind && other.facts.python && other.facts.python->executable == kind.facts.python->executable;
-    };
-    if (!kind.facts.python || std::ranges::none_of(kinds, shares_it)) return;
-    for (auto& finding : kind.group.findings) {
+void warn_of_shared_environment(NodeGroup& group) {
+    for (auto& finding : group.findings) {
         for (auto* fix : {&finding.fix, &finding.alternative}) {
             if (!*fix || (*fix)->install.empty()) continue;
             (*fix)->remarks.push_back(msg(
@@ -62,38 +61,23 @@ void warn_of_shared_environment(compare::KindOfNode& kind, const std::vector<com
     }
 }
 
-/// The model and the number of a node's GPUs, where they are all alike.
-std::pair<std::string, std::ptrdiff_t> outfit_of(const Facts& facts) {
-    const auto& gpus = facts.gpus.value_or();
-    const auto is_alike = [&](const Gpu& gpu) { return gpu.name == gpus.front().name; };
-    if (gpus.empty() || !std::ranges::all_of(gpus, is_alike)) return {};
-    // In a job or a container, the driver lists only the GPUs that were given.
-    const auto driven = std::ranges::count_if(gpus, &Gpu::driven);
-    const bool sees_all = driven > 0 && !facts.system.container && diagnose::scheduler_of(facts) == nullptr;
-    return {gpus.front().name, sees_all ? driven : std::ssize(gpus)};
+void warn_of_shared_environments(std::vector<compare::KindOfNode>& kinds) {
+    std::map<std::string, size_t> users;
+    for (const auto& [group, facts] : kinds) {
+        if (facts.python) ++users[facts.python->executable];
+    }
+    for (auto& [group, facts] : kinds) {
+        if (facts.python && users.at(facts.python->executable) > 1) warn_of_shared_environment(group);
+    }
 }
 
-/// Nodes are built with half the GPUs of others, or a quarter, but not with one less.
-void find_lost_gpus(std::vector<compare::KindOfNode>& kinds, const Terms& terms) {
-    std::map<std::pair<std::string, std::ptrdiff_t>, size_t> nodes;
-    for (const auto& [group, facts] : kinds) nodes[outfit_of(facts)] += group.nodes.size();
-    for (auto& [group, facts] : kinds) {
-        const auto own = outfit_of(facts);
-        const auto fuller = std::ranges::find_if(nodes, [&](const auto& other) {
-            return other.first.first == own.first && other.first.second > own.second &&
-                   other.first.second < 2 * own.second && other.second >= nodes.at(own);
-        });
-        if (fuller == nodes.end() || has_error(group.findings)) continue;
-        append(group.findings,
-               terms.without_ignored(
-                   {{.cause = "node-lacks-gpu",
-                     .certainty = Certainty::likely,
-                     .summary = msg("only {count} of the usual {usual} GPUs are there",
-                                    {{"count", own.second}, {"usual", fuller->first.second}}),
-                     .fix = Fix{.summary = msg("read the kernel's log on that node"),
-                                .commands = {Command::of({"sudo", "dmesg", "--level", "err,warn"})},
-                                .remarks = {msg("If the node was built so, add --ignore node-lacks-gpu.")}}}}));
-        diagnose::sort_findings(group.findings, terms.catalog());
+void add_what_peers_show(std::vector<compare::KindOfNode>& kinds, const Terms& terms) {
+    auto found = judge_by_peers(kinds);
+    for (size_t index = 0; index < kinds.size(); ++index) {
+        if (found[index].empty()) continue;
+        auto& findings = kinds[index].group.findings;
+        append(findings, terms.without_ignored(std::move(found[index])));
+        diagnose::sort_findings(findings, terms.catalog());
     }
 }
 
@@ -123,7 +107,7 @@ std::vector<Finding> findings_on(const std::vector<SilentNodes>& silent) {
 
 std::string group_key(const Facts& facts, const Terms& terms) {
     auto findings = terms.findings_in(facts);
-    std::vector lines{compare::fingerprint(facts), std::to_string(findings.size())};
+    std::vector lines{compare::fingerprint(facts), peer_key(facts), std::to_string(findings.size())};
     if (terms.supposed().driver.supposed) append(findings, terms.findings_in(merge(terms.supposed(), facts)));
     for (const auto& finding : findings)
         append(lines, {finding.cause, std::to_string(static_cast<int>(finding.severity)), render(finding.summary)});
@@ -135,8 +119,8 @@ std::string group_key(const Facts& facts, const Terms& terms) {
 
 Report judge_fleet(Fleet fleet, const Terms& terms) {
     for (auto& [group, facts] : fleet.kinds) judge_group(group, facts, terms);
-    find_lost_gpus(fleet.kinds, terms);
-    for (auto& kind : fleet.kinds) warn_of_shared_environment(kind, fleet.kinds);
+    add_what_peers_show(fleet.kinds, terms);
+    warn_of_shared_environments(fleet.kinds);
     if (terms.without_ignored(findings_on(fleet.silent)).empty()) fleet.silent.clear();
     FleetAnswer answer{compare::odd_ones_first(std::move(fleet.kinds)), std::move(fleet.silent),
                        terms.supposed().driver.version.value_or().text()};

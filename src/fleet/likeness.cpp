@@ -42,9 +42,9 @@ Likeness likeness_of(std::string_view snapshot) {
     std::string rest(snapshot);
     for (const auto* marker : {"GPU-", "MIG-"}) rest = masked(rest, marker, "0123456789abcdef-", number_of);
     const auto any_number = [](std::string_view /*number*/) { return "0"; };
-    // Where the load is a problem, the findings that `snapshot` wrote say so, and they stay in.
+    // Where the load or a counter is a problem, the findings that `snapshot` wrote say so, and they stay in.
     if (contains(header, R"("snapshot":)")) {
-        for (const auto* marker : {R"(used":)", R"(processes":)"})
+        for (const auto* marker : {R"(used":)", R"(processes":)", R"(times_down":)", "pid="})
             rest = masked(rest, marker, "0123456789", any_number);
     }
     // Only whether a node is in a job counts, not the job's number.

@@ -11,7 +11,7 @@ struct Likeness {
     std::string name;
     /// That of its first GPU.
     std::string uuid;
-    /// Of the rest: without the name, the UUIDs, the GPUs' load and the job's number.
+    /// Of the rest: without the name, the UUIDs, the GPUs' load, the counters and the job's number.
     size_t hash = 0;
 };
 

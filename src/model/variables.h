@@ -28,6 +28,12 @@ inline constexpr std::array kComparedVariables{
     "CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER",    "CUDA_HOME", "CUDA_PATH", "LD_LIBRARY_PATH", "LD_PRELOAD",
     "PYTHONPATH",           "TORCH_CUDA_ARCH_LIST", "XLA_FLAGS"};
 
+/// Those that choose how NCCL talks, and so should be the same on all nodes of a job. Its logging is left out.
+const std::vector<std::string_view>& nccl_variables();
+
+/// Of those: it names a node's own adapters or their layout, which other nodes may not have.
+bool names_hardware(std::string_view name);
+
 std::vector<std::string_view> kept_variables();
 
 bool is_scheduler_variable(std::string_view name);

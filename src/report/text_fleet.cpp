@@ -14,7 +14,7 @@ Message state_of(const NodeGroup& group) {
     if (group.effect == DriverEffect::broken_already) return msg("broken already");
     if (has_problem(group.findings)) return verbatim(group.findings.front().cause);
     if (group.effect == DriverEffect::cures) return msg("would be cured");
-    return group.is_usual || group.effect ? msg("no problem found") : msg("differs");
+    return group.differences.empty() || group.effect ? msg("no problem found") : msg("differs");
 }
 
 void write_fleet_summary(Page& page, const FleetAnswer& answer, const Report& report) {

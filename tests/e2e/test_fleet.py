@@ -215,6 +215,8 @@ def test_a_node_that_has_lost_a_gpu_is_an_error(tmp_path):
     assert groups(shell.json("fleet", input="".join(nodes(8, 7, 8)))) == {"n1": ["node-lacks-gpu"], "n[0,2]": []}
     assert shell.json("fleet", input="".join(nodes(8, 4, 8))).problems == []
     assert shell.json("fleet", input="".join(nodes(6, 6, 8))).problems == []
+    assert shell.json("fleet", input="".join(nodes(7, 8))).problems == []
+    assert shell.json("fleet", input="".join(nodes(6, 6, 6, 8, 8, 8, 8))).problems == []
 
 
 def test_the_number_of_a_job_costs_no_time(tmp_path):
