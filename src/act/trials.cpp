@@ -1,8 +1,10 @@
 #include "act/trials.h"
 
+#include "act/peers.h"
 #include "act/probe.h"
 #include "base/text.h"
 #include "diagnose/context.h"
+#include "diagnose/health.h"
 #include "resolve/devices.h"
 
 namespace cuwhy::act {
@@ -103,16 +105,33 @@ Failures try_packages(Facts& facts, ProbeAnswer& answer, Clock::duration timeout
     return failures;
 }
 
+/// Adds the copies and their trials. What it returns serves if no rule knows a failure.
+std::vector<Finding> try_peers(Facts& facts, ProbeAnswer& answer, Clock::duration timeout) {
+    facts.health = Health{.copies = copy_between(facts.gpus.value_or(), timeout)};
+    std::vector<Finding> failures;
+    for (const auto& copy : facts.health->copies) {
+        answer.trials.push_back({copy.route(), "", "peer-copy", !copy.call.failed()});
+        if (!copy.call.failed()) continue;
+        failures.push_back(
+            {.cause = "kernel-failed",
+             .summary = msg("a copy between two GPUs failed"),
+             .evidence = {diagnose::copy_evidence(copy)},
+             .fix = Fix{.summary = msg("restart the machine. If that does not help, install the driver again")}});
+    }
+    return failures;
+}
+
 }  // namespace
 
-Report try_gpus(Facts facts, bool asked_frameworks, Clock::duration timeout, const engine::Terms& terms) {
-    if (facts.gpus) probe_gpus(*facts.gpus, timeout);
-    ProbeAnswer answer{.asked_frameworks = asked_frameworks};
+Report try_gpus(Facts facts, const ProbeRequest& request, const engine::Terms& terms) {
+    if (facts.gpus) probe_gpus(*facts.gpus, request.timeout);
+    ProbeAnswer answer{.asked_frameworks = request.frameworks};
     for (const auto& gpu : resolve::visible_gpus(facts)) {
         if (gpu.ordinal)
             answer.trials.push_back({gpu.name, "", "kernel", gpu.probe.outcome == DriverCall::Outcome::answered});
     }
-    const auto failures = try_packages(facts, answer, timeout * kFrameworkTimeouts, terms.catalog());
+    auto failures = try_packages(facts, answer, request.timeout * kFrameworkTimeouts, terms.catalog());
+    if (request.peers) append(failures.errors, try_peers(facts, answer, request.timeout));
     auto report = engine::judge_trials(std::move(facts), std::move(answer), failures.errors, terms);
     append(report.findings, terms.without_ignored(failures.notes));
     return report;

@@ -1,5 +1,6 @@
 #include <utility>
 
+#include "act/probe.h"
 #include "act/trials.h"
 #include "cli/command.h"
 #include "files/scan.h"
@@ -11,8 +12,8 @@ namespace cuwhy::cli {
 int run_probe(const Session& session) {
     auto request = session.request();
     request.want_python = session.options().framework;
-    return session.deliver(
-        act::try_gpus(session.read_machine(request), request.want_python, request.driver_timeout, session.terms()));
+    const act::ProbeRequest probe{request.want_python, session.options().peers, request.driver_timeout};
+    return session.deliver(act::try_gpus(session.read_machine(request), probe, session.terms()));
 }
 
 int run_env(const Session& session) {
@@ -32,13 +33,19 @@ int run_snapshot(const Session& session) {
     if (options.format != "text" && options.format != "json")
         throw InputError(msg("a snapshot is always JSON. For a page to share: cuwhy check --format {format}",
                              {{"format", options.format}}));
+    if (options.probe && (options.root || !options.suppose.gpus.empty()))
+        throw InputError(msg("--probe runs on this machine's own GPUs, and goes with neither --root nor --gpu"));
     auto request = session.request();
     request.want_build_tools = true;
+    request.want_health = true;
     Facts facts = merge(session.terms().supposed(), session.read_machine_and_folder(request));
-    // They are kept for `check --build --from`, and are not judged unless that is asked.
+    if (options.probe && facts.gpus) act::probe_gpus(*facts.gpus, request.driver_timeout);
+    // They are kept for `fleet`, and for `check --from` with --build or --health, and are not judged here.
     auto tools = std::exchange(facts.build_tools, std::nullopt);
+    auto health = std::exchange(facts.health, std::nullopt);
     auto findings = session.terms().findings_in(facts);
     facts.build_tools = std::move(tools);
+    facts.health = std::move(health);
     const Report report{std::move(findings), std::move(facts), CheckAnswer{}};
     session.write(report::as_snapshot(report, options.name.value_or(""), session.redaction(report)), Stream::out);
     // Slurm and Ansible would take another status for a node that gave nothing.

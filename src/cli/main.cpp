@@ -1,3 +1,4 @@
+#include "act/peers.h"
 #include "act/probe.h"
 #include "base/path.h"
 #include "base/text.h"
@@ -5,6 +6,7 @@
 #include "cli/parser.h"
 #include "cli/process.h"
 #include "gather/machine/driver_calls.h"
+#include "gather/machine/health_calls.h"
 
 namespace cuwhy::cli {
 namespace {
@@ -56,7 +58,7 @@ int run_or_complain(std::vector<std::string> arguments) {
 int main(int argc, char** argv) {
     using namespace cuwhy;
     auto arguments = cli::own_arguments({argv, static_cast<size_t>(argc)});
-    Child::serve(arguments, {gather::kAskNvml, gather::kAskLibcuda, act::kRunKernel});
+    Child::serve(arguments, {gather::kAskNvml, gather::kAskLibcuda, gather::kAskHealth, act::kRunKernel, act::kCopyBetween});
     const int status = cli::run_or_complain(std::move(arguments));
     keep_window_open();
     return status;

@@ -8,10 +8,10 @@ namespace cuwhy {
 
 /// What NVML and sysfs tell of one GPU's condition. A fact is absent where the GPU has no such part.
 struct GpuHealth {
-    /// As in its `Gpu`.
+    /// As in its `Gpu`. A GPU that NVML has lost has none.
     std::string pci_address;
 
-    /// What the driver asks for: `none`, `reset`, `reboot`, `drain` or `imex`.
+    /// What the driver asks for: `none`, `reset`, `reboot`, `drain` or `imex`. It is `lost` where the GPU is gone.
     Fact<std::string> recovery;
     /// Of ECC, since the driver was loaded.
     Fact<int> uncorrected_errors;
@@ -54,11 +54,15 @@ struct RdmaPort {
     [[nodiscard]] bool is_active() const { return state == "ACTIVE"; }
 };
 
-/// A direct copy of `probe --peers`, between the GPUs of these ordinals.
+/// A copy of `probe --peers`, between the GPUs of these ordinals.
 struct PeerCopy {
     int from = 0;
     int to = 0;
+    /// It got as far as the direct path. GPUs that have none copy through main memory.
+    bool is_direct = false;
     DriverCall call;
+
+    [[nodiscard]] std::string route() const { return "GPU " + std::to_string(from) + " -> GPU " + std::to_string(to); }
 };
 
 /// The signs of wear and failure in a node and its GPUs. How `probe`'s kernel went is in each `Gpu`.
@@ -74,7 +78,6 @@ struct Health {
     Fact<int> locked_memory;
     /// The kernel's last lines about faults of NVSwitches. Those about GPUs are in `KernelState`.
     Fact<std::vector<std::string>> log;
-    /// Those between GPUs that have no direct path are left out.
     std::vector<PeerCopy> copies;
 };
 

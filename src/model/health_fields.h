@@ -37,6 +37,7 @@ template <>
 inline constexpr auto kFields<PeerCopy> = std::tuple{
     Field("from", &PeerCopy::from).reported_if([](const PeerCopy& /*copy*/) { return true; }),
     Field("to", &PeerCopy::to).reported_if([](const PeerCopy& /*copy*/) { return true; }),
+    Field("direct", &PeerCopy::is_direct).reported(),
     Field("", &PeerCopy::call).reported(),
 };
 

@@ -11,12 +11,6 @@ namespace {
 
 using Outcome = DriverCall::Outcome;
 
-/// NVML writes the domain with eight digits and capitals; sysfs with four, and small letters.
-std::string normal_pci_address(std::string_view address) {
-    while (address.starts_with('0') && before(address, ":").size() > 4) address.remove_prefix(1);
-    return lower(address);
-}
-
 void read_use_line(GpuUse& use, std::string_view key, std::string_view value) {
     if (key == "mode") use.mode = value == "prohibited" ? GpuUse::Mode::prohibited : GpuUse::Mode::exclusive;
     if (key == "total") use.total_memory = to_int(value);
@@ -50,6 +44,11 @@ void read_call_line(DriverCall& call, std::string_view key, std::string_view val
 }
 
 }  // namespace
+
+std::string normal_pci_address(std::string_view address) {
+    while (address.starts_with('0') && before(address, ":").size() > 4) address.remove_prefix(1);
+    return lower(address);
+}
 
 DriverReport read_report(const Child& child, bool ended, DriverApi api) {
     const auto library = own_library(api);

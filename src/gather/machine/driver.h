@@ -13,6 +13,9 @@ struct DriverReport {
     std::vector<Gpu> gpus;
 };
 
+/// NVML writes the domain with eight digits and capitals; sysfs with four, and small letters.
+std::string normal_pci_address(std::string_view address);
+
 /// What a child has sent so far, in the lines of driver_calls.h.
 DriverReport read_report(const Child& child, bool ended, DriverApi api);
 

@@ -9,6 +9,7 @@ namespace cuwhy::gather::nvidia {
 
 constexpr int kSuccess = 0;
 constexpr unsigned kTextSize = 96;
+constexpr unsigned kMostGpus = 256;
 
 // libnvidia-ml.so.1
 struct OpaqueDevice;
@@ -56,6 +57,61 @@ using NvmlNumber = int(NvmlDevice device, unsigned* number);
 using NvmlSlice = int(NvmlDevice device, unsigned index, NvmlDevice* slice);
 using NvmlErrorText = const char*(int result);
 
+// For the health of a GPU.
+struct FieldValue {
+    unsigned id;
+    unsigned scope;
+    long long time;
+    long long latency;
+    int type;
+    int result;
+    /// The start of a union of eight bytes.
+    unsigned number;
+    unsigned rest;
+};
+
+struct FabricInfo {
+    std::array<unsigned char, 16> cluster;
+    int status;
+    unsigned clique;
+    unsigned char state;
+};
+
+struct VersionedFabricInfo {
+    unsigned version;
+    FabricInfo info;
+    unsigned health;
+};
+
+constexpr int kNvmlInvalidArgument = 2;
+constexpr int kNvmlNotSupported = 3;
+constexpr int kNvmlNoFunction = 13;
+constexpr int kNvmlDamagedInforom = 14;
+constexpr int kNvmlGpuLost = 15;
+constexpr int kNvmlResetRequired = 16;
+constexpr int kNvmlUnknown = 999;
+constexpr int kUncorrected = 1;
+constexpr int kSinceLoading = 0;
+constexpr unsigned kRecoveryField = 230;
+constexpr unsigned kFabricVersion = sizeof(VersionedFabricInfo) | 2U << 24U;
+constexpr unsigned char kFabricNotStarted = 1;
+constexpr unsigned char kFabricInProgress = 2;
+constexpr unsigned char kFabricCompleted = 3;
+constexpr unsigned long long kIdle = 0x1;
+constexpr unsigned long long kHardwareSlowdown = 0x8;
+constexpr unsigned long long kHeatSlowdown = 0x40;
+constexpr unsigned long long kPowerBrake = 0x80;
+
+using NvmlFields = int(NvmlDevice device, int count, FieldValue* values);
+using NvmlEccErrors = int(NvmlDevice device, int kind, int period, unsigned long long* count);
+using NvmlRemappedRows = int(NvmlDevice device, unsigned* corrected, unsigned* uncorrected, unsigned* is_pending,
+                             unsigned* has_failed);
+using NvmlMask = int(NvmlDevice device, unsigned long long* bits);
+using NvmlLinkState = int(NvmlDevice device, unsigned link, unsigned* is_up);
+using NvmlFabric = int(NvmlDevice device, FabricInfo* info);
+using NvmlVersionedFabric = int(NvmlDevice device, void* info);
+using NvmlValidate = int(NvmlDevice device);
+
 // libcuda.so.1
 struct Uuid {
     std::array<unsigned char, 16> bytes;
@@ -86,5 +142,9 @@ using CuLaunch = int(Handle function, unsigned grid_x, unsigned grid_y, unsigned
                      void** extra);
 using CuWait = int();
 using CuCopyBack = int(void* to, Address from, size_t size);
+using CuCopyIn = int(Address to, const void* from, size_t size);
+using CuCanReach = int(int* can, int device, int peer);
+using CuEnablePeer = int(Handle peer, unsigned flags);
+using CuCopyPeer = int(Address to, Handle its_context, Address from, Handle context, size_t size);
 
 }  // namespace cuwhy::gather::nvidia

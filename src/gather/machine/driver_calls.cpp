@@ -10,8 +10,6 @@ using namespace nvidia;
 /// With room for a NUL that the library may leave out.
 using Text = std::array<char, kTextSize + 1>;
 
-constexpr unsigned kMostGpus = 256;
-
 std::string hex(unsigned value, size_t digits) {
     std::string text(digits, '0');
     for (; digits > 0; value >>= 4U) text[--digits] = std::string_view("0123456789abcdef")[value & 15U];
