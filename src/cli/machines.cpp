@@ -59,9 +59,11 @@ int run_diff(const Session& session) {
         return gather::machine_in(path, read_small_input(path), session.catalog());
     };
     auto last = read(paths.back());
-    auto first = paths.size() == 2
-                     ? read(paths.front())
-                     : Snapshot{render(msg("this machine")), merge(session.terms().supposed(), session.read_machine())};
+    auto request = session.request();
+    request.want_health = last.facts.health.has_value();
+    auto first = paths.size() == 2 ? read(paths.front())
+                                   : Snapshot{render(msg("this machine")),
+                                              merge(session.terms().supposed(), session.read_machine(request))};
     return session.deliver(engine::diff(std::move(first), std::move(last), session.terms()));
 }
 
