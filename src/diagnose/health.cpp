@@ -1,6 +1,7 @@
 #include "diagnose/health.h"
 
 #include "base/text.h"
+#include "diagnose/context.h"
 #include "diagnose/evidence.h"
 
 namespace cuwhy::diagnose {
@@ -40,6 +41,19 @@ std::string checked_parts(const Health& health) {
     return join(names, ", ");
 }
 
+/// A job or a container sees the other GPUs on the bus too, and is not meant to reach them.
+std::vector<Evidence> unexamined_gpus(const Facts& facts, const Health& health) {
+    if (facts.system.container || scheduler_of(facts) != nullptr || health.gpus.empty()) return {};
+    std::vector<Evidence> lines;
+    for (const auto& gpu : facts.gpus.value_or()) {
+        if (gpu.kernel_driver == "nvidia" &&
+            std::ranges::count(health.gpus, gpu.pci_address, &GpuHealth::pci_address) == 0)
+            lines.push_back(
+                {verbatim("GPU " + gpu.pci_address), msg("it is on the bus, and the driver tells nothing of it"), ""});
+    }
+    return lines;
+}
+
 }  // namespace
 
 void add_health(const Facts& facts, CheckAnswer& answer) {
@@ -54,12 +68,14 @@ void add_health(const Facts& facts, CheckAnswer& answer) {
     if (health.ports && !health.locked_memory.is_unknown())
         answer.overview.push_back(locked_memory_evidence(health.locked_memory));
     if (health.nvml.failed()) answer.overview.push_back(call_evidence(health.nvml));
+    const auto unexamined = unexamined_gpus(facts, health);
+    append(answer.overview, unexamined);
     const auto parts = checked_parts(health);
     if (!parts.empty()) answer.overview.push_back({msg("Checked"), verbatim(parts), ""});
 
     const auto is_about_a_gpu = [](const Unknown& unknown) { return unknown.fact.starts_with("health.gpus"); };
     const bool has_told = any_tells(health, &GpuHealth::slowdown) || any_tells(health, &GpuHealth::uncorrected_errors);
-    answer.confirmed = health.nvml.outcome == DriverCall::Outcome::answered && has_told &&
+    answer.confirmed = health.nvml.outcome == DriverCall::Outcome::answered && has_told && unexamined.empty() &&
                        std::ranges::none_of(unknowns(facts), is_about_a_gpu);
     answer.verdict = answer.confirmed ? msg("the GPU and this node show no sign of a fault")
                                       : msg("but not everything could be checked");

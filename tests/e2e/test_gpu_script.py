@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from support.shell import RTX_3090
+from support.shell import GTX_1060, RTX_3090
 from support.tools import CUWHY, ROOT, write
 
 SMI = """#!/bin/sh
@@ -13,6 +13,11 @@ case $1 in
 *driver_version) echo 580.65.06 ;;
 *uuid) echo GPU-2b000000-0000-0000-0000-000000000000 ;;
 *compute_cap) echo 8.6 ;;
+*bus_id) echo 00000000:2B:00.0 ;;
+*vbios_version) echo 96.00.74.00.01 ;;
+*width.current) echo 16 ;;
+*power.limit) echo 350.00 ;;
+*volatile.total) echo "[N/A]" ;;
 *) echo 8192 ;;
 esac
 """
@@ -48,3 +53,10 @@ def test_the_script_runs_against_the_fake_driver(shell, test, fault):
     assert not any(str(ROOT) in file.read_text() for file in (shell.home / "saved").glob("*.txt"))
     assert replay(shell, shell.home / "saved") == 1
     replay(shell, ROOT / "tests/gpu/fixtures")
+
+
+def test_the_scripts_health_checks_run_against_the_fake_driver(shell):
+    shell.add_driver("580.65.06", 13000, RTX_3090, GTX_1060)
+    write(shell.bin / "nvidia-smi", SMI).chmod(0o755)
+    shell.env |= {"CUWHY": str(CUWHY), "OUT": str(shell.home / "saved"), "FAKE_HEALTH": "clocks=1 pcie=16 power=350000"}
+    assert shell.run(sys.executable, ROOT / "tests/gpu/test_gpu.py", "Health").stderr.endswith("\nOK\n")

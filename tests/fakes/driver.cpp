@@ -8,6 +8,10 @@
 //   FAKE_USE_BUS "mode processes used_MiB slices" of a GPU with 8192 MiB; -1 slices means that MIG is off.
 //   FAKE_PID     the number of the first of those processes
 //   FAKE_NUMA    the node of the GPUs' memory, where Linux manages it
+//   FAKE_HEALTH  "ecc=0 pcie=16 ...", of every GPU; FAKE_HEALTH_BUS changes it for one. `reading` is asked for each
+//   key,
+//                and a call whose key is missing is not supported.
+//   FAKE_PEERS   set where the GPUs reach each other directly. The fault copy:1 spoils what a GPU sends.
 #include <cuda.h>
 #include <nvml.h>
 
@@ -15,6 +19,8 @@
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
+#include <list>
+#include <optional>
 #include <sstream>
 #include <string>
 #include <thread>
@@ -74,7 +80,7 @@ Device nvml_device(nvmlDevice_t handle) {
 }
 
 Device current;
-std::vector<uint32_t> memory;
+std::list<std::vector<uint32_t>> memory;
 std::string linked;
 
 std::string bus_of(const Device& device) { return device.uuid().substr(4, 2); }
@@ -106,6 +112,24 @@ Use use_of(const Device& device) {
 }
 
 Use use_of(nvmlDevice_t handle) { return use_of(nvml_device(handle)); }
+
+std::optional<unsigned> reading(nvmlDevice_t handle, const std::string& key) {
+    const auto all =
+        " " + setting(("FAKE_HEALTH_" + bus_of(nvml_device(handle))).c_str()) + " " + setting("FAKE_HEALTH");
+    const auto at = all.find(" " + key + "=");
+    if (at == std::string::npos) return std::nullopt;
+    return unsigned(std::stoul(all.substr(at + key.size() + 2), nullptr, 0));
+}
+
+template <class T>
+nvmlReturn_t answer(nvmlDevice_t handle, const std::string& key, T* value) {
+    if (const int code = fault(key)) return nvmlReturn_t(code);
+    const auto number = reading(handle, key);
+    if (number) *value = T(*number);
+    return number ? NVML_SUCCESS : NVML_ERROR_NOT_SUPPORTED;
+}
+
+CUcontext context_of(CUdevice device) { return reinterpret_cast<CUcontext>(size_t(device) + 1); }
 
 }  // namespace
 
@@ -149,11 +173,15 @@ CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice
     return CUDA_SUCCESS;
 }
 
-CUresult cuDevicePrimaryCtxRetain(CUcontext*, CUdevice device) {
+CUresult cuDevicePrimaryCtxRetain(CUcontext* context, CUdevice device) {
+    *context = context_of(device);
     current = cuda_device(device);
     return CUresult(fault("cuDevicePrimaryCtxRetain"));
 }
-CUresult cuCtxSetCurrent(CUcontext) { return CUresult(fault("cuCtxSetCurrent")); }
+CUresult cuCtxSetCurrent(CUcontext context) {
+    current = cuda_device(CUdevice(reinterpret_cast<size_t>(context) - 1));
+    return CUresult(fault("cuCtxSetCurrent"));
+}
 CUresult cuModuleLoadData(CUmodule*, const void* image) {
     const bool has_kernel = std::string(static_cast<const char*>(image)).find(".entry fill(") != std::string::npos;
     return has_kernel ? CUresult(fault("cuModuleLoadData")) : CUDA_ERROR_INVALID_PTX;
@@ -163,8 +191,7 @@ CUresult cuModuleGetFunction(CUfunction*, CUmodule, const char* name) {
 }
 CUresult cuMemAlloc(CUdeviceptr* address, size_t size) {
     if (const int code = fault("cuMemAlloc")) return CUresult(code);
-    memory.resize(size / sizeof(uint32_t));
-    *address = reinterpret_cast<CUdeviceptr>(memory.data());
+    *address = reinterpret_cast<CUdeviceptr>(memory.emplace_back(size / sizeof(uint32_t)).data());
     return CUDA_SUCCESS;
 }
 CUresult cuLaunchKernel(CUfunction, unsigned, unsigned, unsigned, unsigned threads, unsigned, unsigned, unsigned,
@@ -202,6 +229,24 @@ CUresult cuCtxSynchronize() { return CUresult(fault("cuCtxSynchronize")); }
 CUresult cuMemcpyDtoH(void* to, CUdeviceptr from, size_t size) {
     std::copy_n(reinterpret_cast<const char*>(from), size, static_cast<char*>(to));
     return CUresult(fault("cuMemcpyDtoH"));
+}
+CUresult cuMemcpyHtoD(CUdeviceptr to, const void* from, size_t size) {
+    std::copy_n(static_cast<const char*>(from), size, reinterpret_cast<char*>(to));
+    return CUDA_SUCCESS;
+}
+CUresult cuDeviceCanAccessPeer(int* can, CUdevice, CUdevice) {
+    *can = !setting("FAKE_PEERS").empty();
+    return CUDA_SUCCESS;
+}
+CUresult cuCtxEnablePeerAccess(CUcontext peer, unsigned) {
+    if (setting("FAKE_PEERS").empty()) return CUDA_ERROR_PEER_ACCESS_UNSUPPORTED;
+    if (cuda_device(CUdevice(reinterpret_cast<size_t>(peer) - 1)).bus == current.bus) return CUDA_ERROR_INVALID_DEVICE;
+    return CUresult(fault("cuCtxEnablePeerAccess"));
+}
+CUresult cuMemcpyPeer(CUdeviceptr to, CUcontext, CUdeviceptr from, CUcontext, size_t size) {
+    std::copy_n(reinterpret_cast<const char*>(from), size, reinterpret_cast<char*>(to));
+    if (fault("copy") != 0) reinterpret_cast<char*>(to)[size - 1] = '?';
+    return CUresult(fault("cuMemcpyPeer"));
 }
 
 nvmlReturn_t nvmlInit() { return nvmlReturn_t(fault("nvmlInit")); }
@@ -269,4 +314,64 @@ nvmlReturn_t nvmlDeviceGetMaxMigDeviceCount(nvmlDevice_t, unsigned* count) {
 nvmlReturn_t nvmlDeviceGetMigDeviceHandleByIndex(nvmlDevice_t device, unsigned index, nvmlDevice_t* slice) {
     *slice = nullptr;
     return int(index) < use_of(device).slices ? nvmlReturn_t(fault("slice")) : NVML_ERROR_NOT_FOUND;
+}
+
+nvmlReturn_t nvmlDeviceGetFieldValues(nvmlDevice_t device, int, nvmlFieldValue_t* field) {
+    if (field->fieldId != NVML_FI_DEV_GET_GPU_RECOVERY_ACTION) return NVML_ERROR_INVALID_ARGUMENT;
+    field->nvmlReturn = answer(device, "recovery", &field->value.uiVal);
+    return NVML_SUCCESS;
+}
+nvmlReturn_t nvmlDeviceGetTotalEccErrors(nvmlDevice_t device, nvmlMemoryErrorType_t kind, nvmlEccCounterType_t period,
+                                         unsigned long long* count) {
+    // Every GPU has had some that were corrected, or that came before its last reset.
+    *count = 7;
+    const bool is_recent = kind == NVML_MEMORY_ERROR_TYPE_UNCORRECTED && period == NVML_VOLATILE_ECC;
+    return is_recent ? answer(device, "ecc", count) : NVML_SUCCESS;
+}
+nvmlReturn_t nvmlDeviceGetRemappedRows(nvmlDevice_t device, unsigned* corrected, unsigned* uncorrected,
+                                       unsigned* pending, unsigned* failed) {
+    *corrected = *uncorrected = 2;
+    *failed = reading(device, "rows-failed").value_or(0);
+    return answer(device, "rows-pending", pending);
+}
+nvmlReturn_t nvmlDeviceGetRetiredPagesPendingStatus(nvmlDevice_t device, nvmlEnableState_t* pending) {
+    return answer(device, "pages-pending", pending);
+}
+nvmlReturn_t nvmlDeviceGetCurrentClocksEventReasons(nvmlDevice_t device, unsigned long long* reasons) {
+    static int calls = 0;
+    return answer(device, calls++ == 0 && reading(device, "first-clocks") ? "first-clocks" : "clocks", reasons);
+}
+nvmlReturn_t nvmlDeviceGetNvLinkState(nvmlDevice_t device, unsigned link, nvmlEnableState_t* state) {
+    if (link >= NVML_NVLINK_MAX_LINKS) return NVML_ERROR_INVALID_ARGUMENT;
+    unsigned up = 0;
+    const auto result = answer(device, "nvlinks", &up);
+    *state = link < up ? NVML_FEATURE_ENABLED : NVML_FEATURE_DISABLED;
+    return result;
+}
+nvmlReturn_t nvmlDeviceGetGpuFabricInfoV(nvmlDevice_t device, nvmlGpuFabricInfoV_t* versioned) {
+    if (versioned->version != nvmlGpuFabricInfo_v2) return NVML_ERROR_ARGUMENT_VERSION_MISMATCH;
+    auto* info = reinterpret_cast<nvmlGpuFabricInfo_v2_t*>(versioned);
+    info->status = nvmlReturn_t(reading(device, "fabric-status").value_or(0));
+    return answer(device, "fabric", &info->state);
+}
+nvmlReturn_t nvmlDeviceGetGpuFabricInfo(nvmlDevice_t device, nvmlGpuFabricInfo_t* info) {
+    return answer(device, "older-fabric", &info->state);
+}
+nvmlReturn_t nvmlDeviceGetCurrPcieLinkWidth(nvmlDevice_t device, unsigned* lanes) {
+    return answer(device, "pcie", lanes);
+}
+nvmlReturn_t nvmlDeviceGetMaxPcieLinkWidth(nvmlDevice_t device, unsigned* lanes) {
+    return answer(device, "widest", lanes);
+}
+nvmlReturn_t nvmlDeviceGetEnforcedPowerLimit(nvmlDevice_t device, unsigned* milliwatts) {
+    return answer(device, "power", milliwatts);
+}
+nvmlReturn_t nvmlDeviceGetVbiosVersion(nvmlDevice_t device, char* version, unsigned size) {
+    snprintf(version, size, "96.00.%02u.00.01", reading(device, "vbios").value_or(74));
+    return NVML_SUCCESS;
+}
+nvmlReturn_t nvmlDeviceValidateInforom(nvmlDevice_t device) {
+    bool is_damaged = false;
+    const auto result = answer(device, "inforom", &is_damaged);
+    return is_damaged ? NVML_ERROR_CORRUPTED_INFOROM : result;
 }

@@ -101,6 +101,41 @@ class Driver(unittest.TestCase):
         save("milliseconds.json", json.dumps({name: round(statistics.median(all)) for name, all in times.items()}))
 
 
+class Health(unittest.TestCase):
+    def test_a_working_machine_is_not_called_sick(self):
+        save("health.md", run("check", "--health", "--verbose", "--format", "markdown").stdout)
+        report = cuwhy("check", "--health")
+        save("health.json", json.dumps(report["facts"]["health"]))
+        self.assertEqual((problems(report), report["confirmed"]), ([], True))
+
+    def test_readings_equal_those_of_nvidia_smi(self):
+        gpus = {gpu["pci_address"][-7:]: gpu for gpu in cuwhy("check", "--health")["facts"]["health"]["gpus"]}
+        in_order = [gpus[address.lower()[-7:]] for address in smi("pci.bus_id")]
+        fields = {
+            "vbios": "vbios_version",
+            "pcie_width": "pcie.link.width.current",
+            "power_limit_w": "enforced.power.limit",
+            "uncorrected_errors": "ecc.errors.uncorrected.volatile.total",
+        }
+        for key, field in fields.items():
+            with self.subTest(key):
+                theirs = [re.sub(r"^(\d+)\.\d+$", r"\1", text) for text in smi(field)]
+                self.assertEqual([str(gpu.get(key, "[N/A]")) for gpu in in_order], theirs)
+
+    def test_every_pair_copies_both_ways(self):
+        report = cuwhy("probe", "--peers")
+        save("peers.json", json.dumps(report["facts"]["health"]))
+        steps = [trial["step"] for trial in report["trials"] if trial["passed"]]
+        count = steps.count("kernel")
+        if count < 2:
+            self.skipTest("it takes two GPUs")
+        self.assertEqual((problems(report), steps.count("peer-copy")), ([], count * (count - 1)))
+
+    def test_a_snapshot_keeps_the_probe(self):
+        gpus = json.loads(run("snapshot", "--probe").stdout)["facts"]["gpus"]
+        self.assertEqual({gpu["probe"]["outcome"] for gpu in gpus if "cuda_ordinal" in gpu}, {"answered"})
+
+
 class DriverVariables(unittest.TestCase):
     def test_the_device_list_is_read_as_the_driver_reads_it(self):
         uuid = smi("uuid")[0]

@@ -73,12 +73,14 @@ Leads leads_by_sign(const Situation& situation, const std::function<Sign(const P
 
 /// Where the driver has lost the GPU too, `logged-fault` tells of it.
 const Symptom* logged_fault_of(const Patient& patient, const Facts& facts) {
+    const bool was_asked = facts.driver.libcuda.outcome != DriverCall::Outcome::not_tried;
+    if (patient.gpu == nullptr || (was_asked && !patient.gpu->driven) || patient.gpu->probe.failed()) return nullptr;
     const auto& symptoms = facts.driver.kernel.symptoms;
     const auto found = std::ranges::find_if(symptoms, [&](const Symptom& symptom) {
         const auto address = symptom.value("address");
         return symptom.id == "hardware-fault" && !address.empty() && patient.health->pci_address.starts_with(address);
     });
-    return found == symptoms.end() || patient.gpu == nullptr || patient.gpu->probe.failed() ? nullptr : &*found;
+    return found == symptoms.end() ? nullptr : &*found;
 }
 
 /// The gravest, since its cure covers the others.
@@ -90,7 +92,8 @@ Sign fault_of(const Patient& patient, const Facts& facts) {
     const auto request = msg("the driver asks for this recovery: {action}", {{"action", recovery}});
     if (recovery == "reboot") return {"reboot", request};
     if (gpu.uncorrected_errors.value_or(0) > 0)
-        return {"memory", msg("memory errors that ECC could not correct: {count}", {{"count", *gpu.uncorrected_errors}})};
+        return {"memory",
+                msg("memory errors that ECC could not correct: {count}", {{"count", *gpu.uncorrected_errors}})};
     if (gpu.is_repair_pending.is(true)) return {"memory", msg("bad memory will be set aside at the next reset")};
     if (recovery != "none") return {recovery == "imex" ? "imex" : "reset", request};
     if (gpu.is_inforom_damaged.is(true)) return {"inforom", msg("its InfoROM fails its checksum")};
@@ -144,15 +147,15 @@ Leads weak_link(const Situation& situation) {
                 msg("PCIe x{own}, where others have x{best}", {{"own", lanes.own}, {"best", lanes.best}})};
     });
     append(leads, leads_by_sign(situation, [&](const Patient& patient) -> Sign {
-        const Standing links(patient, all, &GpuHealth::nvlinks);
-        // MIG turns the links off, and a card in a slot has none up without a bridge.
-        const bool is_on_a_board = situation.facts.driver.kernel.has_nvswitch || patient.health->fabric ||
-                                   patient.is_named({"SXM", "HBM3"});
-        const bool has_mig = patient.gpu != nullptr && patient.gpu->use.mig_instances;
-        if (links.above <= links.others || has_mig || (links.own == 0 && !is_on_a_board)) return {};
-        return {"nvlink", msg("NVLinks that are up: {own}, where others have {best}",
-                              {{"own", links.own}, {"best", links.best}})};
-    }));
+               const Standing links(patient, all, &GpuHealth::nvlinks);
+               // MIG turns the links off, and a card in a slot has none up without a bridge.
+               const bool is_on_a_board = situation.facts.driver.kernel.has_nvswitch || patient.health->fabric ||
+                                          patient.is_named({"SXM", "HBM3"});
+               const bool has_mig = patient.gpu != nullptr && patient.gpu->use.mig_instances;
+               if (links.above <= links.others || has_mig || (links.own == 0 && !is_on_a_board)) return {};
+               return {"nvlink", msg("NVLinks that are up: {own}, where others have {best}",
+                                     {{"own", links.own}, {"best", links.best}})};
+           }));
     return leads;
 }
 

@@ -85,7 +85,8 @@ Health read_health(const Host& host, const Facts& facts, Clock::duration timeout
     if (facts.driver.nvml.outcome == DriverCall::Outcome::answered) ask_gpus(health, timeout);
     if (!facts.system.os.is(Os::gnu_linux)) return health;
 
-    if (!host.is_live()) {
+    // Without NVML, sysfs still shows their links.
+    if (health.gpus.empty()) {
         for (const auto& gpu : facts.gpus.value_or()) health.gpus.push_back({.pci_address = gpu.pci_address});
     }
     for (auto& gpu : health.gpus) {
