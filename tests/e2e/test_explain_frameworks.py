@@ -47,6 +47,8 @@ CASES = [
     ("ld: cannot find -lopencv_cudaarithm", "cpu-only-build", "WITH_CUDA=ON", "torch"),
     ("Error: this copy of Solver was built without GPU support", "cpu-only-build", "USE_CUDA", "torch"),
     ("Assertion `cur_target >= 0 && cur_target < n_classes' failed.", "device-side-assert", "num_classes", "install"),
+    ("RTX 4090\nRuntimeError: cuFFT error: CUFFT_INTERNAL_ERROR", "gpu-newer-than-build", "torch", "batch"),
+    ("cuIpcOpenMemHandle: invalid argument", CODE, "--gpu-bind=none", "install"),
     (CHILD, THIN, "first error", "install"),
     ("RuntimeError: DataLoader worker (pid(s) 7) exited unexpectedly", THIN, "num_workers=0", "install"),
     ("Error: llama runner process has terminated: exit status 2", THIN, "journalctl -u ollama", "python"),
@@ -80,6 +82,7 @@ def test_the_first_finding_and_its_fix(shell, text, cause, wanted, unwanted):
     "text",
     [
         "CUDA errors: 0",
+        "UserWarning: User provided device_type of 'cuda', but CUDA is not available. Disabling",
         "info: viewer built without CUDA support",
         "graph.py:7: UserWarning: Plan failed with a cudnnException: " + "x " * 60 + "CUDNN_STATUS_NOT_SUPPORTED",
         "Segmentation fault (core dumped)",
