@@ -66,7 +66,12 @@ CASES = [
     (ASSERTION.format("srcIndex < srcSelectDimSize"), "device-side-assert", "resize_token_embeddings", "install"),
     ("CUDA Tree Learner was not enabled in this build.", "cpu-only-build", "USE_CUDA=ON", "torch"),
     ("module 'faiss' has no attribute 'StandardGpuResources'", "cpu-only-build", "faiss-gpu", "torch"),
-    ("Cannot use GPU because you have installed CPU version PaddlePaddle.", "cpu-only-build", "paddlepaddle-gpu", "torch"),
+    (
+        "Cannot use GPU because you have installed CPU version PaddlePaddle.",
+        "cpu-only-build",
+        "paddlepaddle-gpu",
+        "torch",
+    ),
 ]
 
 
@@ -82,6 +87,8 @@ def test_the_first_finding_and_its_fix(shell, text, cause, wanted, unwanted):
     "text",
     [
         "CUDA errors: 0",
+        "RuntimeError: cannot open /data/cuda/notes.txt",
+        "AttributeError: module 'numba.cuda' has no attribute 'foo'",
         "UserWarning: User provided device_type of 'cuda', but CUDA is not available. Disabling",
         "info: viewer built without CUDA support",
         "graph.py:7: UserWarning: Plan failed with a cudnnException: " + "x " * 60 + "CUDNN_STATUS_NOT_SUPPORTED",
