@@ -148,10 +148,12 @@ void drop_outweighed(Findings& findings, const Situation& situation) {
         const bool is_bare_note = causes.of(finding).is_last_resort && finding.severity == Severity::note;
         if (other.certainty == Certainty::possible) return is_bare_note && other.line == finding.line;
         // An error's bare meaning adds nothing to its cause.
-        if (causes.of(finding).is_last_resort) return explains_it || other.line == finding.line || finding.is_candidate();
+        if (causes.of(finding).is_last_resort)
+            return explains_it || other.line == finding.line || finding.is_candidate();
         if (!finding.only_from_symptom || finding.has_no_rival) return false;
         // Beside a finding that is likely, a mere possibility would only distract.
-        if (finding.certainty == Certainty::possible) return explains_it || finding.severity != Severity::note || other.line == finding.line;
+        if (finding.certainty == Certainty::possible)
+            return explains_it || finding.severity != Severity::note || other.line == finding.line;
         return explains_it && finding.certainty != Certainty::proven &&
                (!other.only_from_symptom || other.odds > finding.odds);
     };

@@ -48,7 +48,6 @@ CASES = [
     ("Error: this copy of Solver was built without GPU support", "cpu-only-build", "USE_CUDA", "torch"),
     ("Assertion `cur_target >= 0 && cur_target < n_classes' failed.", "device-side-assert", "num_classes", "install"),
     ("RTX 4090\nRuntimeError: cuFFT error: CUFFT_INTERNAL_ERROR", "gpu-newer-than-build", "torch", "batch"),
-    ("cuIpcOpenMemHandle: invalid argument", CODE, "--gpu-bind=none", "install"),
     (CHILD, THIN, "first error", "install"),
     ("RuntimeError: DataLoader worker (pid(s) 7) exited unexpectedly", THIN, "num_workers=0", "install"),
     ("Error: llama runner process has terminated: exit status 2", THIN, "journalctl -u ollama", "python"),

@@ -33,10 +33,16 @@ Leads error_codes(const Situation& situation) {
     return leads;
 }
 
+/// The lines inside one line of JSON share its number, so their words are compared too.
+bool are_one_line(const Symptom& one, const Symptom& other) {
+    const bool is_long = !one.surroundings.empty() || !other.surroundings.empty();
+    return one.line == other.line && (is_long || contains(one.text, other.text) || contains(other.text, one.text));
+}
+
 /// No other wording says more of its line.
 bool is_alone(const Situation& situation, const Symptom& symptom) {
     return std::ranges::none_of(situation.symptoms, [&](const Symptom& other) {
-        return other.line == symptom.line && other.id != symptom.id &&
+        return are_one_line(other, symptom) && other.id != symptom.id &&
                (other.is_failure || other.id.starts_with("not-cuda") || other.id.starts_with("harmless"));
     });
 }
@@ -54,16 +60,15 @@ bool names_the_gpu(const Symptom& error) {
 
 /// What the other errors of a text add to a symptom that says little.
 Values errors_around(const Situation& situation, const Symptom& symptom) {
-    const bool has_other_error = std::ranges::any_of(situation.symptoms, [&](const Symptom& other) {
+    const auto is_ordinary = [](const Symptom& other) { return other.id.starts_with("not-cuda"); };
+    const auto is_known = [](const Symptom& other) { return other.is_failure && !other.id.starts_with("harmless"); };
+    const auto is_of_another_kind = [&](const Symptom& other) {
         const bool is_an_origin = other.id == "exception" && !other.values.contains("echo");
-        return other.id.starts_with("not-cuda") ||
-               (is_an_origin && is_alone(situation, other) && !names_the_gpu(other));
-    });
-    const bool has_known_failure = std::ranges::any_of(
-        situation.symptoms, [](const Symptom& other) { return other.is_failure && !other.id.starts_with("harmless"); });
-    return {{"has_known_failure", has_known_failure},
-            {"has_other_error", has_other_error},
-            {"has_ordinary_error", std::ranges::any_of(situation.symptoms, [](const Symptom& other) { return other.id.starts_with("not-cuda"); })},
+        return is_ordinary(other) || (is_an_origin && is_alone(situation, other) && !names_the_gpu(other));
+    };
+    return {{"has_known_failure", std::ranges::any_of(situation.symptoms, is_known)},
+            {"has_other_error", std::ranges::any_of(situation.symptoms, is_of_another_kind)},
+            {"has_ordinary_error", std::ranges::any_of(situation.symptoms, is_ordinary)},
             {"is_a_warning", contains(lower(symptom.text + symptom.surroundings), "warning")},
             {"is_alone", is_alone(situation, symptom)},
             {"names_the_gpu", names_the_gpu(symptom)}};
@@ -86,10 +91,12 @@ Leads conflicts(const Situation& situation) {
 }  // namespace
 
 std::vector<Detector> message_detectors() {
-    return {{"error-codes", "name meaning", error_codes},
-            {"errors-around", "has_known_failure has_other_error has_ordinary_error is_a_warning is_alone names_the_gpu", nullptr, errors_around},
-            {"differing-cuda-versions", "driver toolkit", differing_cuda_versions},
-            {"conflicts", "text machine", conflicts}};
+    return {
+        {"error-codes", "name meaning", error_codes},
+        {"errors-around", "has_known_failure has_other_error has_ordinary_error is_a_warning is_alone names_the_gpu",
+         nullptr, errors_around},
+        {"differing-cuda-versions", "driver toolkit", differing_cuda_versions},
+        {"conflicts", "text machine", conflicts}};
 }
 
 }  // namespace cuwhy::diagnose
