@@ -122,3 +122,8 @@ def test_llama_cpp_with_cuda_that_failed_to_start_is_no_cpu_build(shell):
     )
     problems = shell.json("explain", input=text).problems
     assert problems and "cpu-only-build" not in problems
+
+
+def test_triton_is_given_the_variable_that_it_reads_for_the_newest_gpus(shell):
+    text = "ptxas-blackwell fatal : Value 'sm_110a' is not defined for option 'gpu-name'"
+    assert "TRITON_PTXAS_BLACKWELL_PATH=" in shell.cuwhy("explain", input=text).stdout
