@@ -3,6 +3,7 @@
 #include <re2/re2.h>
 #include <re2/set.h>
 
+#include <atomic>
 #include <deque>
 #include <mutex>
 
@@ -158,12 +159,13 @@ struct Matcher::Compiled {
     RE2::Set set{options(), RE2::UNANCHORED};
     bool is_compiled = false;
     /// A row's pattern, then its details.
-    std::map<size_t, std::vector<std::unique_ptr<RE2>>> single;
+    std::vector<std::vector<std::unique_ptr<RE2>>> single;
 };
 
 Matcher::Matcher(const catalog::Wordings& wordings) : compiled_(std::make_unique<Compiled>()) {
     compiled_->wordings = &wordings;
     compiled_->rows = &wordings.all();
+    compiled_->single.resize(wordings.all().size());
     compiled_->index_keywords();
 }
 
@@ -187,6 +189,24 @@ std::vector<Occurrence> Matcher::places(std::string_view text) const {
     }
     std::erase_if(joined, [&](Occurrence place) { return !compiled_->has_the_other_keywords(text, place); });
     return joined;
+}
+
+void Matcher::prepare(std::string_view text, const std::vector<Occurrence>& places, std::launch threads) {
+    constexpr size_t kWorthAThread = 8;
+    std::vector<Occurrence> fresh;
+    for (const Occurrence& place : places) {
+        if (compiled_->single[place.row].empty() && (fresh.empty() || fresh.back().row != place.row))
+            fresh.push_back(place);
+    }
+    if (fresh.size() < kWorthAThread || threads == std::launch::deferred) return;
+    std::atomic<size_t> next = 0;
+    // RE2 builds most of its automaton during the first search.
+    const auto work = [&] {
+        for (size_t index = next++; index < fresh.size(); index = next++) std::ignore = find(text, fresh[index]);
+    };
+    auto share = std::async(threads, work);
+    work();
+    share.get();
 }
 
 std::optional<Match> Matcher::find(std::string_view text, Occurrence place) {

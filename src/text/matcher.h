@@ -1,5 +1,6 @@
 #pragma once
 
+#include <future>
 #include <memory>
 
 #include "catalog/catalog.h"
@@ -35,6 +36,8 @@ public:
 
     /// They hold every match, and are in the order of rows and then of the text. Any thread may call this one.
     [[nodiscard]] std::vector<Occurrence> places(std::string_view text) const;
+    /// Compiling takes most of the time of a paste, so two threads share that for the rows of these places.
+    void prepare(std::string_view text, const std::vector<Occurrence>& places, std::launch threads);
     [[nodiscard]] std::optional<Match> find(std::string_view text, Occurrence place);
 
 private:

@@ -27,7 +27,8 @@ void WordIndex::add(std::string_view word, size_t row) {
     for (const uint32_t skipped : {0U, 1U}) {
         const size_t hash = hash_of(word, skipped);
         is_known_.set(hash);
-        entries_.push_back({word, static_cast<uint32_t>(row), skipped, slots_[hash % kSlots]});
+        entries_.push_back(
+            {word, static_cast<uint32_t>(row), static_cast<uint32_t>(hash), skipped, slots_[hash % kSlots]});
         slots_[hash % kSlots] = static_cast<uint32_t>(entries_.size());
     }
 }
@@ -37,7 +38,8 @@ void WordIndex::add_hits(std::string_view text, size_t at, size_t hash, std::vec
     for (uint32_t number = slots_[hash % kSlots]; number != 0; number = entries_[number - 1].next) {
         const Entry& entry = entries_[number - 1];
         const size_t start = at - entry.skipped;
-        if (at >= entry.skipped && std::ranges::equal(text.substr(start, entry.word.size()), entry.word, is_same))
+        if (entry.hash == hash && at >= entry.skipped &&
+            std::ranges::equal(text.substr(start, entry.word.size()), entry.word, is_same))
             hits.push_back({entry.row, start});
     }
 }

@@ -27,12 +27,13 @@ private:
     struct Entry {
         std::string_view word;
         uint32_t row;
+        uint32_t hash;
         uint32_t skipped;
         /// The next with the same slot, counted from 1.
         uint32_t next;
     };
 
-    static constexpr unsigned kHashBits = 17;
+    static constexpr unsigned kHashBits = 18;
     static constexpr size_t kSlots = 4096;
 
     static size_t hash_of(std::string_view text, size_t at);
