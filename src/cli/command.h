@@ -3,6 +3,7 @@
 #include <cstdint>
 
 #include "cli/session.h"
+#include "job/job.h"
 
 namespace cuwhy::cli {
 
@@ -57,7 +58,7 @@ std::vector<std::string> completion_kinds();
 Report ask_check(const Session& session);
 Report ask_pick(const Session& session);
 Report ask_lint(const Session& session);
-Report ask_explain(const std::vector<Facts>& states, const Session& session);
+Report ask_explain(const job::Job& job, const Session& session);
 
 /// This machine with the Python that printed a text; nothing if it was printed elsewhere. `python` is the one that the
 /// command names, if any.

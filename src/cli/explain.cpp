@@ -1,4 +1,6 @@
 #include "cli/command.h"
+#include "engine/job.h"
+#include "gather/job_files.h"
 #include "gather/launch.h"
 #include "gather/python/named.h"
 
@@ -6,18 +8,11 @@
 namespace cuwhy::cli {
 namespace {
 
-std::vector<Facts> read_states(const Session& session) {
-    const auto& arguments = session.options().arguments;
-    if (arguments.size() > 1)
-        throw InputError(msg("explain takes one file. To give it the text itself, run \"cuwhy explain\" and paste"));
-    const auto path = arguments.empty() ? "-" : arguments.front();
-    text::TextReader reader(session.catalog(), true, text::kThreads);
-    try {
-        read_input(path, [&](std::string_view bytes) { reader.feed(bytes); });
-        return reader.finish();
-    } catch (const Damaged& refusal) {
-        throw InputError(trouble_with(path == "-" ? render(msg("standard input")) : path, refusal.message()));
-    }
+engine::Origin origin_of_text(const std::vector<Facts>& states, const Session& session) {
+    const Options& options = session.options();
+    const bool here = options.here || options.python.executable || options.python.environment || options.root;
+    return {here ? machine_of_text(engine::first_failed(states, session.terms()), session) : std::nullopt,
+            options.notebook};
 }
 
 }  // namespace
@@ -26,6 +21,7 @@ std::optional<Facts> machine_of_text(const Facts& text, const Session& session,
                                      const std::optional<std::string>& python) {
     const Host& host = session.host();
     auto request = session.request();
+    request.want_container_host = blames_container_host(text.symptoms);
     // A notebook's error is its kernel's.
     if (request.python.executable || request.python.environment || session.options().notebook)
         return session.read_machine(request);
@@ -42,16 +38,16 @@ std::optional<Facts> machine_of_text(const Facts& text, const Session& session,
     return machine;
 }
 
-Report ask_explain(const std::vector<Facts>& states, const Session& session) {
-    const Options& options = session.options();
-    const bool here = options.here || options.python.executable || options.python.environment || options.root;
-    const engine::Origin origin{
-        here ? machine_of_text(engine::first_failed(states, session.terms()), session) : std::nullopt,
-        options.notebook};
-    return engine::explain(states, session.terms(), origin);
+Report ask_explain(const job::Job& job, const Session& session) {
+    return engine::explain_job(job, session.terms(),
+                               [&](const std::vector<Facts>& states) { return origin_of_text(states, session); });
 }
 
 // The machine is read last, once a program that is piped in has ended.
-int run_explain(const Session& session) { return session.deliver(ask_explain(read_states(session), session)); }
+int run_explain(const Session& session) {
+    const auto& given = session.options().arguments;
+    const auto paths = given.empty() ? std::vector<std::string>{"-"} : given;
+    return session.deliver(ask_explain(gather::read_job(*live_host(), session.catalog(), paths, read_input), session));
+}
 
 }  // namespace cuwhy::cli

@@ -38,9 +38,9 @@ std::vector<Tool> tools_on(Options& options, std::optional<std::string>& pasted)
          {{"text", &pasted, "The error, with any output of nvidia-smi or collect_env.", true},
           {"here", &options.here, "It happened on this machine: add this machine's facts."}},
          [&](const Session& session) {
-             text::TextReader reader(session.catalog(), true);
-             reader.feed(*pasted);
-             return ask_explain(reader.finish(), session);
+             job::JobReader reader(session.catalog(), text::kNoThreads, true);
+             reader.read("-", std::nullopt, [&](const auto& take) { take(*pasted); });
+             return ask_explain(reader.job, session);
          }},
         {"pick",
          "Chooses the builds that fit the GPU, driver and Python, and gives the install command. It installs nothing.",

@@ -1,6 +1,6 @@
 #include <utility>
 
-#include "engine/engine.h"
+#include "engine/job.h"
 #include "remedy/notebook.h"
 
 namespace cuwhy::engine {
@@ -73,9 +73,9 @@ Report explain(const std::vector<Facts>& states, const Terms& terms, const Origi
 }
 
 Report explain(std::string_view text, const Terms& terms, const Origin& origin) {
-    text::TextReader reader(terms.catalog(), true);
-    reader.feed(text);
-    return explain(reader.finish(), terms, origin);
+    job::JobReader reader(terms.catalog(), text::kNoThreads, true);
+    reader.read("-", std::nullopt, [&](const auto& take) { take(text); });
+    return explain_job(reader.job, terms, [&](const std::vector<Facts>& /*states*/) { return origin; });
 }
 
 }  // namespace cuwhy::engine

@@ -242,6 +242,7 @@ Fix Redaction::operator()(Fix fix) const {
 Finding Redaction::operator()(Finding finding) const {
     const auto redact = [&](auto& value) { value = (*this)(std::move(value)); };
     redact(finding.summary);
+    if (!finding.host.empty()) finding.host = "host";
     for (auto& evidence : finding.evidence) redact(evidence.text);
     std::ranges::for_each(finding.explanation, redact);
     if (finding.fix) redact(*finding.fix);

@@ -23,6 +23,7 @@ public:
     void learn_from(std::string_view text);
     /// Its text is then redacted as a part of the line that it was cut from.
     void learn_from(const Symptom& symptom);
+    void add_host(std::string_view name);
     /// A version, which may look like an address.
     void spare(const std::string& version) { spared_.insert(version); }
 
@@ -46,7 +47,6 @@ private:
     class Claims;
 
     void add(std::string_view name, std::string_view stand_in);
-    void add_host(std::string_view name);
     [[nodiscard]] Claims claims_on(std::string_view text) const;
 
     std::string home_;

@@ -318,7 +318,11 @@ std::string as_json(const Report& report, const Style& style) {
             finding_json(style.redaction ? (*style.redaction)(finding) : finding, report, style.shell));
     std::visit([&](const auto& answer) { add(object, answer, style); }, report.answer);
     if (style.json_has_text) object["text"] = as_text(report, style);
-    if (report.facts) object["unknown"] = unknowns_json(unknowns(*report.facts));
+    if (report.facts) {
+        auto unknown = unknowns(*report.facts);
+        if (const auto* explained = std::get_if<ExplainAnswer>(&report.answer)) append(unknown, explained->unread);
+        object["unknown"] = unknowns_json(unknown);
+    }
     if (style.redaction) redact_texts(object, *style.redaction);
     if (report.facts) object["facts"] = facts_json(*report.facts, style.redaction);
     if (!report.facts || style.redaction || !std::holds_alternative<CheckAnswer>(report.answer))

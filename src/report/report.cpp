@@ -29,6 +29,7 @@ Redaction redaction_for(const Report& report, Redaction redaction) {
         for (const auto& python : all->pythons) redaction.learn_from(python.executable);
     }
     for (const auto& finding : report.findings) {
+        redaction.add_host(finding.host);
         for (const auto& evidence : finding.evidence) redaction.learn_from(render(evidence.text));
     }
     return redaction;

@@ -138,12 +138,19 @@ std::string json_strings(std::string_view line) {
     return text;
 }
 
+/// The number in `[default3]:` counts only the processes of one machine, and so is no rank.
 std::string_view rank_in(std::string_view prefix) {
     if (prefix.empty()) return {};
-    return leading_number(contains(prefix, "[rank") ? after(prefix, "[rank") : after(prefix, "[default"));
+    if (contains(prefix, "[rank")) return leading_number(after(prefix, "[rank"));
+    return contains(prefix, "]<") ? leading_number(after(before(prefix, "]<"), ",")) : "";
 }
 
 }  // namespace
+
+int rank_of(std::string_view digits) {
+    const int rank = digits.empty() ? kMostRanks : to_int(digits).value_or(kMostRanks);
+    return rank < kMostRanks ? rank : kUnnamedRank;
+}
 
 void Cleaner::clean(std::string_view line, const std::function<void(const CleanLine&)>& visit) {
     if (!looks_like_json(line)) {
@@ -164,7 +171,8 @@ void Cleaner::clean_plain(std::string_view line, const std::function<void(const 
     }
     line = trim(line, " ");
     const auto prefixes = prefixes_of(line);
-    if (prefixes.size() < line.size()) visit({line.substr(prefixes.size()), rank_in(prefixes), is_of_a_warning(prefixes)});
+    if (prefixes.size() < line.size())
+        visit({line.substr(prefixes.size()), rank_in(prefixes), is_of_a_warning(prefixes)});
 }
 
 }  // namespace cuwhy::text

@@ -5,6 +5,13 @@
 
 namespace cuwhy::text {
 
+/// It stands for whoever printed the lines that name no rank.
+constexpr int kUnnamedRank = -1;
+/// A larger number is taken for no rank.
+constexpr int kMostRanks = 1 << 17;
+
+int rank_of(std::string_view digits);
+
 struct CleanLine {
     /// Valid UTF-8, with single spaces, and without colour codes, frames of boxes and prefixes.
     std::string_view text;

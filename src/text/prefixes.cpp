@@ -66,8 +66,8 @@ constexpr bool is_quote_mark(char c) { return c == '>'; }
 /// >>
 Cursor quotation(Cursor at) { return at.run<is_quote_mark>().end(); }
 
-/// [rank3]:
-Cursor torchrun(Cursor at) { return (at.text("[rank") | at.text("[default")).digits().text("]:").end(); }
+/// [rank3]:, which has no space after it in the lines of PyTorch's C++.
+Cursor torchrun(Cursor at) { return (at.text("[rank") | at.text("[default")).digits().text("]:").maybe(" "); }
 
 /// [1,3]<stderr>:
 Cursor mpi(Cursor at) { return at.text("[").digits().text(",").digits().text("]<").run<is_word_or>().text(">:").end(); }
@@ -146,6 +146,8 @@ Cursor prefix(Cursor at) {
     return line.substr(0, line.size() - at.left());
 }
 
-bool is_of_a_warning(std::string_view prefixes) { return contains(prefixes, "WARNING ") || contains(prefixes, "INFO "); }
+bool is_of_a_warning(std::string_view prefixes) {
+    return contains(prefixes, "WARNING ") || contains(prefixes, "INFO ");
+}
 
 }  // namespace cuwhy::text

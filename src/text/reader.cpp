@@ -1,5 +1,7 @@
 #include "text/reader.h"
 
+#include <utility>
+
 #include "base/text.h"
 #include "text/states.h"
 
@@ -12,18 +14,21 @@ constexpr size_t kUsualTerminal = 80;
 
 }  // namespace
 
-TextReader::TextReader(const catalog::Catalog& catalog, bool only_text, std::launch threads)
+TextReader::TextReader(const catalog::Catalog& catalog, bool only_text, std::launch threads,
+                       std::shared_ptr<Patterns> shared)
     : catalog_(&catalog),
       decoder_([this](std::string_view line, size_t number) { outputs_.add(line, number); }, only_text),
       outputs_([this](std::string_view line, size_t number) { take(line, number); }),
       cleaner_(
           [this](const CleanLine& line, size_t number) {
               const auto evidence = reports_.evidence_in(line.text, number);
-              if (!evidence.empty()) scanner_.add({evidence, line.rank, line.is_warning}, number);
+              if (evidence.empty()) return;
+              scanner_.add({evidence, line.rank, line.is_warning}, number);
+              ranks_.add({evidence, line.rank}, number);
           },
           threads),
       reports_(catalog.causes),
-      scanner_(catalog.wordings, threads) {}
+      scanner_(shared ? std::move(shared) : std::make_shared<Patterns>(catalog.wordings), threads) {}
 
 void TextReader::take(std::string_view line, size_t number) {
     size_ += line.size() + 1;
@@ -60,6 +65,7 @@ std::vector<Sighting> TextReader::sightings_across_cut_lines() {
 std::vector<Facts> TextReader::finish() {
     decoder_.finish();
     auto sightings = finish_reading();
+    roll_ = std::exchange(ranks_, {}).finish(sightings);
     auto clues = reports_.finish();
     if (const auto& ending = scanner_.last_exception()) clues.push_back(*ending);
     auto rejoined = sightings_across_cut_lines();

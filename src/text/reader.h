@@ -5,7 +5,7 @@
 #include "text/decoder.h"
 #include "text/notebook.h"
 #include "text/own_report.h"
-#include "text/scanner.h"
+#include "text/roll.h"
 
 namespace cuwhy::text {
 
@@ -17,7 +17,8 @@ constexpr std::launch kThreads = std::launch::async | std::launch::deferred;
 class TextReader {
 public:
     /// With `only_text`, `feed` and `finish` throw Damaged for a picture or another binary file.
-    TextReader(const catalog::Catalog& catalog, bool only_text, std::launch threads = kNoThreads);
+    TextReader(const catalog::Catalog& catalog, bool only_text, std::launch threads = kNoThreads,
+               std::shared_ptr<Patterns> shared = nullptr);
     TextReader(const TextReader&) = delete;
     TextReader& operator=(const TextReader&) = delete;
     ~TextReader() = default;
@@ -26,6 +27,8 @@ public:
 
     /// The state before and after each install that the text tells of. There is at least one.
     std::vector<Facts> finish();
+    /// Once it is finished.
+    [[nodiscard]] const Roll& roll() const { return roll_; }
 
 private:
     struct RawLine {
@@ -43,6 +46,8 @@ private:
     BatchCleaner cleaner_;
     OwnReports reports_;
     Scanner scanner_;
+    RollReader ranks_;
+    Roll roll_;
     /// The lines of a text that is short enough to be a paste.
     std::vector<RawLine> paste_;
     size_t size_ = 0;

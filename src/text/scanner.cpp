@@ -110,7 +110,7 @@ void Scanner::add(const CleanLine& line, size_t number) {
     if (block.text.size() < kBlock) return;
 
     block.limit = block.offset + block.text.size() - kMargin;
-    block.places = std::async(threads_, [this, &block] { return matcher_.places(block.text); });
+    block.places = std::async(threads_, [this, &block] { return patterns_->matcher.places(block.text); });
     Block& next = blocks_.emplace_back();
     next.offset = block.limit - kMargin;
     next.text.reserve(kBlock + kMargin);
@@ -127,7 +127,7 @@ std::vector<Sighting> Scanner::finish(bool is_notebook) {
     last_exception_.reset();
     while (!blocks_.empty()) scan_oldest();
     std::ranges::stable_sort(sightings_, {}, &Sighting::offset);
-    tallies_.assign(rows_->size(), {});
+    tallies_.clear();
     blocks_.emplace_back();
     scanned_ = 0;
     return std::exchange(sightings_, {});
@@ -136,7 +136,7 @@ std::vector<Sighting> Scanner::finish(bool is_notebook) {
 void Scanner::scan_oldest() {
     Block& block = blocks_.front();
     if (!block.lines.empty()) {
-        for (const Occurrence place : block.places.valid() ? block.places.get() : matcher_.places(block.text))
+        for (const Occurrence place : block.places.valid() ? block.places.get() : patterns_->matcher.places(block.text))
             scan(block, place);
         look_past_sightings(block);
         if (blocks_.size() == 1) read_ending(block);
@@ -154,7 +154,7 @@ void Scanner::scan(const Block& block, Occurrence place) {
     }
     for (; tally.matches < kMostMatches; ++tally.matches) {
         place.begin = std::max(place.begin, tally.next_offset - block.offset);
-        auto match = place.begin < place.end ? matcher_.find(block.text, place) : std::nullopt;
+        auto match = place.begin < place.end ? patterns_->matcher.find(block.text, place) : std::nullopt;
         if (!match || block.offset + match->begin >= block.limit) break;
         // A pattern may end with the space that the next match starts with.
         tally.next_offset = block.offset + std::max(match->begin + 1, match->end - std::min<size_t>(match->end, 1));
@@ -166,7 +166,7 @@ void Scanner::look_past_sightings(const Block& block) {
     for (auto& sighting : sightings_) {
         if (sighting.last_offset < scanned_ || sighting.symptom.id.empty()) continue;
         const auto following = std::string_view(block.text).substr(sighting.last_offset - block.offset, kMargin);
-        sighting.precedes_progress = course_.shows_progress(following);
+        sighting.precedes_progress = patterns_->course.shows_progress(following);
     }
 }
 
@@ -176,7 +176,7 @@ void Scanner::read_ending(const Block& block) {
     std::vector<std::string_view> lines;
     for (size_t index = first; index < block.lines.size(); ++index) lines.push_back(block.line(index));
     Tail tail{.end = block.offset + block.text.size(),
-              .exception = course_.last_exception(lines),
+              .exception = patterns_->course.last_exception(lines),
               .is_of_a_notebook = is_notebook_};
     size_t calm_from = start;
     if (tail.exception) {
@@ -194,7 +194,7 @@ void Scanner::read_ending(const Block& block) {
         };
         if (std::ranges::any_of(sightings_, is_its_wording)) tail.exception.reset();
     }
-    tail.shows_progress = course_.shows_progress(std::string_view(block.text).substr(calm_from));
+    tail.shows_progress = patterns_->course.shows_progress(std::string_view(block.text).substr(calm_from));
     bool ends_apart = false;
     for (auto& sighting : sightings_) {
         sighting.symptom.sequel = sequel_of(sighting, tail);
@@ -209,9 +209,11 @@ void Scanner::record_repeat(const Block& block, const Match& match, Sighting& ea
     earlier.last_offset = block.offset + match.begin;
     Symptom& symptom = earlier.symptom;
     if (!symptom.is_failure) return;
+    const auto& line = block.lines[block.index_at(match.begin)];
+    earlier.printers.try_emplace(rank_of(line.rank), line.number);
     // What was a warning at first may end the program later.
     if (symptom.manner != Symptom::Manner::raised &&
-        course_.manner_of(block.setting_of(match)) == Symptom::Manner::raised)
+        patterns_->course.manner_of(block.setting_of(match)) == Symptom::Manner::raised)
         symptom.manner = Symptom::Manner::raised;
     // Old releases print an error once as it happens, and again under its traceback.
     if (symptom.count <= kMostTracebacksTried && !symptom.frame) read_frames(before_match(block.text, match), symptom);
@@ -219,13 +221,13 @@ void Scanner::record_repeat(const Block& block, const Match& match, Sighting& ea
 
 void Scanner::record(const Block& block, size_t row, Match match) {
     const std::string_view text = block.text;
-    const catalog::Wording& wording = rows_->at(row);
+    const catalog::Wording& wording = patterns_->wordings->all().at(row);
     while (match.begin + 1 < match.end && text[match.begin] == ' ') ++match.begin;
     const bool is_failure = wording.kind == catalog::Wording::Kind::failure;
     // A setting in a program's source is a clue, and a message there is none.
     const bool is_a_message = is_failure || wording.symptom == "fell-back" || wording.symptom == "exception" ||
                               (wording.kind == catalog::Wording::Kind::clue && wording.printed_by == "various");
-    if (is_a_message && course_.is_source(block.setting_of(match))) return;
+    if (is_a_message && patterns_->course.is_source(block.setting_of(match))) return;
     if (wording.symptom == "typed" &&
         match.values.insert_or_assign("words", typed_command(block.setting_of(match))).first->second.empty())
         return;
@@ -256,11 +258,12 @@ void Scanner::record(const Block& block, size_t row, Match match) {
         const size_t start = std::max(first, match.begin - std::min(match.begin, kSurroundings));
         symptom.surroundings = text.substr(start, std::min(last, match.begin + kSurroundings) - start);
     }
-    if (!symptom.id.empty()) symptom.manner = course_.manner_of(setting);
+    if (!symptom.id.empty()) symptom.manner = patterns_->course.manner_of(setting);
     if (!is_failure) symptom.manner = std::max(symptom.manner, Symptom::Manner::warned);
-    if (is_failure) read_traceback(before_match(text, match), setting.rest, extensions_, symptom);
+    if (is_failure) read_traceback(before_match(text, match), setting.rest, patterns_->extensions, symptom);
     kept.push_back(sightings_.size());
     sightings_.push_back({&wording, std::move(symptom), block.offset + match.begin, block.offset + match.begin});
+    if (is_failure) sightings_.back().printers.emplace(rank_of(line.rank), line.number);
 }
 
 }  // namespace cuwhy::text

@@ -19,6 +19,19 @@ struct Sighting {
     /// Where it was last repeated, and whether work went on right after that.
     size_t last_offset = 0;
     bool precedes_progress = false;
+    /// Of a failure: each rank that printed it, and the line where it first did.
+    std::map<int, size_t> printers;
+};
+
+/// What is compiled as a text needs it. Texts that are read one after another can share it.
+struct Patterns {
+    explicit Patterns(const catalog::Wordings& all)
+        : wordings(&all), matcher(all), extensions(all.expanded("%X")), course(all) {}
+
+    const catalog::Wordings* wordings;
+    Matcher matcher;
+    ExtensionFinder extensions;
+    Course course;
 };
 
 /// Looks for every wording in a text of any length, block by block. Lines are joined by a space, so a message
@@ -26,12 +39,9 @@ struct Sighting {
 class Scanner {
 public:
     Scanner(const catalog::Wordings& wordings, std::launch threads)
-        : threads_(threads),
-          rows_(&wordings.all()),
-          matcher_(wordings),
-          extensions_(wordings.expanded("%X")),
-          course_(wordings),
-          tallies_(rows_->size()) {}
+        : Scanner(std::make_shared<Patterns>(wordings), threads) {}
+    Scanner(std::shared_ptr<Patterns> patterns, std::launch threads)
+        : threads_(threads), patterns_(std::move(patterns)) {}
 
     void add(const CleanLine& line, size_t number);
     /// In the order of the text. A repeated one is counted, and kept once. Then another text may follow.
@@ -75,11 +85,9 @@ private:
     void read_ending(const Block& block);
 
     std::launch threads_;
-    const std::vector<catalog::Wording>* rows_;
-    Matcher matcher_;
-    ExtensionFinder extensions_;
-    Course course_;
-    std::vector<Tally> tallies_;
+    std::shared_ptr<Patterns> patterns_;
+    /// By row.
+    std::map<size_t, Tally> tallies_;
     std::vector<Sighting> sightings_;
     std::optional<Symptom> last_exception_;
 

@@ -12,13 +12,6 @@ namespace {
 constexpr size_t kNearAbove = 600;
 constexpr size_t kNearBelow = 250;
 
-bool is_library(std::string_view file) {
-    const auto path = lower(replace_all(file, "\\", "/"));
-    return contains(path, "-packages/") || contains(path, "/lib/python") || contains(path, "/lib/runpy") ||
-           contains(path, "/torch/") || contains(path, "/cuwhy-cpu-") || path.ends_with(".pyx") ||
-           (path.starts_with('<') && !path.starts_with("<ipython"));
-}
-
 std::vector<Frame> frames_in(std::string_view text) {
     // Python, IPython's files and cells, and rich.
     static const RE2 pattern(
@@ -36,7 +29,8 @@ std::vector<Frame> frames_in(std::string_view text) {
 
 /// The package whose compiled code the innermost frame calls. Python code that calls PyTorch has no kernels of its own.
 std::string package_called_in(std::string_view file, std::string_view source) {
-    static const RE2 call(R"re((?:^|[ (=])(?:[a-z]\w*\.)?(\w*(?:_C|_cuda|_CUDA|_ext|_kernels?|_backend))\.\w+\()re", RE2::Latin1);
+    static const RE2 call(R"re((?:^|[ (=])(?:[a-z]\w*\.)?(\w*(?:_C|_cuda|_CUDA|_ext|_kernels?|_backend))\.\w+\()re",
+                          RE2::Latin1);
     std::string module;
     if (!RE2::PartialMatch({source.data(), source.size()}, call, &module) || contains(source, "torch._C")) return "";
     const auto package = before(after(file, "-packages/"), "/");
@@ -45,6 +39,13 @@ std::string package_called_in(std::string_view file, std::string_view source) {
 }
 
 }  // namespace
+
+bool is_library(std::string_view file) {
+    const auto path = lower(replace_all(file, "\\", "/"));
+    return contains(path, "-packages/") || contains(path, "/lib/python") || contains(path, "/lib/runpy") ||
+           contains(path, "/torch/") || contains(path, "/cuwhy-cpu-") || path.ends_with(".pyx") ||
+           (path.starts_with('<') && !path.starts_with("<ipython"));
+}
 
 std::string ExtensionFinder::last_in(std::string_view text) {
     if (!compiled_) compiled_ = std::make_shared<RE2>("(?i)(" + pattern_ + ")", RE2::Latin1);

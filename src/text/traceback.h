@@ -22,6 +22,9 @@ private:
     std::shared_ptr<re2::RE2> compiled_;
 };
 
+/// It is no file of the user's own.
+bool is_library(std::string_view file);
+
 /// Fills in the script, the user's own frame and the extension, from the text around a failure.
 void read_traceback(std::string_view above, std::string_view from_there, ExtensionFinder& extensions, Symptom& symptom);
 
