@@ -10,6 +10,7 @@ from pathlib import Path
 from crowded import build_crowded
 from growth import measure_growth
 from inputs import PASTE, write_log
+from jobs import measure_jobs
 from measuring import DROP_CACHES, Command, empty_page_cache, peak_megabytes, reads_of, seconds_of
 from support import real
 from support.shell import RTX_3090, Shell
@@ -156,16 +157,18 @@ def measure_goals(scratch: Path, python: Path, wanted: list[str]) -> None:
 
 
 def main() -> None:
-    parts = ["check", "vllm", "all", "scan", "wheel", "log", "short", "crowded", "growth"]
+    parts = ["check", "vllm", "all", "scan", "wheel", "log", "short", "crowded", "growth", "jobs"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     wanted = parser.parse_args().only
     python = real.environment(real.NEWEST) / "bin/python"
     with tempfile.TemporaryDirectory() as folder:
-        if wanted != ["growth"]:
+        if set(wanted) - {"growth", "jobs"}:
             measure_goals(Path(folder) / "goals", python, wanted)
         if "growth" in wanted:
             measure_growth(Path(folder) / "growth", python)
+        if "jobs" in wanted:
+            measure_jobs(Path(folder) / "jobs")
 
 
 if __name__ == "__main__":

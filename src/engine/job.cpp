@@ -95,12 +95,20 @@ std::optional<OwnFailure> known_failure_in(const Job& job, const Log& log, const
     return std::nullopt;
 }
 
+/// Such an exception is left to the causes of that wording.
+bool has_wording(const Log& log, const Symptom& exception) {
+    return std::ranges::any_of(log.states.back().symptoms, [&](const Symptom& symptom) {
+        return symptom.is_failure && (symptom.line == exception.line || contains(exception.text, symptom.text));
+    });
+}
+
 std::optional<OwnFailure> exception_in(const Job& job, const Log& log) {
     // One that was caught, and printed, is followed by more.
     constexpr size_t kMostLinesAfter = 40;
     std::optional<OwnFailure> first;
     for (const auto& [rank, record] : log.roll.ranks) {
         if (!record.exception || (first && first->symptom.line < record.exception->line)) continue;
+        if (has_wording(log, *record.exception)) continue;
         const bool is_named = rank != text::kUnnamedRank;
         const auto raiser = is_named ? rank : printer_of(job, log, *record.exception);
         const bool is_last = record.exception->line + kMostLinesAfter > log.roll.lines && job.ranks.has_echo;
@@ -119,11 +127,14 @@ std::string time_of(const Job& job, const OwnFailure& failure) {
 
 /// By the clock, where both have one. Else a failure that ended its process comes before one that it went on from.
 bool comes_before(const Job& job, const OwnFailure& one, const OwnFailure& other) {
+    // A card says that of a peer that has died, too.
+    const auto may_be_echo = [](const OwnFailure& failure) { return contains(failure.symptom.text, "Got completion"); };
+    if (may_be_echo(one) != may_be_echo(other)) return may_be_echo(other);
     const auto time = time_of(job, one);
     const auto other_time = time_of(job, other);
     if (!time.empty() && !other_time.empty() && time != other_time && one.rank != other.rank) return time < other_time;
     const auto weakness = [&](const OwnFailure& failure) {
-        return std::tuple(failure.symptom.manner == Symptom::Manner::warned,
+        return std::tuple(one.log != other.log && failure.symptom.manner == Symptom::Manner::warned,
                           record_of(job, failure.rank).echo_line != 0, failure.is_bare_exception,
                           failure.symptom.id == "killed");
     };
@@ -177,13 +188,12 @@ Symptom verdict_on(const Parting& parting, const Job& job, const Log* log) {
             .text = symptom.text, .source = symptom.source, .surroundings = symptom.surroundings, .line = symptom.line};
         break;
     }
-    verdict.values = {{"verdict", parting.kind == Parting::Kind::absent ? "absent" : "different"},
-                      {!parting.is_settled ? "suspects" : (parting.ranks.size() == 1 ? "culprit" : "culprits"),
-                       job::ranges_of(parting.ranks)},
-                      {"usual_call", parting.usual.signature},
-                      {"odd_call", parting.odd.signature},
-                      {"is_proven", parting.is_proven ? "yes" : ""},
-                      {"has_dumps", job.dumps.files.empty() ? "" : "yes"}};
+    verdict.values = {
+        {"verdict", parting.kind == Parting::Kind::absent ? "absent" : "different"},
+        {parting.ranks.size() == 1 ? "culprit" : "culprits", parting.is_settled ? job::ranges_of(parting.ranks) : ""},
+        {"usual_call", parting.usual.signature},
+        {"odd_call", parting.odd.signature},
+        {"is_proven", parting.is_proven ? "yes" : ""}};
     return verdict;
 }
 
@@ -269,7 +279,7 @@ void advise_dumps(std::vector<Finding>& findings, const Job& job) {
             continue;
         finding.fix->remarks.push_back(
             msg("To see each rank's last calls, set TORCH_FR_BUFFER_SIZE=2000, TORCH_NCCL_DUMP_ON_TIMEOUT=1 and "
-                "TORCH_FR_DUMP_TEMP_FILE=dumps/rank_. After the next time-out with NCCL, run: cuwhy explain dumps/"));
+                "TORCH_FR_DUMP_TEMP_FILE=trace_. After the next time-out with NCCL, run: cuwhy explain trace_*"));
     }
 }
 
@@ -361,7 +371,9 @@ Report explain_job(const Job& job, const Terms& terms, const OriginFinder& origi
         report = explained(with_verdict(log, verdict_on(*parting, job, log)));
     } else if (failure && failure->is_bare_exception) {
         Symptom raised = failure->symptom;
-        raised.values = {{"verdict", "raised"}, {"culprit", std::to_string(failure->rank.value_or(0))}};
+        raised.values = {{"verdict", "raised"},
+                         {"culprit", std::to_string(failure->rank.value_or(0))},
+                         {"is_plain", is_one_text && !job.ranks.has_echo ? "yes" : ""}};
         report = explained(with_verdict(log, std::move(raised)));
     } else {
         report = explained(log == nullptr ? std::vector{Facts{.hearsay = true}} : log->states);
@@ -369,7 +381,7 @@ Report explain_job(const Job& job, const Terms& terms, const OriginFinder& origi
     const bool has_rank = failure && failure->rank;
     std::erase_if(report.findings, [&](const Finding& finding) { return has_rank && text::is_echo(finding.symptom); });
     for (auto& finding : report.findings) {
-        if (finding.severity == Severity::note) continue;
+        if (finding.severity == Severity::note && finding.symptom != "job-verdict") continue;
         if (parting && finding.symptom == "job-verdict") describe(finding, job, *parting);
         if (failure && finding.line == failure->symptom.line) describe(finding, job, *failure);
     }

@@ -104,7 +104,7 @@ job::Job read_job(const Host& host, const catalog::Catalog& catalog, const std::
             walk.add_folder(given, 0);
         } else if (given != "-" && host.kind(given).is_absent()) {
             throw InputError(
-                msg("{path} is no file or folder. To give the text itself, run \"cuwhy explain\" and paste",
+                msg("{path} is no file or folder. To give it the text itself, run \"cuwhy explain\" and paste",
                     {{"path", given}}));
         } else {
             walk.files.push_back(given);

@@ -188,6 +188,16 @@ std::optional<Parting> difference_in(const Ranks& ranks) {
     return parting;
 }
 
+/// A rank that comes in the end finds the others gone, and is the only one that did not time out.
+std::optional<Parting> latecomer_in(const Ranks& ranks, const Call& usual) {
+    Parting parting{.usual = usual};
+    for (const auto& [rank, record] : ranks.records) {
+        if (record.echo_line == 0) return std::nullopt;
+        (record.has_timed_out ? parting.others : parting.ranks).push_back(rank);
+    }
+    return parting.ranks.size() == 1 && parting.others.size() > 1 ? std::optional(parting) : std::nullopt;
+}
+
 }  // namespace
 
 std::optional<Parting> parting_in(const Dumps& dumps, bool has_stalled) {
@@ -214,7 +224,10 @@ std::optional<Parting> parting_in(const Ranks& ranks) {
                         (has_waited || ranks.with_own_log.contains(rank) || (is_known && found->second.exit_status));
         if (has_waited && !parting.usual.frame) parting.usual = {found->second.wait.operation, found->second.frame};
     }
-    if (parting.ranks.empty()) return difference_in(ranks);
+    if (parting.ranks.empty()) {
+        auto difference = difference_in(ranks);
+        return difference ? difference : latecomer_in(ranks, parting.usual);
+    }
     parting.is_settled = parting.ranks.size() == 1;
     const bool shows_a_gap = parting.is_settled && parting.others.size() >= kEnoughToShowAGap;
     if (!ranks.has_timed_out || parting.others.empty() || (!are_all_known && !shows_a_gap)) return std::nullopt;

@@ -4,6 +4,7 @@ import ast
 import functools
 import io
 import json
+import pickle
 import re
 import shutil
 import struct
@@ -13,7 +14,7 @@ import tomllib
 import zipfile
 from pathlib import Path
 
-from support import formats, linking, nodes, standins, texts, trees
+from support import formats, jobs, linking, nodes, standins, texts, trees
 from support.formats import container, entry
 from support.shell import Shell
 from support.tools import ROOT, compiled, write
@@ -146,6 +147,14 @@ def machines(folder):
 @target("model/facts_fields.h", "model/json_names.h", "model/snapshot.cpp")
 def snapshot(folder):
     return machines(folder)
+
+
+@target("job/*.cpp", "text/roll.cpp")
+def job(folder):
+    dump = jobs.dump(3, [jobs.USUAL, jobs.call("broadcast", line=40)])
+    yield from (pickle.dumps(dump, protocol) for protocol in (2, 4))
+    yield json.dumps(dump)
+    yield jobs.gloo_error(0, jobs.TIMED_OUT) + jobs.watchdog(2) + jobs.summary("node7", {0: 1, 1: -15, 2: -6})
 
 
 @target("fleet/*.cpp")

@@ -15,7 +15,7 @@ Leads job_verdict(const Situation& situation) {
 }  // namespace
 
 std::vector<Detector> job_detectors() {
-    return {{"job", "verdict culprit culprits suspects usual_call odd_call is_proven has_dumps", job_verdict}};
+    return {{"job", "verdict culprit culprits usual_call odd_call is_proven is_plain", job_verdict}};
 }
 
 }  // namespace cuwhy::diagnose

@@ -25,7 +25,9 @@ def dump(*_: object) -> None:
 def step(fault: str) -> None:
     if fault == "late":
         dump()
-        time.sleep(600)
+        time.sleep(30)
+        # As a scheduler would in the end, on a machine where nothing has failed.
+        os.kill(os.getpid(), signal.SIGTERM)
     elif fault == "killed":
         os.kill(os.getpid(), signal.SIGKILL)
     elif fault == "raising":
@@ -40,9 +42,9 @@ def step(fault: str) -> None:
 
 if fault == "interface" and rank == culprit:
     os.environ["GLOO_SOCKET_IFNAME"] = "eth9"
-dist.init_process_group("gloo", timeout=datetime.timedelta(seconds=120))
+dist.init_process_group("gloo", timeout=datetime.timedelta(seconds=60))
 dist.barrier()
-dist.distributed_c10d._set_pg_timeout(datetime.timedelta(seconds=5))
+dist.set_timeout(datetime.timedelta(seconds=5))
 # torchrun stops the others as soon as one has failed, which would be before their dumps.
 signal.signal(signal.SIGTERM, signal.SIG_IGN if len(sys.argv) > 4 and rank != culprit else signal.SIG_DFL)
 try:
