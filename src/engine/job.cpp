@@ -232,8 +232,11 @@ void describe(Finding& finding, const Job& job, const Parting& parting) {
     if (parting.is_settled)
         name_rank(finding, job, parting.ranks.front(), is_absent ? std::nullopt : parting.odd.frame);
     if (!is_absent) {
-        add_call(finding, parting.ranks, msg("called {call}", call(parting.odd)), parting.odd);
-        add_call(finding, parting.others, msg("called {call}", call(parting.usual)), parting.usual);
+        const auto did = [&](const job::Call& one) {
+            return one.signature.empty() ? msg("left no dump") : msg("called {call}", call(one));
+        };
+        add_call(finding, parting.ranks, did(parting.odd), parting.odd);
+        add_call(finding, parting.others, did(parting.usual), parting.usual);
         return;
     }
     if (!parting.odd.signature.empty()) {
@@ -347,7 +350,10 @@ Verdict verdict_of(const Job& job, const std::vector<std::vector<Finding>>& find
     const bool has_other_cause =
         has_error(findings[index]) && !findings[index].front().is_candidate() &&
         !includes(std::array{"collective-timed-out", "nccl-gave-up"}, findings[index].front().symptom);
-    if (parting && !parting->is_proven && has_other_cause) parting.reset();
+    if (parting && !parting->is_proven && has_other_cause) {
+        const bool sizes_differ = findings[index].front().symptom == "ranks-differ";
+        parting = sizes_differ ? job::parting_by_size(job.dumps, *parting) : std::nullopt;
+    }
     if (parting || has_other_cause) return verdict;
     parting = job::parting_in(job.ranks);
     // The cases for a time-out know more of one that no rank can be named for.

@@ -209,6 +209,23 @@ std::optional<Parting> parting_in(const Dumps& dumps, bool has_stalled) {
     return absence_in(dumps, stalls);
 }
 
+std::optional<Parting> parting_by_size(const Dumps& dumps, Parting absence) {
+    if (absence.kind != Parting::Kind::absent || absence.ranks.size() != 1 || dumps.groups.size() != 1)
+        return std::nullopt;
+    Parting parting = std::move(absence);
+    parting.kind = Parting::Kind::different;
+    const Track& track = dumps.groups.begin()->second.tracks.at(parting.others.front());
+    const auto times = std::ranges::count_if(
+        track.calls, [&](uint32_t place) { return dumps.calls[place].signature == parting.usual.signature; });
+    if (parting.others.size() > 1 || times > 1) return parting;
+    // A first call of its kind is odd only where the job has made another again and again.
+    const bool has_habit = std::set(track.calls.begin(), track.calls.end()).size() < track.calls.size();
+    if (!has_habit) return std::nullopt;
+    std::swap(parting.ranks, parting.others);
+    std::swap(parting.odd, parting.usual);
+    return parting;
+}
+
 std::optional<Parting> parting_in(const Ranks& ranks) {
     constexpr size_t kEnoughToShowAGap = 3;
     if (ranks.records.empty()) return std::nullopt;

@@ -24,6 +24,9 @@ struct Parting {
 
 /// Nothing where the dumps agree, or were only taken at different moments.
 std::optional<Parting> parting_in(const Dumps& dumps, bool has_stalled);
+/// gloo aborts a rank that is sent more than it expects, before that rank can write its dump. `absence` is that of the
+/// one rank with no dump. Whichever side broke the job's habit is at fault.
+std::optional<Parting> parting_by_size(const Dumps& dumps, Parting absence);
 /// From who waited, and for what. Nothing where no rank timed out, or the logs tell of too few.
 std::optional<Parting> parting_in(const Ranks& ranks);
 

@@ -138,6 +138,13 @@ def test_two_ranks_with_no_history_are_equally_suspect(job):
     assert blamed(report) == ("collective-mismatch", None, None)
 
 
+@pytest.mark.parametrize(("size", "culprit"), [(4000, 1), (4, 0)])
+def test_gloo_aborts_the_rank_with_the_smaller_tensor(job, size, culprit):
+    log = "  what():  [enforce fail at pair.cc:464] op.preamble.length <= op.nbytes. 2668 vs 4.\n"
+    report = job({"job.log": log, "trace_1": dump(2, [USUAL, USUAL, call(size=size)], pending=1)})
+    assert blamed(report) == ("collective-mismatch", culprit, None)
+
+
 def test_sizes_that_differ_by_design(job):
     assert job({f"trace_{rank}": dump(2, [call("all_to_all", 8 + rank)]) for rank in range(2)}).problems == []
 

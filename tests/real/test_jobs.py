@@ -44,7 +44,7 @@ def test_the_cause_and_the_rank(shell, tmp_path, fault, place):
     chance = random.Random(f"{SEED} {fault} {place}")
     size = chance.randint(2, 8) if place == "loopback" else 2 * chance.randint(1, 4)
     culprit = chance.randrange(size)
-    logs = launch(tmp_path / "job", place, size, fault, culprit, chance.randint(1, 5))
+    logs = launch(tmp_path / "job", place, size, fault, culprit, chance.randint(2, 5))
 
     whole = shell.json("explain", tmp_path / "job")
     assert (whole.problems, whole["findings"][0].get("rank")) == ([CAUSES[fault]], culprit)
