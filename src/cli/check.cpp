@@ -23,10 +23,30 @@ Report ask_process(const std::string& number, const Session& session) {
                                  session.terms());
 }
 
-}  // namespace
+Report ask_container_host(const Session& session) {
+    auto request = session.request();
+    request.want_python = false;
+    const Facts machine = session.read_machine(request);
+    if (!machine.container_host)
+        throw InputError(
+            msg("this snapshot has nothing on containers. Make one with \"cuwhy check --containers --json\""));
+    return engine::check(machine, session.terms());
+}
 
-Report ask_check(const Session& session) {
-    const Options& options = session.options();
+/// A node is not sick because one of its Pythons is broken.
+Report ask_health(const Session& session) {
+    auto request = session.request();
+    request.want_python = false;
+    Facts machine = session.read_machine(request);
+    if (!machine.health) throw InputError(msg("this snapshot has nothing on health. Make one with \"cuwhy snapshot\""));
+    machine.python = {};
+    machine.packages = {};
+    machine.linking = {};
+    machine.broken_pythons.clear();
+    return engine::check(machine, session.terms());
+}
+
+void refuse_mixed_subjects(const Options& options) {
     if (options.program && (options.build || options.python.executable || options.python.environment))
         throw InputError(msg("--program examines one file, and goes with none of --build, --python and --env"));
     const bool names_one = options.program || options.from || options.python.executable || options.python.environment;
@@ -34,6 +54,20 @@ Report ask_check(const Session& session) {
         throw InputError(msg("--all goes with none of --build, --python, --env, --program, --pid and --from"));
     if (options.pid && (names_one || options.build || options.root))
         throw InputError(msg("--pid goes with none of --build, --python, --env, --program, --root and --from"));
+    const bool names_a_python = options.python.executable || options.python.environment;
+    if (options.containers && (names_a_python || options.program || options.build || options.all || options.pid))
+        throw InputError(msg("--containers goes with none of --build, --python, --env, --program, --pid and --all"));
+    if (options.health && (options.containers || options.program || options.build || options.all || options.pid))
+        throw InputError(msg("--health goes with none of --containers, --build, --program, --pid and --all"));
+}
+
+}  // namespace
+
+Report ask_check(const Session& session) {
+    const Options& options = session.options();
+    refuse_mixed_subjects(options);
+    if (options.health) return ask_health(session);
+    if (options.containers) return ask_container_host(session);
     if (options.all) return ask_all_pythons(session);
     if (options.pid) return ask_process(*options.pid, session);
 

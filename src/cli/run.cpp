@@ -22,6 +22,12 @@ act::Ending run_watched(const Session& session, act::Variables variables, engine
 
 std::optional<Facts> machine_of_command(engine::WatchedRun& watched, const Session& session) {
     const auto& command = session.options().arguments;
+    if (blames_container_host(watched.printed().symptoms) && gather::starts_container_here(session.host(), command)) {
+        auto request = session.request();
+        request.want_python = false;
+        request.want_container_host = true;
+        return session.read_machine(request);
+    }
     if (gather::starts_elsewhere(session.host(), command)) return std::nullopt;
     return machine_of_text(watched.printed(), session, gather::python_of_launch(session.host(), command));
 }

@@ -3,8 +3,10 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "diagnose/building.h"
+#include "diagnose/container_overview.h"
 #include "diagnose/context.h"
 #include "diagnose/evidence.h"
+#include "diagnose/health.h"
 #include "diagnose/picture.h"
 
 namespace cuwhy::diagnose {
@@ -148,6 +150,8 @@ CheckAnswer overview(const Situation& situation, const Findings& findings) {
         if (view == &situation || view == &main || is_worth_a_line(*view)) add_framework(*view, answer);
     }
     add_build_tools(situation, answer);
+    add_health(situation.facts, answer);
+    if (const auto& host = situation.facts.container_host) describe_container_host(situation.facts, *host, answer);
     answer.picture = picture_of(situation, findings);
     if (answer.confirmed &&
         std::ranges::any_of(findings, [](const Finding& finding) { return finding.severity != Severity::note; })) {

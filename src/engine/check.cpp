@@ -48,13 +48,43 @@ Finding note_on(const BrokenPython& python, const catalog::Catalog& catalog) {
             .fix = Fix{.summary = msg("check that environment instead"), .commands = {command}}};
 }
 
+bool is_about_containers(const Finding& finding) { return finding.cause.starts_with("container-"); }
+
+/// The host's Pythons and variables do not reach a container, and its driver must work before an engine can.
+void keep_to_container_host(std::vector<Finding>& findings, const catalog::Causes& causes) {
+    std::erase_if(findings, [&](const Finding& finding) {
+        return causes.of(finding).stage >= diagnose::Stage::devices && finding.cause != "mig-without-instance";
+    });
+    std::ranges::stable_sort(
+        findings, {}, [](const Finding& finding) { return std::pair(finding.severity, is_about_containers(finding)); });
+}
+
+/// A plain probe passes on the host of a broken container, and on many a sick node.
+void confirm_as_it_was_found(Fix& fix, diagnose::Stage stage, const Facts& facts) {
+    if (facts.container_host && stage <= diagnose::Stage::devices) {
+        fix.confirm = Command::of({"cuwhy", "check", "--containers"});
+    } else if (facts.health && !facts.health->copies.empty()) {
+        fix.confirm = Command::of({"cuwhy", "probe", "--peers"});
+        // A probe ignores NCCL's variables.
+        if (std::ranges::find(fix.commands, Command::Kind::set, &Command::kind) != fix.commands.end())
+            fix.confirm.reset();
+    } else if (facts.health && !facts.health->gpus.empty() && stage <= diagnose::Stage::devices) {
+        fix.confirm = Command::of({"cuwhy", "check", "--health"});
+    }
+}
+
 }  // namespace
 
 Report judge(Facts facts, const Terms& terms) {
     const resolve::Situation situation(facts, terms.catalog());
     auto findings = diagnose::diagnose(situation);
+    if (facts.container_host && facts.symptoms.empty()) keep_to_container_host(findings, terms.catalog().causes);
     // What is ignored is still so: the search must not take it for the doing of a fix, nor the overview for sound.
     remedy::attach_fixes(findings, situation, terms.preferences());
+    for (auto& finding : findings) {
+        if (finding.fix && finding.fix->confirm)
+            confirm_as_it_was_found(*finding.fix, terms.catalog().causes.of(finding).stage, facts);
+    }
     auto answer = diagnose::overview(situation, findings);
     return {terms.without_ignored(std::move(findings)), std::move(facts), std::move(answer)};
 }

@@ -101,6 +101,19 @@ bool starts_elsewhere(const Host& host, const std::vector<std::string>& command)
     return std::ranges::any_of(commands_in(host, command), is_remote_launch);
 }
 
+bool starts_container_here(const Host& host, const std::vector<std::string>& command) {
+    auto launches = commands_in(host, command);
+    std::erase_if(launches, std::not_fn(is_remote_launch));
+    return !launches.empty() && std::ranges::all_of(launches, [](const Words& one) {
+        constexpr std::array kEngines{"docker",  "docker-compose", "nvidia-docker", "podman",
+                                      "nerdctl", "apptainer",      "singularity"};
+        const bool names_another = one.size() > 1 && includes(std::array{"-H", "--host", "-c", "--context", "-r",
+                                                                         "--remote", "--url", "--connection"},
+                                                              before(one[1], "="));
+        return includes(kEngines, program_name(one.front())) && !names_another;
+    });
+}
+
 std::optional<std::string> python_of_launch(const Host& host, const std::vector<std::string>& command) {
     const auto commands = commands_in(host, command);
     for (const auto& one : commands) {

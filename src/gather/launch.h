@@ -9,6 +9,9 @@ namespace cuwhy::gather {
 /// The command is, or calls, `srun`, `ssh`, `docker` or one of their kin.
 bool starts_elsewhere(const Host& host, const std::vector<std::string>& command);
 
+/// It is, or calls, a container engine, and nothing that starts it on another machine.
+bool starts_container_here(const Host& host, const std::vector<std::string>& command);
+
 /// The Python that the command is, activates, or has `uv run` or `conda run` start.
 std::optional<std::string> python_of_launch(const Host& host, const std::vector<std::string>& command);
 

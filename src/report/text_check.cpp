@@ -74,7 +74,14 @@ void write(Page& page, const CheckAnswer& answer, const Report& report) {
         page.heading(msg("To compile for the GPUs here:"));
         page.commands({{Command::Kind::set, {"TORCH_CUDA_ARCH_LIST", answer.arch_list}}});
     }
-    write_cuda_versions(page, answer.cuda_versions, answer.toolkit_matters);
+    if (!answer.container_starts.empty()) {
+        page.heading(calm ? msg("To start a container with the GPU:")
+                          : msg("Then, to start a container with the GPU:"));
+        page.commands(answer.container_starts);
+    }
+    // They do not bear on a node's health, and an image brings its own CUDA.
+    if (!report.facts || !(report.facts->container_host || report.facts->health))
+        write_cuda_versions(page, answer.cuda_versions, answer.toolkit_matters);
     if (page.style().verbose) write_libraries(page, answer.libraries);
     if (report.facts && page.style().verbose) write_details(page, *report.facts);
     if (report.facts) write_unknowns(page, unknowns(*report.facts));
@@ -83,7 +90,10 @@ void write(Page& page, const CheckAnswer& answer, const Report& report) {
 
 void write(Page& page, const ExplainAnswer& answer, const Report& report) {
     const bool calm = !has_problem(report.findings);
-    if (report.findings.empty()) {
+    if (report.findings.empty() && answer.is_of_a_job) {
+        page.headline(Tone::caution, render(msg("nothing recognised")),
+                      msg("no rank of this job shows a failure that cuwhy knows"));
+    } else if (report.findings.empty()) {
         page.headline(Tone::caution, render(msg("nothing recognised")),
                       msg("the text has no CUDA error that cuwhy knows"));
         page.paragraph(msg("Paste the whole output, from its first error on. To check the machine itself, run: cuwhy"));
@@ -93,6 +103,7 @@ void write(Page& page, const ExplainAnswer& answer, const Report& report) {
         page.heading(msg("What was read:"));
         page.evidence(answer.overview);
     }
+    write_unknowns(page, answer.unread);
     // One number confuses nobody.
     if (answer.cuda_versions.size() > 1) write_cuda_versions(page, answer.cuda_versions, false);
     write_tally(page, report.findings);

@@ -1,9 +1,11 @@
 #include "gather/machine/machine.h"
 
+#include "gather/containers/container_host.h"
 #include "gather/linking/linking.h"
 #include "gather/linking/program.h"
 #include "gather/machine/compilers.h"
 #include "gather/machine/gpus.h"
+#include "gather/machine/health.h"
 #include "gather/machine/system.h"
 #include "gather/machine/toolkits.h"
 #include "gather/python/environment.h"
@@ -38,6 +40,7 @@ Facts read_machine(const Host& host, const catalog::Catalog& catalog, const Mach
     }
     facts.toolkits = read_toolkits(host, facts.python);
     if (request.want_build_tools) facts.build_tools = read_build_tools(host, facts);
+    if (request.want_container_host) facts.container_host = read_container_host(host);
     if (has_a_loader) linking.finish();
     if (request.program) read_program(host, facts);
 
@@ -47,6 +50,7 @@ Facts read_machine(const Host& host, const catalog::Catalog& catalog, const Mach
     } else if (request.want_gpus) {
         read_gpus(host, catalog, {}, {}, facts);
     }
+    if (request.want_health) facts.health = read_health(host, facts, request.driver_timeout);
     return facts;
 }
 
