@@ -80,7 +80,10 @@ def pick(
     timeout: Optional[int] = None,
     ignore: Causes = None,
 ) -> Pick:
-    """Which builds should be installed, and with which commands? Nothing is installed."""
+    """Which builds should be installed, and with which commands? Nothing is installed.
+
+    `pick("driver")` chooses the NVIDIA driver. With `driver=`, it is not `ok` if something would stop working.
+    """
     arguments = _flags_among(locals(), but="packages")
     return Pick(*ask("pick", [*arguments, "--", *(word("a package", package) for package in packages)]))
 

@@ -43,8 +43,10 @@ std::vector<Tool> tools_on(Options& options, std::optional<std::string>& pasted)
              return ask_explain(reader.job, session);
          }},
         {"pick",
-         "Chooses the builds that fit the GPU, driver and Python, and gives the install command. It installs nothing.",
-         {{"packages", &options.arguments, "Such as torch, vllm or \"torch<2.8\".", true}},
+         "Chooses the builds that fit the GPU, driver and Python, and gives the install command. It installs nothing. "
+         "With the one package \"driver\", it chooses the NVIDIA driver for every GPU and environment; with the "
+         "argument `driver` too, it tells what would stop working under that one.",
+         {{"packages", &options.arguments, "Such as torch, vllm or \"torch<2.8\"; or driver, alone.", true}},
          ask_pick},
         {"lint",
          "Tells whether a project's requirements, lock files or Dockerfiles install a build that works.",

@@ -54,6 +54,7 @@ Values driver_step_values(const System& system, const KernelState& kernel, const
             {"legacy_branch", wanted.needs_proprietary_module ? wanted.branch : std::nullopt},
             {"needs_open", wanted.needs_open_module},
             {"present", wanted.present},
+            {"newest", wanted.newest},
             {"leaves_a_gpu_out", wanted.leaves_a_gpu_out},
             {"has_a_gpu", wanted.has_a_gpu},
             {"follows_install", wanted.follows_install},

@@ -15,6 +15,8 @@ struct DriverWanted {
     bool needs_proprietary_module = false;
     /// The branch that is installed now.
     std::optional<int> present;
+    /// The newest that has the GPUs. Where it is given, no tool is left to choose the branch.
+    std::optional<int> newest;
     /// An older card is there too, and a tool that looks at the hardware might choose for that one.
     bool leaves_a_gpu_out = false;
     /// With no GPU to go by, any command might drop it.

@@ -180,6 +180,8 @@ public:
         add_fix(finding);
     }
 
+    [[nodiscard]] Value value(std::string_view name) const { return scope_[name]; }
+
     void add_fix(Finding& finding) const {
         for (const Ruling* one : holding_) {
             if (one->fix && (one->fix->is_left_to_search || try_fix(*one->fix, finding))) return;
@@ -262,6 +264,13 @@ std::optional<Fix> shared_fix(std::string_view name, const Situation& situation,
     trial.hear(situation.catalog.causes.shared(name));
     trial.add_fix(finding);
     return finding.fix;
+}
+
+std::string shared_value(std::string_view name, std::string_view value, const Situation& situation, Values values) {
+    const Lead lead{std::move(values)};
+    Trial trial(lead, situation, Finding{}.odds);
+    trial.hear(situation.catalog.causes.shared(name));
+    return join(trial.value(value).words, " ");
 }
 
 bool is_advice(std::string_view name) { return std::ranges::find(kAdvice, name, &Advice::name) != kAdvice.end(); }

@@ -13,6 +13,8 @@ std::optional<Finding> judge(const Lead& lead, const Situation& situation, Findi
 
 /// The fix that a file of data/cases/ gives here.
 std::optional<Fix> shared_fix(std::string_view name, const Situation& situation, Values values = {});
+/// A value that it defines on the way; empty for none.
+std::string shared_value(std::string_view name, std::string_view value, const Situation& situation, Values values);
 
 bool is_advice(std::string_view name);
 

@@ -91,29 +91,18 @@ void remove_present_driver(Fix& fix, const Situation& situation) {
     fix.remarks.insert(fix.remarks.begin(), std::move(remark));
 }
 
-Fix linux_driver_fix(const DriverChoice& choice, const Situation& situation, Message summary) {
-    const Facts& facts = situation.facts;
-    const catalog::DriverRange& range = choice.range;
-    const bool branch_fits = situation.driver_branch && is_within(range, *situation.driver_branch);
-    if (branch_fits && facts.driver.kernel_module && facts.driver.libcuda.outcome == DriverCall::Outcome::no_library)
-        return steps_in("driver-library", situation, {.present = situation.driver_branch});
+DriverWanted wanted_for(const DriverChoice& choice, const Situation& situation) {
+    return {.least = choice.range.least.value_or(Version{})[0],
+            .branch = choice.range.last_branch,
+            .needs_open_module = choice.needs_open_module,
+            .needs_proprietary_module = choice.needs_proprietary_module && !choice.needs_open_module,
+            .present = situation.driver_branch,
+            .leaves_a_gpu_out = !choice.left_out.empty(),
+            .has_a_gpu = choice.lead != nullptr};
+}
 
-    DriverWanted wanted{.least = range.least.value_or(Version{})[0],
-                        .branch = range.last_branch,
-                        .needs_open_module = choice.needs_open_module,
-                        .needs_proprietary_module = choice.needs_proprietary_module && !choice.needs_open_module,
-                        .present = situation.driver_branch,
-                        .leaves_a_gpu_out = !choice.left_out.empty(),
-                        .has_a_gpu = choice.lead != nullptr,
-                        .summary = std::move(summary)};
-    if ((branch_fits || !situation.driver_branch) && is_of_the_wrong_kind(choice, situation)) {
-        if (wanted.needs_open_module) wanted.branch = situation.driver_branch;
-        wanted.summary =
-            wanted.needs_open_module
-                ? msg("install the open kind of the driver, then restart the machine")
-                : msg("install the proprietary kind of the driver (branch {last}), then restart the machine",
-                      {{"last", range.last_branch.value_or(0)}});
-    }
+Fix linux_install(const DriverWanted& wanted, const Situation& situation) {
+    const Facts& facts = situation.facts;
     auto fix = steps_in("driver-install", situation, wanted);
     // The packages turn nouveau off, so a module that Secure Boot refuses would leave no driver at all.
     if (facts.driver.kernel.secure_boot.is(true) && !fix.commands.empty())
@@ -131,14 +120,29 @@ Fix linux_driver_fix(const DriverChoice& choice, const Situation& situation, Mes
     return fix;
 }
 
-Fix fix_in_its_place(const DriverChoice& choice, const Situation& situation) {
+Fix linux_driver_fix(const DriverChoice& choice, const Situation& situation, Message summary) {
     const Facts& facts = situation.facts;
     const catalog::DriverRange& range = choice.range;
-    // For a new install, only the best end of the range is of interest.
-    auto best = choice.lead == nullptr ? msg("the newest that has your GPU") : msg("the newest");
-    if (range.least) best = msg("{newest}; at least {least}", {{"newest", best}, {"least", range.least->text()}});
-    if (range.last_branch) best = msg("branch {last}, the last for this GPU", {{"last", *range.last_branch}});
-    const std::vector<Argument> names{{"range", best}};
+    const bool branch_fits = situation.driver_branch && is_within(range, *situation.driver_branch);
+    if (branch_fits && facts.driver.kernel_module && facts.driver.libcuda.outcome == DriverCall::Outcome::no_library)
+        return steps_in("driver-library", situation, {.present = situation.driver_branch});
+
+    auto wanted = wanted_for(choice, situation);
+    wanted.summary = std::move(summary);
+    if ((branch_fits || !situation.driver_branch) && is_of_the_wrong_kind(choice, situation)) {
+        if (wanted.needs_open_module) wanted.branch = situation.driver_branch;
+        wanted.summary =
+            wanted.needs_open_module
+                ? msg("install the open kind of the driver, then restart the machine")
+                : msg("install the proprietary kind of the driver (branch {last}), then restart the machine",
+                      {{"last", range.last_branch.value_or(0)}});
+    }
+    return linux_install(wanted, situation);
+}
+
+/// Where the driver is that of Windows, or of a container's host. `names` has {range}.
+std::optional<Fix> install_outside(const std::vector<Argument>& names, const Situation& situation) {
+    const Facts& facts = situation.facts;
     if (situation.has_windows_driver()) {
         Fix fix{.summary = msg("install an NVIDIA driver in Windows ({range})", names),
                 .remarks = {msg("Get it from https://www.nvidia.com/drivers. This needs an administrator.")}};
@@ -148,10 +152,22 @@ Fix fix_in_its_place(const DriverChoice& choice, const Situation& situation) {
         return fix;
     }
     if (facts.system.container) {
-        return {.summary = msg("install an NVIDIA driver ({range}) on the host, outside this container", names),
-                .remarks = {msg("This needs an administrator. Then start the container with --gpus all. Install no "
-                                "driver inside it.")}};
+        return Fix{.summary = msg("install an NVIDIA driver ({range}) on the host, outside this container", names),
+                   .remarks = {msg("This needs an administrator. Then start the container with --gpus all. Install no "
+                                   "driver inside it.")}};
     }
+    return std::nullopt;
+}
+
+Fix fix_in_its_place(const DriverChoice& choice, const Situation& situation) {
+    const Facts& facts = situation.facts;
+    const catalog::DriverRange& range = choice.range;
+    // For a new install, only the best end of the range is of interest.
+    auto best = choice.lead == nullptr ? msg("the newest that has your GPU") : msg("the newest");
+    if (range.least) best = msg("{newest}; at least {least}", {{"newest", best}, {"least", range.least->text()}});
+    if (range.last_branch) best = msg("branch {last}, the last for this GPU", {{"last", *range.last_branch}});
+    const std::vector<Argument> names{{"range", best}};
+    if (auto fix = install_outside(names, situation)) return *fix;
     if (facts.system.jetson)
         return {.summary = msg("update JetPack, which has the Jetson's driver"),
                 .remarks = {msg("Drivers for desktop GPUs do not work on a Jetson, and can stop it from starting.")}};
@@ -163,6 +179,32 @@ Fix fix_in_its_place(const DriverChoice& choice, const Situation& situation) {
     if (auto fix = loading_fix(choice, situation)) return *fix;
     return linux_driver_fix(choice, situation,
                             msg("install an NVIDIA driver ({range}), then restart the machine", names));
+}
+
+void tell_of_left_out(Fix& fix, const DriverChoice& choice) {
+    for (const Gpu* gpu : choice.left_out) {
+        fix.remarks.insert(fix.remarks.begin(),
+                           msg("Your {gpu} loses its driver, as none suits both it and your {other}. If a screen is "
+                               "plugged into it, move the cable to the {other} before the restart.",
+                               {{"gpu", diagnose::gpu_name(*gpu)}, {"other", diagnose::gpu_name(*choice.lead)}}));
+    }
+}
+
+Message branch_and_kind(int branch, const DriverWanted& wanted, const Situation& situation) {
+    const std::vector<Argument> names{{"branch", branch}};
+    if (situation.has_windows_driver()) return msg("branch {branch}", names);
+    if (wanted.needs_open_module) return msg("branch {branch}, with the open kernel module", names);
+    return wanted.needs_proprietary_module ? msg("branch {branch}, with the proprietary kernel module", names)
+                                           : msg("branch {branch}, with either kind of kernel module", names);
+}
+
+/// What the distribution's steps install: the newest for the GPUs, unless they name another.
+int branch_installed_by_steps(const DriverWanted& wanted, int newest, const Situation& situation) {
+    const Facts& facts = situation.facts;
+    if (steps_in("driver-install", situation, wanted).commands.empty()) return newest;
+    const auto named = diagnose::shared_value("driver-install", "installs", situation,
+                                              diagnose::driver_step_values(facts.system, facts.driver.kernel, wanted));
+    return to_int(named).value_or(newest);
 }
 
 }  // namespace
@@ -189,13 +231,26 @@ Fix driver_fix(const catalog::DriverRange& range, const Situation& situation) {
         choice.range.least = std::max(choice.range.least, least);
 
     Fix fix = fix_in_its_place(choice, situation);
-    for (const Gpu* gpu : choice.left_out) {
-        fix.remarks.insert(fix.remarks.begin(),
-                           msg("Your {gpu} loses its driver, as none suits both it and your {other}. If a screen is "
-                               "plugged into it, move the cable to the {other} before the restart.",
-                               {{"gpu", diagnose::gpu_name(*gpu)}, {"other", diagnose::gpu_name(*choice.lead)}}));
-    }
+    tell_of_left_out(fix, choice);
     return fix;
+}
+
+DriverSteps driver_steps(const DriverChoice& choice, const Situation& situation, std::optional<int> exactly) {
+    const int newest = choice.range.last_branch.value_or(situation.catalog.driver_branches.back().number);
+    auto wanted = wanted_for(choice, situation);
+    wanted.newest = newest;
+    if (exactly) wanted.branch = exactly;
+    const bool is_outside = situation.has_windows_driver() || situation.facts.system.container;
+    const int offered = is_outside ? newest : branch_installed_by_steps(wanted, newest, situation);
+    const int branch = exactly.value_or(offered);
+    // Commands that would install another branch give way to the distribution's page.
+    wanted.has_a_gpu = branch == offered;
+    const std::vector<Argument> names{{"range", branch_and_kind(branch, wanted, situation)}};
+    wanted.summary = msg("install an NVIDIA driver ({range}), then restart the machine", names);
+    auto outside = install_outside(names, situation);
+    Fix fix = outside ? std::move(*outside) : linux_install(wanted, situation);
+    tell_of_left_out(fix, choice);
+    return {std::move(fix), branch};
 }
 
 }  // namespace cuwhy::remedy

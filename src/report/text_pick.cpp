@@ -6,6 +6,8 @@ namespace {
 
 bool is_about_several(const std::vector<Candidate>& candidates) { return candidates.back().build.package != "torch"; }
 
+bool includes_a_driver(const Fix& fix) { return std::ranges::count(fix.install, "driver", &Install::package) > 0; }
+
 /// One row for each variant and reason, with its range of versions.
 void write_rejected(Page& page, const std::vector<Candidate>& rejected, bool something_fits) {
     struct Group {
@@ -63,7 +65,8 @@ void write_all(Page& page, const std::vector<Candidate>& candidates) {
 
 void write(Page& page, const PickAnswer& answer, const Report& report) {
     if (answer.pick) {
-        page.headline(Tone::good, render(msg("pick")), answer.pick->summary);
+        page.headline(has_error(report.findings) ? Tone::caution : Tone::good, render(msg("pick")),
+                      answer.pick->summary);
         page.gap();
         page.evidence(answer.overview);
         write_fix_body(page, *answer.pick);
@@ -77,6 +80,8 @@ void write(Page& page, const PickAnswer& answer, const Report& report) {
         page.gap();
         page.paragraph(msg("Add --all to see why each build is out."), 0);
     }
+    // An environment that could not be read may need another driver.
+    if (answer.pick && includes_a_driver(*answer.pick) && report.facts) write_unknowns(page, unknowns(*report.facts));
     write_tally(page, report.findings);
 }
 

@@ -3,15 +3,11 @@
 #include <algorithm>
 
 namespace cuwhy::resolve {
-namespace {
 
-/// Frameworks are built for the last two major releases of CUDA.
 bool runs_present_builds(int branch, const catalog::Catalog& catalog) {
     const auto* row = catalog.branch_of({branch});
     return row != nullptr && row->max_cuda[0] + 1 >= catalog.cuda_releases.back().version[0];
 }
-
-}  // namespace
 
 DriverChoice DriverChoice::of(const Situation& situation) {
     std::vector<const Gpu*> gpus;

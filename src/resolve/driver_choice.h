@@ -4,6 +4,9 @@
 
 namespace cuwhy::resolve {
 
+/// Frameworks are built for the last two major releases of CUDA.
+bool runs_present_builds(int branch, const catalog::Catalog& catalog);
+
 /// A machine has one driver for all its GPUs. It is chosen for the newest, which is the one that computes, and keeps
 /// each older one that costs the newest nothing.
 struct DriverChoice {

@@ -16,6 +16,7 @@ def test_the_official_client_lists_and_calls_the_tools(shell):
         ("check", {"env": "venv", "gpu": ["GTX 1060"]}),
         ("explain", {"text": texts.BAD_LABEL}),
         ("pick", {"packages": ["torch==2.7.1"], "gpu": "5090", "python_version": "3.12"}),
+        ("pick", {"packages": ["driver"], "gpu": "GTX 1060", "driver": "595"}),
         ("lint", {}),
         ("pick", {"packages": ["--output=x"]}),
         ("explain", {}),
@@ -29,13 +30,14 @@ def test_the_official_client_lists_and_calls_the_tools(shell):
             answers = [await session.list_tools(), *[await session.call_tool(*call) for call in calls]]
             return [answer.model_dump(by_alias=True) for answer in answers]
 
-    listing, check, explain, pick, lint, *refusals = asyncio.run(asyncio.wait_for(talk(), 60))
+    listing, check, explain, pick, driver, lint, *refusals = asyncio.run(asyncio.wait_for(talk(), 60))
     assert [(tool["name"], tool["annotations"]["readOnlyHint"]) for tool in listing["tools"]] == [
         (name, True) for name in ("check", "explain", "pick", "lint")
     ]
     causes = [answer["structuredContent"]["findings"][0]["cause"] for answer in (check, explain, lint)]
     assert causes == ["gpu-older-than-build", "device-side-assert", "wheel-index-missing"]
     assert "torch==2.7.1+cu128" in pick["content"][0]["text"]
+    assert driver["structuredContent"]["findings"][0]["cause"] == "driver-dropped-gpu"
     assert [answer["isError"] for answer in (check, *refusals)] == [False, True, True, True]
     assert not (shell.home / "x").exists()
 

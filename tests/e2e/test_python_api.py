@@ -101,6 +101,12 @@ def test_explain_takes_any_text(inside, text):
     assert causes(cuwhy.explain(text)) == ["gpu-newer-than-build"]
 
 
+def test_pick_driver(inside):
+    pick = cuwhy.pick("driver", gpu="GTX 1060", os="windows")
+    assert pick.ok and (pick.picks[0].package, pick.picks[0].version) == ("driver", "580")
+    assert not cuwhy.pick("driver", gpu="GTX 1060", os="windows", driver=595).ok
+
+
 def test_pick(inside):
     pick = cuwhy.pick("torch==2.7.1", "torchvision", gpu="GTX 1060", os="windows", python_version="3.12")
     assert pick.ok
