@@ -1,5 +1,7 @@
 #include "engine/pick_driver.h"
 
+#include <utility>
+
 #include "base/error.h"
 #include "base/text.h"
 #include "compare/hostlist.h"

@@ -16,6 +16,10 @@ Gpu bare_gpu(const Gpu& gpu) {
     return {.name = gpu.name, .capability = gpu.capability, .source = gpu.source, .pci_address = gpu.pci_address};
 }
 
+bool has_nothing_to_run(const resolve::JudgedGpu& judged) {
+    return judged.lacks_code() && judged.verdict.fit == catalog::Fit::no;
+}
+
 std::ptrdiff_t errors_among(const diagnose::Findings& findings) {
     return std::ranges::count(findings, Severity::error, &Finding::severity);
 }
@@ -70,8 +74,7 @@ void DriverNeeds::add_environment(const NamedFacts& read, const std::vector<int>
         if (!package.has_view() || !package.backend.is(Backend::cuda)) continue;
         if (environment.package == nullptr) environment.package = &package;
         const resolve::Situation view(at_best, situation_.catalog, at_best.package(package.name));
-        if (std::ranges::all_of(view.gpus, &resolve::JudgedGpu::lacks_code))
-            environment.hopeless.push_back(package.name);
+        if (std::ranges::all_of(view.gpus, has_nothing_to_run)) environment.hopeless.push_back(package.name);
     }
     if (environment.package == nullptr) return;
     const auto lasting = faults_of(environment, driver_of(branches.back()));
