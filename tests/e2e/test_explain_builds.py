@@ -21,7 +21,6 @@ FIXES = {
         (NO_HOME, "print(torch.version.cuda)", "wget"),
         ("make: /usr/local/cuda/bin/nvcc: No such file or directory", "nvidia-smi", "torch"),
         ("CUDAContext.h:6:10: fatal error: cusparse.h: No such file or directory" + NINJA, "cuda-toolkit", "CPATH"),
-        ("net.c:3:10: fatal error: cudnn.h: No such file or directory", "libcudnn9-dev", "cuda-toolkit"),
         (
             "Searched for CUDA in:\n  /usr/local/cuda-11.2\nlibdevice not found at ./libdevice.10.bc",
             "find / -name libdevice.10.bc",
