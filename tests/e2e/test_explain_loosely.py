@@ -28,6 +28,8 @@ FIXES = {
         ("Error allocating GPU memory", "smaller"),
         ("[E] Error Code 10: Internal Error (Could not find any implementation for node Conv_3.)", "workspace"),
     ],
+    "compiler-missing": [("nvcc -c k.cu -o k.o\ngcc: No such file or directory", "build-essential")],
+    "scheduler-gave-no-gpu": [("sbatch: error: Invalid GPU specification.", "sinfo")],
     "no-gpu": [("Radeon RX 6800\nRuntimeError: CUDA error: CUBLAS_STATUS_NOT_SUPPORTED", "ROCm")],
     "gpu-lacks-feature": [('ValueError: Please use "int4" quantization for Turing, Ampere and Ada GPUs.', "int4")],
     "device-permission-denied": [("ERR_NVGPUCTRPERM - The user does not have permission to access", "sudo")],
