@@ -156,11 +156,12 @@ void add_cuda_versions(Json& object, const std::vector<CudaVersion>& versions) {
     }
 }
 
-void add(Json& object, const CheckAnswer& answer, const Style& /*style*/) {
+void add(Json& object, const CheckAnswer& answer, const Style& style) {
     object["confirmed"] = answer.confirmed;
     add_cuda_versions(object, answer.cuda_versions);
     if (!answer.arch_list.empty()) object["torch_cuda_arch_list"] = answer.arch_list;
-    for (const auto& start : answer.container_starts) object["start_container"].push_back(join(start.words, " "));
+    if (!answer.container_starts.empty())
+        object["start_container"] = commands_json(answer.container_starts, style.shell);
     object["libraries"] = Json::array();
     for (const auto& library : answer.libraries) {
         Json item{{"for", library.user}, {"name", library.name}};

@@ -14,7 +14,7 @@ import tomllib
 import zipfile
 from pathlib import Path
 
-from support import formats, jobs, linking, nodes, standins, texts, trees
+from support import container_hosts, formats, jobs, linking, nodes, standins, texts, trees
 from support.formats import container, entry
 from support.shell import Shell
 from support.tools import ROOT, compiled, write
@@ -147,6 +147,12 @@ def machines(folder):
 @target("model/facts_fields.h", "model/json_names.h", "model/snapshot.cpp")
 def snapshot(folder):
     return machines(folder)
+
+
+@target("gather/containers/*.cpp")
+def container_host(folder):
+    for files in container_hosts.SEEDS:
+        yield "".join(f"==> /{name}\n{text}\n" for name, text in files.items())
 
 
 @target("job/*.cpp", "text/roll.cpp")
