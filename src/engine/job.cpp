@@ -297,6 +297,9 @@ void tell_what_was_read(ExplainAnswer& answer, const Job& job) {
     if (!dumped.empty()) lines.push_back({msg("Dumps"), ranks_label(dumped), ""});
     answer.overview.insert(answer.overview.begin(), lines.begin(), lines.end());
 
+    if (!dumped.empty() && job.dumps.groups.empty())
+        answer.unread.push_back(
+            {"dumps", msg("this dump has no collectives. Set TORCH_FR_BUFFER_SIZE=2000, and run the job again")});
     std::set<int> missing;
     for (const auto& [name, group] : job.dumps.groups) missing.insert(group.members.begin(), group.members.end());
     for (const int rank : dumped) missing.erase(rank);

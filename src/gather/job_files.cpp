@@ -23,14 +23,18 @@ bool is_no_log_by_name(const std::string& name) {
     const bool may_be_data = includes(std::array{"json", "jsonl", "pkl", "pickle"}, ending);
     const bool is_numbered = std::ranges::any_of(name, is_digit);
     return includes(kOthers, ending) || contains(name, "tfevents") ||
+           includes(std::array{"vocab", "merges", "readme", "requirements"}, before(name, ".")) ||
            (may_be_data && !is_numbered &&
             std::ranges::none_of(kOfAJob, [&](const char* word) { return contains(name, word); }));
 }
 
-/// `rank3.log`, or `rank_3/stderr`.
+/// `train_rank3.log`, or `rank_3/stderr`. LoRA has a rank of another kind.
 std::optional<int> rank_named_by(const std::string& file) {
-    for (const auto& name : {lower(path::filename(file)), lower(path::filename(path::parent(file)))}) {
-        if (contains(name, "local")) continue;
+    const auto folder = lower(path::filename(path::parent(file)));
+    for (const auto& name : {lower(path::filename(file)), folder.starts_with("rank") ? folder : ""}) {
+        const auto start = before(name, "rank");
+        if (contains(start, "local") || contains(start, "lora") || (!start.empty() && is_letter(start.back())))
+            continue;
         const int rank = text::rank_of(before(leading_number(trim(after(name, "rank"), "_-. ")), "."));
         if (rank != text::kUnnamedRank) return rank;
     }

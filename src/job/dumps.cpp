@@ -2,7 +2,6 @@
 
 #include <array>
 
-#include "base/bytes.h"
 #include "base/text.h"
 #include "text/cleaner.h"
 #include "text/traceback.h"
@@ -110,8 +109,6 @@ bool is_dump(const PlainValues& values) {
 
 void Dumps::add(const PlainValues& values, int rank, const std::string& path) {
     const auto entries = values.items(values.member(values.root, "entries"));
-    if (entries.empty() && values.member(values.root, "entries").kind != PlainValues::Kind::list)
-        throw Damaged(msg("this dump has no collectives. Set TORCH_FR_BUFFER_SIZE=2000, and run the job again"));
     File& file = files[rank] = {.path = path};
     file.is_whole = entries.empty() || PlainValues::number(values.member(entries.front(), "record_id")) == 0;
     std::map<std::string_view, Track> tracks;

@@ -44,7 +44,6 @@ struct Dumps {
         bool waits_for_a_peer = false;
     };
 
-    /// Throws Damaged for values that are no dump, and then adds nothing.
     void add(const PlainValues& values, int rank, const std::string& path);
 
     std::map<int, File> files;

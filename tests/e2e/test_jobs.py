@@ -102,6 +102,16 @@ def test_the_watchdogs_name_different_collectives(job):
     assert blamed(job(logs)) == ("collective-mismatch", 2, None)
 
 
+@pytest.mark.parametrize(("name", "rank"), [("train_rank3.log", 3), ("rank_3/stderr", 3), ("lora_rank16.log", None)])
+def test_the_name_of_a_file_may_give_its_rank(job, name, rank):
+    assert blamed(job({name: NO_MEMORY})) == ("out-of-memory", rank, None)
+
+
+def test_a_rank_that_made_no_call_at_all(job):
+    files = {"trace_0": dump(2, [USUAL], 1), "trace_1": json.dumps({"version": "2.10", "pg_config": {}})}
+    assert blamed(job(files)) == ("collective-timeout", 1, None)
+
+
 def test_a_job_that_ends_well(job, shell):
     caught = 'Traceback (most recent call last):\n  File "data.py", line 3, in load\nOSError: a damaged picture\n'
     files = {f"rank{rank}.log": caught + progress(20) for rank in range(3)}
@@ -166,8 +176,8 @@ def test_a_missing_dump_counts_only_where_the_others_wait(job, pending, problems
 def test_other_files_are_passed_over(job, shell):
     header = json.dumps({f"layer{index}": "CUDA out of memory" for index in range(200)}).encode()
     others = {"model.safetensors": struct.pack("<Q", len(header)) + header, "last": b"PK\3\4", "train.py": NO_MEMORY}
-    report = job({"rank0.log": progress(5), **others})
-    assert report.problems == [] and "(3)" in reasons(report)
+    report = job({"rank0.log": progress(5), "vocab.txt": "Killed\n", **others})
+    assert report.problems == [] and "(4)" in reasons(report)
     assert "passed over" in shell.text("explain", "job")
 
 

@@ -79,27 +79,35 @@ def test_a_port_that_is_taken(shell, tmp_path):
 @pytest.fixture(scope="module")
 def nccl_strings():
     library = real.site_packages(real.NEWEST) / "nvidia/nccl/lib/libnccl.so.2"
-    return subprocess.run(["strings", "-n", "16", library], capture_output=True, text=True, check=True).stdout
+    listing = subprocess.run(["strings", "-n", "16", library], capture_output=True, text=True, check=True).stdout
+    return [line for line in listing.splitlines() if " " in line]
+
+
+SEGMENT = ["creating", "/dev/shm/nccl-Ab12", "No space left on device"]
 
 
 @pytest.mark.parametrize(
-    ("words", "text", "cause"),
+    ("words", "texts", "cause"),
     [
-        ("Multiple Ranks are using the same GPU|Duplicate GPU detected", "", "launcher-misconfigured"),
-        ("Bootstrap : no socket interface found", "", "nodes-cannot-connect"),
-        ("Error while .* shared memory segment", "No space left on device", "shared-memory-too-small"),
-        ("Mismatched NCCL version detected", "", "launcher-misconfigured"),
-        ("NET/IB ?: Got completion from peer", "IBV_WC_RETRY_EXC_ERR", "rdma-fabric-unreachable"),
-        ("Failed to bind NVLink SHARP", "", "fabric-manager-down"),
-        ("message truncated", "", "collective-mismatch"),
-        ("Connection closed by remote peer", "", "cause-not-in-text"),
-        ("Failed to open libibverbs", "", None),
-        ("NET/IB : No device found", "", None),
+        ("Multiple Ranks are using the same GPU", [], "launcher-misconfigured"),
+        ("Bootstrap : no socket interface found", [], "nodes-cannot-connect"),
+        ("Error while %s shared memory segment", SEGMENT, "shared-memory-too-small"),
+        ("Call to ibv_reg_mr failed", ["Cannot allocate memory"], "rdma-fabric-unreachable"),
+        ("Call to ibv_reg_mr_iova2 failed", ["Cannot allocate memory"], "rdma-fabric-unreachable"),
+        ("Mismatched NCCL version detected", [], "launcher-misconfigured"),
+        ("NET/IB: Got completion from peer", ["10.0.0.2<4000>", "IBV_WC_RETRY_EXC_ERR"], "rdma-fabric-unreachable"),
+        ("Failed to bind NVLink SHARP", [], "fabric-manager-down"),
+        ("P2P is disabled between NVLINK connected GPUs", [], "p2p-broken"),
+        ("message truncated : receiving", [], "collective-mismatch"),
+        ("socketProgress: Connection closed by remote peer", [], "cause-not-in-text"),
+        ("NET/IB : No device found", [], None),
     ],
 )
-def test_the_words_of_the_real_nccl(shell, nccl_strings, words, text, cause):
-    form = re.search(rf"^.*(?:{words}).*$", nccl_strings, re.MULTILINE)
+def test_the_words_of_the_real_nccl(shell, nccl_strings, words, texts, cause):
+    """`texts` fill the first of a message's %s."""
+    form = next((line for line in nccl_strings if words in line), None)
     assert form, "this NCCL no longer says that"
-    line = re.sub(r"%[-\d.]*[lz]*[duxp]", "12", form.group()).replace("%s", text or "node7")
+    given = iter(texts)
+    line = re.sub("%s", lambda _: next(given, "node7"), re.sub(r"%[-\d.]*[lz]*[duxp]", "12", form))
     report = shell.json("explain", input=f"node7:812:812 [0] NCCL {'WARN' if cause else 'INFO'} {line}\n")
     assert report.problems[:1] == ([cause] if cause else [])

@@ -1,4 +1,4 @@
-"""A job for torchrun, in which one rank goes wrong: faulty_job.py FAULT RANK STEP [FOLDER FOR DUMPS]"""
+"""A job for torchrun, in which one rank goes wrong: faulty_job.py FAULT RANK STEP FOLDER_FOR_DUMPS"""
 
 import datetime
 import os
@@ -14,12 +14,11 @@ fault, culprit, bad_step = sys.argv[1], int(sys.argv[2]), int(sys.argv[3])
 rank = int(os.environ["RANK"])
 
 
-def dump(*_: object) -> None:
+def dump() -> None:
     """With NCCL, PyTorch does this by itself on every rank. Odd ranks write JSON, so that both forms are met."""
-    if len(sys.argv) > 4:
-        recorder = torch._C._distributed_c10d
-        data = recorder._dump_fr_trace_json() if rank % 2 else recorder._dump_fr_trace()
-        Path(sys.argv[4], f"trace_{rank}").write_bytes(data)
+    recorder = torch._C._distributed_c10d
+    data = recorder._dump_fr_trace_json() if rank % 2 else recorder._dump_fr_trace()
+    Path(sys.argv[4], f"trace_{rank}").write_bytes(data)
 
 
 def step(fault: str) -> None:
@@ -46,7 +45,8 @@ dist.init_process_group("gloo", timeout=datetime.timedelta(seconds=60))
 dist.barrier()
 dist.set_timeout(datetime.timedelta(seconds=5))
 # torchrun stops the others as soon as one has failed, which would be before their dumps.
-signal.signal(signal.SIGTERM, signal.SIG_IGN if len(sys.argv) > 4 and rank != culprit else signal.SIG_DFL)
+if (fault, rank) != ("late", culprit):
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
 try:
     for number in range(6):
         step(fault if (rank, number) == (culprit, bad_step) else "")
