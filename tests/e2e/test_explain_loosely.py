@@ -33,7 +33,9 @@ FIXES = {
     "no-gpu": [("Radeon RX 6800\nRuntimeError: CUDA error: CUBLAS_STATUS_NOT_SUPPORTED", "ROCm")],
     "gpu-lacks-feature": [('ValueError: Please use "int4" quantization for Turing, Ampere and Ada GPUs.', "int4")],
     "device-permission-denied": [("ERR_NVGPUCTRPERM - The user does not have permission to access", "sudo")],
+    "shared-memory-too-small": [("node:7:9 [2] NCCL INFO transport/shm.cc:99 -> 2", "shm")],
     "package-broken": [
+        ("ld: libcudakernels.a: relocation R_X86_64_32 is refused; recompile with -fPIC", "-Xcompiler -fPIC"),
         ("Unknown encoder 'hevc_nvenc'", "--enable-nvenc"),
         ("ImportError: cannot import name 'nvrtc' from 'cuda' (unknown location)", "cuda-python<13"),
         ("docker: manifest for nvidia/cuda:10.0-base not found: manifest unknown", "newer tag"),
