@@ -44,7 +44,7 @@ Likeness likeness_of(std::string_view snapshot) {
     const auto any_number = [](std::string_view /*number*/) { return "0"; };
     // Where the load or a counter is a problem, the findings that `snapshot` wrote say so, and they stay in.
     if (contains(header, R"("snapshot":)")) {
-        for (const auto* marker : {R"(used":)", R"(processes":)", R"(times_down":)", "pid="})
+        for (const auto* marker : {R"(used":)", R"(processes":)", R"(times_down":)", R"(shared_memory_mib":)", "pid="})
             rest = masked(rest, marker, "0123456789", any_number);
     }
     // Only whether a node is in a job counts, not the job's number.
