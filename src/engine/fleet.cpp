@@ -72,12 +72,10 @@ void warn_of_shared_environments(std::vector<compare::KindOfNode>& kinds) {
 }
 
 void add_what_peers_show(std::vector<compare::KindOfNode>& kinds, const Terms& terms) {
-    auto found = judge_by_peers(kinds);
-    for (size_t index = 0; index < kinds.size(); ++index) {
-        if (found[index].empty()) continue;
-        auto& findings = kinds[index].group.findings;
-        append(findings, terms.without_ignored(std::move(found[index])));
-        diagnose::sort_findings(findings, terms.catalog());
+    judge_by_peers(kinds);
+    for (auto& [group, facts] : kinds) {
+        group.findings = terms.without_ignored(std::move(group.findings));
+        diagnose::sort_findings(group.findings, terms.catalog());
     }
 }
 

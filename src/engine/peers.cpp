@@ -162,6 +162,25 @@ void judge_nvlinks(const Peer& peer, const Numbers& own, const Numbers& usual) {
                  .confirm = Command::of({"nvidia-smi", "nvlink", "--status"})});
 }
 
+/// By itself, a node whose GPUs have unequal links is only in doubt. Its peers show it to be sick, or built so.
+void settle_uneven_links(const Peers& peers) {
+    const auto links_of = [](const Peer& peer) {
+        return std::pair(compare::measured(*peer.facts, &GpuHealth::pcie_width),
+                         compare::measured(*peer.facts, &GpuHealth::nvlinks));
+    };
+    Poll<std::pair<Numbers, Numbers>> poll;
+    for (const auto& peer : peers) poll.add(peer.build, links_of(peer), peer.nodes);
+    for (const auto& peer : peers) {
+        // That cause also tells of a fault in the kernel's log, which no peer explains.
+        if (!peer.facts->health || !peer.facts->health->log.value_or().empty()) continue;
+        const bool is_sick = std::ranges::count(*peer.findings, "node-link-narrow", &Finding::cause) > 0;
+        const auto* usual = poll.usual(peer.build);
+        const bool is_usual = peer.nodes > 1 && usual != nullptr && *usual == links_of(peer);
+        if (is_sick || is_usual || poll.is_a_design(peer.build, links_of(peer)))
+            std::erase_if(*peer.findings, [](const Finding& finding) { return finding.cause == "gpu-link-degraded"; });
+    }
+}
+
 constexpr int kInactive = -1;
 
 Numbers rates_of(const Facts& facts) {
@@ -285,13 +304,11 @@ std::string peer_key(const Facts& facts) {
     return join(lines, "\n");
 }
 
-std::vector<std::vector<Finding>> judge_by_peers(const std::vector<compare::KindOfNode>& kinds) {
-    std::vector<std::vector<Finding>> findings(kinds.size());
+void judge_by_peers(std::vector<compare::KindOfNode>& kinds) {
     Peers peers;
-    for (size_t index = 0; index < kinds.size(); ++index) {
-        const auto& [group, facts] = kinds[index];
+    for (auto& [group, facts] : kinds) {
         if (facts.gpus)
-            peers.push_back({&facts, group.nodes.size(), build_of(facts), has_error(group.findings), &findings[index]});
+            peers.push_back({&facts, group.nodes.size(), build_of(facts), has_error(group.findings), &group.findings});
     }
     const auto reader = [](compare::Measure measure) {
         return [measure](const Facts& facts) { return compare::measured(facts, measure); };
@@ -299,10 +316,10 @@ std::vector<std::vector<Finding>> judge_by_peers(const std::vector<compare::Kind
     find_lost_gpus(peers);
     compare_numbers(peers, reader(&GpuHealth::pcie_width), judge_pcie);
     compare_numbers(peers, reader(&GpuHealth::nvlinks), judge_nvlinks);
+    settle_uneven_links(peers);
     find_bad_ports(peers);
     find_lost_ports(peers);
     find_other_variables(peers);
-    return findings;
 }
 
 }  // namespace cuwhy::engine

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from support.nodes import cluster_shell, groups
+from support.nodes import DRIVERS, cluster_shell, groups
 
 BUSES = ("1a", "1b", "1c", "1d")
 SPARE = 4
@@ -88,7 +88,7 @@ def test_the_sick_node_is_found_where_there_is_a_majority(shell, fleet, fault):
     assert words in report["findings"][0]["summary"]
     assert shell.cuwhy("fleet", input=fleet(2, change)).returncode == 1
     assert shell.json("fleet", "--ignore", cause, input=fleet(2, change)).problems == []
-    assert shell.json("fleet", input=fleet(1, change)).problems == []
+    assert cause not in shell.json("fleet", input=fleet(1, change)).problems
     assert shell.json("fleet", input=fleet(2, change, change)).problems == []
     assert shell.json("fleet", input=fleet(5, change + ANOTHER_MODEL)).problems == []
 
@@ -130,6 +130,35 @@ def test_a_small_kind_has_its_own_majority(shell, fleet):
     report = shell.json("fleet", input=fleet(6, other, other, other + gpu(0, pcie_width=4)))
     assert groups(report) == {"n8": ["node-link-narrow"], "n[6-7]": [], "n[0-5]": []}
     assert report["findings"][0]["summary"].startswith("only 4 of the usual 8 PCIe lanes")
+
+
+def test_a_narrow_link_that_all_nodes_have_is_no_problem(shell, fleet):
+    narrow = gpu(0, pcie_width=8)
+    assert shell.json("fleet", input=fleet(0, narrow)).problems == ["gpu-link-degraded"]
+    assert shell.json("fleet", input=fleet(0, narrow, narrow)).problems == []
+
+
+def test_from_the_driver_to_the_verdict(tmp_path):
+    shell = cluster_shell(tmp_path)
+    shell.add_driver(*DRIVERS["usual"])
+    shell.env["FAKE_HEALTH"] = "pcie=16 nvlinks=12"
+    well = dict(shell.env)
+    text = ""
+    for name, change in {
+        "a": {},
+        "b": {},
+        "narrow": {"FAKE_HEALTH_1b": "pcie=4"},
+        "nccl": {"NCCL_P2P_DISABLE": "1"},
+        "probe": {"FAKE_FAULT": "cuLaunchKernel:719"},
+    }.items():
+        shell.env = well | change
+        text += shell.cuwhy("snapshot", "--probe", "--name", name).stdout
+    assert groups(shell.json("fleet", input=text)) == {
+        "a,b": [],
+        "narrow": ["node-link-narrow"],
+        "nccl": ["node-nccl-differs"],
+        "probe": ["kernel-failed"],
+    }
 
 
 def test_cards_may_have_no_bridges(shell, fleet):
