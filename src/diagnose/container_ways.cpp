@@ -146,6 +146,25 @@ std::string_view obstacle_in(const CdiDevices& devices) {
                                                                                           : "spec-stale";
 }
 
+Command pod_command(const ContainerEngine& engine) {
+    std::vector<std::string> line{"kubectl",
+                                  "run",
+                                  "gpu-test",
+                                  "--rm",
+                                  "-it",
+                                  "--restart=Never",
+                                  "--image=ubuntu",
+                                  "--env=NVIDIA_VISIBLE_DEVICES=all"};
+    const auto& settings = engine.settings.value_or();
+    // The cure for a missing runtime makes it the default, but these two enter it by themselves.
+    const bool will_have_it =
+        settings.has_nvidia_runtime || engine.program.ends_with("/k3s") || engine.program.ends_with("/rke2");
+    if (will_have_it && !settings.nvidia_is_default)
+        line.emplace_back(R"(--overrides={"spec":{"runtimeClassName":"nvidia"}})");
+    append(line, {"--", "nvidia-smi"});
+    return Command::of(std::move(line));
+}
+
 }  // namespace
 
 ContainerWay way_by_specs(const ContainerHost& host, bool reads_new_schema) {
@@ -206,10 +225,7 @@ Command start_command(const ContainerEngine& engine, const ContainerWay& way, co
     const auto program = path::filename(engine.program);
     const auto device = way.spec != nullptr && way.spec->content ? way.spec->content->device : "all";
     if (engine.kind == Engine::apptainer) return Command::of({program, "exec", "--nv", "IMAGE", "nvidia-smi"});
-    if (engine.kind == Engine::containerd && program != "nerdctl")
-        return Command::of({"kubectl", "run", "gpu-test", "--rm", "-it", "--restart=Never", "--image=ubuntu",
-                            "--env=NVIDIA_VISIBLE_DEVICES=all", R"(--overrides={"spec":{"runtimeClassName":"nvidia"}})",
-                            "--", "nvidia-smi"});
+    if (engine.kind == Engine::containerd && program != "nerdctl") return pod_command(engine);
     std::vector<std::string> line{engine.kind == Engine::docker ? "docker" : program, "run", "--rm"};
     if (way.kind == Way::runtime) line.emplace_back("--runtime=nvidia");
     if (way.kind == Way::cdi) {

@@ -272,6 +272,19 @@ def test_damage_could_not_be_checked(shell: Shell, host: Files, file: str, text:
     assert reason in shell.text("check", "--containers", "--root", shell.home / "tree").split("Could not be checked")[1]
 
 
+@pytest.mark.parametrize(
+    ("files", "reason"),
+    [
+        (GOOD_PODMAN | {SPEC: spec(schema="0.7.0")}, "its version is not known"),
+        (DOCKER | {"home/ada/.docker/config.json": '{"currentContext": "gpu-server"}'}, "not on this machine"),
+    ],
+)
+def test_a_doubt_has_its_reason(shell: Shell, files: Files, reason: str) -> None:
+    report = check(shell, files)
+    assert (report["findings"], report["confirmed"]) == ([], False)
+    assert reason in json.dumps(report["unknown"])
+
+
 def test_too_many_specs_could_not_be_checked(shell: Shell) -> None:
     report = check(shell, GOOD_PODMAN | {f"etc/cdi/{number}.json": "{}" for number in range(256)})
     assert report["findings"] == []

@@ -61,6 +61,23 @@ ContainerToolkit read_container_toolkit(const Host& host, const SystemPackages& 
     return toolkit;
 }
 
+/// Gives its reason to what is not known of an engine and would decide the answer.
+ContainerEngine with_reasons(ContainerEngine engine, const ContainerHost& host) {
+    using Form = ContainerEngine::Form;
+    if (engine.form == Form::elsewhere || engine.form == Form::desktop) {
+        engine.settings = Fact<EngineSettings>::unknown(
+            trouble_with(engine.program, msg("its engine's settings are not on this machine")));
+        return engine;
+    }
+    const auto is_new = [](const CdiSpec& spec) { return spec.content && spec.content->schema >= Version{0, 7}; };
+    const bool lives_by_specs = engine.kind == ContainerEngine::Kind::podman ||
+                                (engine.kind == ContainerEngine::Kind::docker && !host.toolkit.has_hook);
+    if (!engine.version && lives_by_specs && std::ranges::any_of(host.specs.value_or(), is_new))
+        engine.version = Fact<Version>::unknown(
+            trouble_with(engine.program, msg("its version is not known, and an old one cannot read the CDI spec")));
+    return engine;
+}
+
 }  // namespace
 
 ContainerHost read_container_host(const Host& host) {
@@ -75,7 +92,7 @@ ContainerHost read_container_host(const Host& host) {
     const auto docker = read_docker(host, packages);
     for (const auto& engine : {docker, read_podman(host, packages), read_containerd(host, packages, docker.has_value()),
                                read_apptainer(host, packages)}) {
-        if (engine) found.engines.push_back(*engine);
+        if (engine) found.engines.push_back(with_reasons(*engine, found));
     }
     return found;
 }
