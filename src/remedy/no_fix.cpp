@@ -69,10 +69,15 @@ Fix no_fix(const MachineLimits& limits, const Situation& situation) {
     if (limits.gpus().empty() && situation.facts.hearsay) {
         auto command = Command::of({"cuwhy", "pick", "torch"});
         append(command.words, companions_in_trouble(situation));
-        return {.summary = msg("install the build that fits that machine, which this prints when it is run there"),
+        Fix fix{.summary = msg("install the build that fits that machine, which this prints when it is run there"),
                 .commands = {command},
-                .remarks = {builds_for_the_ends(),
-                            msg("Or give explain what the text leaves out, for example: --gpu 3060 --driver 580")}};
+                .remarks = {builds_for_the_ends()}};
+        if (situation.saw("no-kernel-image") != nullptr)
+            fix.remarks.push_back(
+                msg("If PyTorch's own operations run on this GPU, it is an extension that lacks the code. "
+                    "Rebuild that, with TORCH_CUDA_ARCH_LIST set to your GPU's compute capability."));
+        fix.remarks.push_back(msg("Or give explain what the text leaves out, for example: --gpu 3060 --driver 580"));
+        return fix;
     }
     if (limits.gpus().empty()) {
         return {.summary = msg("name the GPU that this environment is for, and cuwhy will choose the build"),

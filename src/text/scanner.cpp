@@ -136,8 +136,9 @@ std::vector<Sighting> Scanner::finish(bool is_notebook) {
 void Scanner::scan_oldest() {
     Block& block = blocks_.front();
     if (!block.lines.empty()) {
-        for (const Occurrence place : block.places.valid() ? block.places.get() : patterns_->matcher.places(block.text))
-            scan(block, place);
+        const auto places = block.places.valid() ? block.places.get() : patterns_->matcher.places(block.text);
+        patterns_->matcher.prepare(block.text, places, threads_);
+        for (const Occurrence place : places) scan(block, place);
         look_past_sightings(block);
         if (blocks_.size() == 1) read_ending(block);
     }

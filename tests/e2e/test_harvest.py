@@ -6,6 +6,7 @@ import zipfile
 from pathlib import Path
 
 import pytest
+
 from support.shell import CUWHY
 
 ROOT = Path(__file__).resolve().parents[2]
