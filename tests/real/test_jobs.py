@@ -28,7 +28,7 @@ def launch(folder, place, size, *arguments, wrapper=()):
     torchrun = [real.environment(real.NEWEST) / "bin/python", "-m", "torch.distributed.run"]
     if place == "loopback":
         start, interface = [*LOOPBACK, *wrapper], "lo"
-        flags = [f"--nproc-per-node={size}", "--master-addr=127.0.0.1"]
+        flags = [f"--nproc-per-node={size}", "--master-addr=127.0.0.1", "--master-port=29500"]
     else:
         start, interface = ["unshare", "-rnu", SCRIPTS / "two-nodes"], "wire0"
         flags = [f"--nproc-per-node={size // 2}", "--nnodes=2", "--node-rank=NODE", "--master-addr=10.9.0.1"]
