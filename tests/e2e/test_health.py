@@ -22,7 +22,12 @@ PLAIN = "clocks=1 pcie=16 widest=16"
 class Node(Machine):
     def __init__(self, folder: Path, model: str = H100, count: int = 4, readings: str = SERVER) -> None:
         super().__init__(folder)
-        self.remove("sys/bus/pci/devices/*", "sys/devices/pci0", "proc/self")
+        self.remove("sys/bus/pci/devices/*", "sys/devices/pci0")
+        own = self.root / "proc/self"
+        own.unlink()
+        own.mkdir()
+        for name in {entry.name for entry in Path("/proc/self").iterdir()} - {"mounts", "limits", "status", "uid_map"}:
+            (own / name).symlink_to(f"/.proc/self/{name}")
         for bus in BUSES[:count]:
             self.add_gpu(bus, f"0x{model[-4:]}", "nvidia")
         self.env |= {"FAKE_GPUS": ";".join(map(model.format, BUSES[:count])), "FAKE_HEALTH": readings}
@@ -219,6 +224,20 @@ def test_locked_memory_matters_only_to_infiniband(node, layer, limit, is_told):
     assert ("ulimit -l unlimited" in node.text("check", "--health")) == is_told
 
 
+def test_locked_memory_does_not_matter_with_infiniband_off(node):
+    node.add_port("mlx5_0", "4: ACTIVE")
+    node.lock_at_most("65536")
+    node.env["NCCL_IB_DISABLE"] = "1"
+    assert node.findings() == []
+
+
+def test_one_fault_hides_no_other(node):
+    node.add_port("mlx5_0", "4: ACTIVE")
+    node.lock_at_most("65536")
+    node.env |= {"FAKE_HEALTH_3b": "ecc=2 pcie=4", "FAKE_HEALTH_4b": "clocks=0x48 fabric=2"}
+    assert len({cause for cause, _ in node.findings()}) == 5
+
+
 def test_root_may_lock_any_amount(node):
     node.add_port("mlx5_0", "4: ACTIVE")
     node.lock_at_most("65536")
@@ -296,7 +315,8 @@ def test_a_bad_copy_through_main_memory_is_not_blamed_on_p2p(peers):
 
 def test_a_snapshot_keeps_a_failed_probe(peers):
     peers.env["FAKE_FAULT"] = "result@3b:1"
-    for flags, problems in [((), []), (("--probe",), ["kernel-failed"])]:
+    for flags, problems in [((), []), (("--probe",), ["unusable-gpu-visible"])]:
         done = peers.cuwhy("snapshot", *flags)
         assert (done.returncode, peers.json("--from", "-", input=done.stdout).problems) == (0, problems)
+    assert peers.cuwhy("fleet", input=done.stdout).returncode == 1
     assert "--probe" in peers.refusal("snapshot", "--probe", "--gpu", "H100")
