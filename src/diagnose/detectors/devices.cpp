@@ -152,6 +152,7 @@ Leads unusable_gpu(const Situation& situation) {
         if (main.framework != situation.framework && main.gpus_differ() && main.gpus.at(index).is_unusable()) return {};
     }
     return {Lead{{{"surely_fails", bad.gpu.probe.failed() || bad.verdict.fit == catalog::Fit::no},
+                  {"failed_probe", bad.gpu.probe.failed()},
                   {"was_listed", bad.gpu.ordinal.has_value()},
                   {"lacks_code", bad.lacks_code()},
                   {"each_gpu", usability_evidence(situation)}},
@@ -190,15 +191,16 @@ Values other_devices(const Situation& situation, const Symptom& symptom) {
 }  // namespace
 
 std::vector<Detector> device_detectors() {
-    return {{"closed-device", "file group", closed_device},
-            {"hidden-gpus", "mistake unquoted rest", hidden_gpus},
-            {"stated-devices", "count names setting setting_source set_in", nullptr, stated_devices},
-            {"taken-gpu", "mode free_gpus", taken_gpu},
-            {"full-gpu", "used total free_gpus", full_gpu},
-            {"mig-without-slices", "", mig_without_slices},
-            {"failed-probe", "probe code", failed_probe},
-            {"unusable-gpu", "surely_fails was_listed lacks_code each_gpu other_devices old_gpu newer_devices",
-             unusable_gpu, other_devices}};
+    return {
+        {"closed-device", "file group", closed_device},
+        {"hidden-gpus", "mistake unquoted rest", hidden_gpus},
+        {"stated-devices", "count names setting setting_source set_in", nullptr, stated_devices},
+        {"taken-gpu", "mode free_gpus", taken_gpu},
+        {"full-gpu", "used total free_gpus", full_gpu},
+        {"mig-without-slices", "", mig_without_slices},
+        {"failed-probe", "probe code", failed_probe},
+        {"unusable-gpu", "surely_fails failed_probe was_listed lacks_code each_gpu other_devices old_gpu newer_devices",
+         unusable_gpu, other_devices}};
 }
 
 }  // namespace cuwhy::diagnose
