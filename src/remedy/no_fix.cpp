@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "diagnose/context.h"
 #include "diagnose/evaluator.h"
+#include "diagnose/evidence.h"
 #include "remedy/build_search.h"
 
 namespace cuwhy::remedy {
