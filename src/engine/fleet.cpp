@@ -1,3 +1,5 @@
+#include <utility>
+
 #include "base/text.h"
 #include "compare/differences.h"
 #include "compare/links.h"
@@ -79,6 +81,36 @@ void add_what_peers_show(std::vector<compare::KindOfNode>& kinds, const Terms& t
     }
 }
 
+/// All that groups nodes but their links. The findings after the `present` ones are those under a supposed driver.
+std::string key_of(const Facts& facts, const diagnose::Findings& findings, size_t present) {
+    std::vector lines{compare::fingerprint(facts), std::to_string(present)};
+    for (const auto& finding : findings)
+        append(lines, {finding.cause, std::to_string(static_cast<int>(finding.severity)), render(finding.summary)});
+    if (has_problem(findings))
+        append(lines, {facts.system.distribution.value_or(), facts.system.glibc.value_or().text(),
+                       facts.driver.kernel.release, facts.python ? facts.python->executable : ""});
+    return join(lines, "\n");
+}
+
+/// A snapshot without health had no vote among its peers. It now joins the largest group that it is like in the rest.
+void join_those_without_health(std::vector<compare::KindOfNode>& kinds) {
+    const auto key = [](const compare::KindOfNode& kind) {
+        return std::pair(key_of(kind.facts, kind.group.findings, 0), kind.group.effect);
+    };
+    if (std::ranges::all_of(kinds, [](const auto& kind) { return kind.facts.health.has_value(); })) return;
+    std::map<decltype(key(kinds.front())), NodeGroup*> largest;
+    for (auto& kind : kinds) {
+        if (!kind.facts.health) continue;
+        NodeGroup*& known = largest[key(kind)];
+        if (known == nullptr || known->nodes.size() < kind.group.nodes.size()) known = &kind.group;
+    }
+    for (auto& kind : kinds) {
+        const auto twin = kind.facts.health ? largest.end() : largest.find(key(kind));
+        if (twin != largest.end()) append(twin->second->nodes, std::exchange(kind.group.nodes, {}));
+    }
+    std::erase_if(kinds, [](const auto& kind) { return kind.group.nodes.empty(); });
+}
+
 diagnose::Findings findings_of_fleet(const FleetAnswer& answer, const catalog::Catalog& catalog) {
     diagnose::Findings findings;
     for (const auto& group : answer.groups) {
@@ -105,19 +137,15 @@ std::vector<Finding> findings_on(const std::vector<SilentNodes>& silent) {
 
 std::string group_key(const Facts& facts, const Terms& terms) {
     auto findings = terms.findings_in(facts);
-    std::vector lines{compare::fingerprint(facts), peer_key(facts), std::to_string(findings.size())};
+    const size_t present = findings.size();
     if (terms.supposed().driver.supposed) append(findings, terms.findings_in(merge(terms.supposed(), facts)));
-    for (const auto& finding : findings)
-        append(lines, {finding.cause, std::to_string(static_cast<int>(finding.severity)), render(finding.summary)});
-    if (has_problem(findings))
-        append(lines, {facts.system.distribution.value_or(), facts.system.glibc.value_or().text(),
-                       facts.driver.kernel.release, facts.python ? facts.python->executable : ""});
-    return join(lines, "\n");
+    return key_of(facts, findings, present) + "\n" + peer_key(facts);
 }
 
 Report judge_fleet(Fleet fleet, const Terms& terms) {
     for (auto& [group, facts] : fleet.kinds) judge_group(group, facts, terms);
     add_what_peers_show(fleet.kinds, terms);
+    join_those_without_health(fleet.kinds);
     warn_of_shared_environments(fleet.kinds);
     if (terms.without_ignored(findings_on(fleet.silent)).empty()) fleet.silent.clear();
     FleetAnswer answer{compare::odd_ones_first(std::move(fleet.kinds)), std::move(fleet.silent),

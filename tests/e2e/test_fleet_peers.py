@@ -90,7 +90,7 @@ def test_the_sick_node_is_found_where_there_is_a_majority(shell, fleet, fault):
     assert shell.json("fleet", "--ignore", cause, input=fleet(2, change)).problems == []
     assert cause not in shell.json("fleet", input=fleet(1, change)).problems
     assert cause not in shell.json("fleet", input=fleet(2, change, change)).problems
-    assert shell.json("fleet", input=fleet(5, change + ANOTHER_MODEL)).problems == []
+    assert cause not in shell.json("fleet", input=fleet(5, change + ANOTHER_MODEL)).problems
 
 
 @pytest.mark.parametrize(
