@@ -97,6 +97,13 @@ def test_a_killed_rank_prints_nothing(job):
     assert blamed(job(files)) == ("host-out-of-memory", 9, "node2")
 
 
+@pytest.mark.parametrize(("first", "cause"), [(-9, "host-out-of-memory"), (1, "collective-timeout")])
+def test_a_kill_counts_unless_the_launcher_did_it(shell, first, cause):
+    seen = f"failed (exitcode: {first}) local_rank: {int(first < 0)} (pid: 4000) of binary: python\n"
+    text = gloo_error(0, TIMED_OUT) + gloo_error(2, PEER_LEFT) + seen + summary("node7", {0: 1, 1: -9, 2: 1})
+    assert blamed(shell.json("explain", input=text)) == (cause, 1, "node7")
+
+
 def test_the_watchdogs_name_different_collectives(job):
     logs = {f"rank{rank}.log": watchdog(rank, "BROADCAST" if rank == 2 else "ALLREDUCE") for rank in range(4)}
     assert blamed(job(logs)) == ("collective-mismatch", 2, None)
