@@ -58,7 +58,8 @@ int run_or_complain(std::vector<std::string> arguments) {
 int main(int argc, char** argv) {
     using namespace cuwhy;
     auto arguments = cli::own_arguments({argv, static_cast<size_t>(argc)});
-    Child::serve(arguments, {gather::kAskNvml, gather::kAskLibcuda, gather::kAskHealth, act::kRunKernel, act::kCopyBetween});
+    Child::serve(arguments,
+                 {gather::kAskNvml, gather::kAskLibcuda, gather::kAskHealth, act::kRunKernel, act::kCopyBetween});
     const int status = cli::run_or_complain(std::move(arguments));
     keep_window_open();
     return status;

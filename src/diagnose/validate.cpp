@@ -54,9 +54,26 @@ NameSet own_values(const catalog::Cause& cause, const Symptoms& symptoms) {
 
 void validate_head(const catalog::Cause& cause, const catalog::Causes& causes, const Symptoms& symptoms) {
     const Entry& file = cause.file;
-    file.allow({"id", "stage", "title", "meaning", "signs", "cure", "explained_by", "detectors", "shown_by", "cured_by",
-                "between_layers", "needs_no_symptom", "is_per_framework", "spoils_the_process", "notes_each_symptom",
-                "is_last_resort", "lets_program_go_on", "near_misses", "case", "wording"});
+    file.allow({"id",
+                "stage",
+                "title",
+                "meaning",
+                "signs",
+                "cure",
+                "explained_by",
+                "detectors",
+                "shown_by",
+                "cured_by",
+                "between_layers",
+                "needs_no_symptom",
+                "is_per_framework",
+                "spoils_the_process",
+                "notes_each_symptom",
+                "is_last_resort",
+                "lets_program_go_on",
+                "near_misses",
+                "case",
+                "wording"});
     if (!std::ranges::all_of(cause.id, [](char c) { return is_alphanumeric(c) || c == '-'; })) file["id"].reject();
     for (const auto* part : {"title", "meaning", "signs", "cure"}) {
         const auto names = catalog::placeholders_in(file.required(part).text());

@@ -110,7 +110,7 @@ std::optional<Stall> stall_in(const Dumps& dumps, const Group& group, bool has_s
     stall.sequence = std::max(least->second + (are_level ? 0 : 1), completed + 1);
     if (are_level && completed > 0) stall.sequence = completed + 1;
     if (stall.sequence > most->second) return std::nullopt;
-    for (const auto [rank, last] : reached) {
+    for (const auto& [rank, last] : reached) {
         if (last >= stall.sequence) stall.present.push_back(rank);
         if (last < stall.sequence && last >= completed) stall.behind.push_back(rank);
     }

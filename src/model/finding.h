@@ -17,14 +17,14 @@ enum class Certainty : uint8_t { proven, likely, possible };
 /// One thing to type. It is kept as words, and quoted only when the shell is known.
 struct Command {
     enum class Kind : uint8_t {
-        run,            // a program and its arguments
-        set,            // a variable and its value
-        unset,          // a variable
-        prepend,        // a variable that lists folders, and those to put first
+        run,              // a program and its arguments
+        set,              // a variable and its value
+        unset,            // a variable
+        prepend,          // a variable that lists folders, and those to put first
         prepend_printed,  // such a variable, and a command that prints those folders
-        append_lines,   // a file, then the lines
-        make_folder,    // a folder; it fails if the name is taken
-        remove_folder,  // one that an earlier command, or an installer that was killed, has made
+        append_lines,     // a file, then the lines
+        make_folder,      // a folder; it fails if the name is taken
+        remove_folder,    // one that an earlier command, or an installer that was killed, has made
     };
 
     Kind kind = Kind::run;

@@ -32,7 +32,7 @@ private:
 
     template <class Owner>
     void put_fields(Json& object, const Owner& owner) {
-        static const Owner usual{};
+        [[maybe_unused]] static const Owner usual{};
         for_each_field<Owner>(
             [&](const auto& field) {
                 const bool is_due = field.condition != nullptr && field.condition(owner);

@@ -65,8 +65,8 @@ void add_pin(const std::string& name, const std::string& range, Selection& selec
 std::vector<Channel> channels_for(const Situation& situation, const Preferences& preferences) {
     const Package* torch = situation.torch;
     // Of conda's channels, a text shows only PyTorch's own.
-    if (!preferences.installer && torch != nullptr && !torch->installer && torch->version &&
-        torch->variant().empty() && situation.saw("torch-from-conda") != nullptr)
+    if (!preferences.installer && torch != nullptr && !torch->installer && torch->version && torch->variant().empty() &&
+        situation.saw("torch-from-conda") != nullptr)
         return {Channel::pytorch_channel, Channel::wheels};
     const auto installer = preferences.installer || torch == nullptr ? preferences.installer : torch->installer;
     if (installer != Installer::conda) return {Channel::wheels};

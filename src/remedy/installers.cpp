@@ -207,7 +207,8 @@ Commands conda_commands(const Selection& selection, const Situation& situation) 
     // These empty packages exist only to forbid a CUDA build.
     auto commands = forced_removal(situation, {"cpuonly", "pytorch-cpu"});
     commands.push_back(conda_install(
-        selection.lead().on_conda_forge ? conda_forge_specs(selection, situation) : pytorch_channel_specs(selection), situation));
+        selection.lead().on_conda_forge ? conda_forge_specs(selection, situation) : pytorch_channel_specs(selection),
+        situation));
     return commands;
 }
 

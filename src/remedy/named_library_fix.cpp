@@ -60,8 +60,8 @@ Fix with_wheels_on_path(Message summary, const Words& modules, const Situation& 
 /// PyTorch pins them, and looks in their folders by itself.
 Fix what_torch_depends_on(const NamedWheels& wheels, const Situation& situation, const Preferences& preferences) {
     const Package* torch = situation.facts.package("torch");
-    const bool is_known = torch != nullptr && torch->version && torch->version->size() > 2 &&
-                          !torch->version->is_prerelease();
+    const bool is_known =
+        torch != nullptr && torch->version && torch->version->size() > 2 && !torch->version->is_prerelease();
     const auto variant = is_known ? torch->variant() : "";
     const auto index = preferences.index_of(*situation.catalog.package("torch")) + "/" + variant;
     Words arguments{"torch"};
@@ -82,9 +82,11 @@ Fix from_conda(const NamedLibraries& named, const Situation& situation) {
     arguments.push_back("cudatoolkit=" + cuda.text());
     // It lacks some minor releases of cuDNN, and a later one serves as well.
     if (named.cudnn) arguments.push_back("cudnn=" + named.cudnn->first(1).text());
-    const std::vector<Argument> names{{"cuda", cuda.text()}, {"cudnn", named.cudnn.value_or(Version{}).up_to(2).text()}};
-    Fix fix{.summary = named.cudnn ? msg("install CUDA {cuda} and cuDNN {cudnn} with conda", names)
-                                   : msg("install the libraries of CUDA {cuda}, and put them on the library path", names),
+    const std::vector<Argument> names{{"cuda", cuda.text()},
+                                      {"cudnn", named.cudnn.value_or(Version{}).up_to(2).text()}};
+    Fix fix{.summary = named.cudnn
+                           ? msg("install CUDA {cuda} and cuDNN {cudnn} with conda", names)
+                           : msg("install the libraries of CUDA {cuda}, and put them on the library path", names),
             .commands = {conda_install(arguments, situation)}};
     if (situation.facts.system.os.is(Os::windows)) {
         fix.remarks = {msg("While the environment is active, conda keeps them on PATH.")};
@@ -109,8 +111,9 @@ Fix from_wheels(const NamedLibraries& named, const Situation& situation, const P
     auto commands = put_back(wheels.requirements, "", situation, preferences).commands;
     fix.commands.insert(fix.commands.begin(), commands.begin(), commands.end());
     if (named.cuda)
-        fix.remarks.push_back(msg("The CUDA {cuda} Toolkit has them too: https://developer.nvidia.com/cuda-toolkit-archive",
-                                  {{"cuda", std::to_string(named.wheels_cuda)}}));
+        fix.remarks.push_back(
+            msg("The CUDA {cuda} Toolkit has them too: https://developer.nvidia.com/cuda-toolkit-archive",
+                {{"cuda", std::to_string(named.wheels_cuda)}}));
     return fix;
 }
 

@@ -12,7 +12,9 @@ Message why_to_restart(const Fix& fix, const catalog::Cause& cause) {
     if (cause.spoils_the_process)
         return msg("Restart the notebook's kernel. Until then, every use of the GPU fails with this same error.");
     const auto sets_variable = [](const Command& command) {
-        return includes(std::array{Command::Kind::set, Command::Kind::unset, Command::Kind::prepend, Command::Kind::prepend_printed}, command.kind);
+        return includes(std::array{Command::Kind::set, Command::Kind::unset, Command::Kind::prepend,
+                                   Command::Kind::prepend_printed},
+                        command.kind);
     };
 
     if (!fix.install.empty() || std::ranges::any_of(fix.commands, &Command::installs))

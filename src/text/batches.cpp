@@ -21,7 +21,8 @@ template <class Visit>
 void BatchCleaner::Batch::for_each(const Visit& visit) const {
     std::string_view rest = text;
     for (const Line& line : lines) {
-        visit(CleanLine{rest.substr(line.rank_size, line.size), rest.substr(0, line.rank_size), line.is_warning}, line.number);
+        visit(CleanLine{rest.substr(line.rank_size, line.size), rest.substr(0, line.rank_size), line.is_warning},
+              line.number);
         rest.remove_prefix(line.rank_size + line.size);
     }
 }

@@ -41,8 +41,7 @@ bool Course::is_source(const Setting& setting) {
 
 Symptom::Manner Course::manner_of(const Setting& setting) {
     using Manner = Symptom::Manner;
-    const auto line =
-        std::string(last_part(setting.head, kMannerReach)).append(setting.rest.substr(0, kMannerReach));
+    const auto line = std::string(last_part(setting.head, kMannerReach)).append(setting.rest.substr(0, kMannerReach));
     if (setting.is_marked_as_warning) return Manner::warned;
     if (has("exception", line)) return Manner::raised;
     if (has("warning", line) || has("goes_on", line)) return Manner::warned;

@@ -122,7 +122,7 @@ Roll RollReader::finish(const std::vector<Sighting>& sightings) {
     for (const auto& sighting : sightings) {
         const Symptom& symptom = sighting.symptom;
         if (!is_echo(symptom.id) || symptom.sequel == Symptom::Sequel::progress) continue;
-        for (const auto [rank, line] : printers_of(sighting)) {
+        for (const auto& [rank, line] : printers_of(sighting)) {
             RankRecord& record = roll_.ranks[rank];
             if (record.echo_line == 0 || line < record.echo_line) record.echo_line = line;
             record.has_timed_out = record.has_timed_out || symptom.id == "collective-timed-out";

@@ -48,7 +48,9 @@ void add(std::vector<Symptom>& symptoms, Symptom symptom) {
 /// A wording that fits any program's sentence gives way to one that knows this very line to be harmless.
 bool is_known_as_harmless(const Sighting& loose, const std::vector<Sighting>& sightings) {
     constexpr size_t kLongestLine = 300;
-    const auto are_near = [](size_t one, size_t other) { return std::max(one, other) - std::min(one, other) < kLongestLine; };
+    const auto are_near = [](size_t one, size_t other) {
+        return std::max(one, other) - std::min(one, other) < kLongestLine;
+    };
     const bool is_loose =
         loose.wording->printed_by == "various" || loose.symptom.id == "error-code" || loose.symptom.id == "exception";
     return is_loose && !loose.symptom.id.starts_with("harmless-") && loose.symptom.manner != Symptom::Manner::raised &&

@@ -53,8 +53,8 @@ std::string typed_command(const Setting& setting) {
         line.pop_back();
         line += next.substr(0, kLongestCommand);
     }
-    static const RE2 unfit(R"re((?i)[$`*{}\x80-\xff]|\.\.\.| \\$|token\b|key\b|passw|secret|auth|://\S*@|\bhf_\w{20})re",
-                           RE2::Latin1);
+    static const RE2 unfit(
+        R"re((?i)[$`*{}\x80-\xff]|\.\.\.| \\$|token\b|key\b|passw|secret|auth|://\S*@|\bhf_\w{20})re", RE2::Latin1);
     if (line.size() > kLongestCommand || RE2::PartialMatch(line, unfit)) return "";
     const auto command = shell_words(line);
     return command.size() < 2 || reads_as_prose(command) ? "" : join(command, "\t");

@@ -88,8 +88,8 @@ private:
 
     void slowdown() const {
         const auto read = [&](unsigned long long& bits) {
-            return ask<NvmlMask>({"nvmlDeviceGetCurrentClocksEventReasons", "nvmlDeviceGetCurrentClocksThrottleReasons"},
-                                 &bits);
+            return ask<NvmlMask>(
+                {"nvmlDeviceGetCurrentClocksEventReasons", "nvmlDeviceGetCurrentClocksThrottleReasons"}, &bits);
         };
         unsigned long long reasons = 0;
         int result = read(reasons);

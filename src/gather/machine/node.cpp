@@ -37,7 +37,9 @@ Fact<std::vector<RdmaPort>> read_rdma_ports(const Host& host, bool in_container)
     std::vector<RdmaPort> ports;
     for (const auto& adapter : *adapters) {
         for (const auto& folder : host.entries(path::join(root, adapter + "/ports"))) {
-            const auto text = [&](const char* file) { return std::string(trim(host.text_of(path::join(folder, file)))); };
+            const auto text = [&](const char* file) {
+                return std::string(trim(host.text_of(path::join(folder, file))));
+            };
             const auto state = host.read(path::join(folder, "state"));
             if (state.is_unknown()) return Ports::unknown(state.why());
             if (!contains(state.value_or(), ": "))
