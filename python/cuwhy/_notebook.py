@@ -22,7 +22,9 @@ def unload_ipython_extension(ipython: Any) -> None:
 def _is_about_cuda(error: Exception) -> bool:
     """By the messages alone: neither the words in the user's code nor what the machine lacks may count."""
     answer, _ = ask("explain", [], as_input(error, frames=0))
-    return bool(answer["facts"].get("symptoms")) and any(found["severity"] != "note" for found in answer["findings"])
+    symptoms = answer["facts"].get("symptoms", [])
+    has_failed = any(symptom["failure"] or symptom["id"] == "import-stopped" for symptom in symptoms)
+    return has_failed and any(found["severity"] != "note" for found in answer["findings"])
 
 
 def _after_cell(result: Any) -> None:

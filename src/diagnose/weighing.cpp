@@ -100,6 +100,29 @@ void confirm(Finding& finding, const Symptom& symptom, int odds, const Situation
         finding.certainty = std::max(finding.certainty, certainty_of(std::max(odds, kStatedAndShown)));
 }
 
+bool is_outweighed(const Finding& finding, const Finding& other, const Situation& situation) {
+    const auto& causes = situation.catalog.causes;
+    if (other.severity == Severity::note || other.cause == finding.cause) return false;
+    if (finding.symptom.empty()) {
+        return situation.facts.hearsay && finding.severity != Severity::note && !other.symptom.empty() &&
+               other.certainty != Certainty::possible;
+    }
+    const Cause& rival = causes.of(other);
+    // A consequence does not outweigh its root, however sure it is.
+    if (finding.certainty != Certainty::possible && rival.is_explained_by(finding.cause)) return false;
+    const bool explains_it = rival.sign(finding.symptom) != nullptr;
+    const bool is_bare_note = causes.of(finding).is_last_resort && finding.severity == Severity::note;
+    if (other.certainty == Certainty::possible) return is_bare_note && other.line == finding.line;
+    // An error's bare meaning adds nothing to its cause.
+    if (causes.of(finding).is_last_resort) return explains_it || other.line == finding.line || finding.is_candidate();
+    if (!finding.only_from_symptom || finding.has_no_rival) return false;
+    // Beside a finding that is likely, a mere possibility would only distract.
+    if (finding.certainty == Certainty::possible)
+        return explains_it || finding.severity != Severity::note || other.line == finding.line;
+    return explains_it && finding.certainty != Certainty::proven &&
+           (!other.only_from_symptom || other.odds > finding.odds);
+}
+
 }  // namespace
 
 Finding draft_from(const Symptom& symptom) {
@@ -134,33 +157,11 @@ void weigh_symptoms(const Cause& cause, const Situation& situation, Findings& fi
 
 void drop_outweighed(Findings& findings, const Situation& situation) {
     const Findings all = findings;
-    const auto& causes = situation.catalog.causes;
-    const auto is_outweighed = [&](const Finding& finding, const Finding& other) {
-        if (other.severity == Severity::note || other.cause == finding.cause) return false;
-        if (finding.symptom.empty()) {
-            return situation.facts.hearsay && finding.severity != Severity::note && !other.symptom.empty() &&
-                   other.certainty != Certainty::possible;
-        }
-        const Cause& rival = causes.of(other);
-        // A consequence does not outweigh its root, however sure it is.
-        if (finding.certainty != Certainty::possible && rival.is_explained_by(finding.cause)) return false;
-        const bool explains_it = rival.sign(finding.symptom) != nullptr;
-        const bool is_bare_note = causes.of(finding).is_last_resort && finding.severity == Severity::note;
-        if (other.certainty == Certainty::possible) return is_bare_note && other.line == finding.line;
-        // An error's bare meaning adds nothing to its cause.
-        if (causes.of(finding).is_last_resort)
-            return explains_it || other.line == finding.line || finding.is_candidate();
-        if (!finding.only_from_symptom || finding.has_no_rival) return false;
-        // Beside a finding that is likely, a mere possibility would only distract.
-        if (finding.certainty == Certainty::possible)
-            return explains_it || finding.severity != Severity::note || other.line == finding.line;
-        return explains_it && finding.certainty != Certainty::proven &&
-               (!other.only_from_symptom || other.odds > finding.odds);
-    };
     std::erase_if(findings, [&](const Finding& finding) {
         const bool refuted = situation.facts.hearsay && finding.symptom.empty() && finding.severity != Severity::note &&
                              kernels_ran(situation);
-        return refuted || std::ranges::any_of(all, [&](const Finding& other) { return is_outweighed(finding, other); });
+        return refuted ||
+               std::ranges::any_of(all, [&](const Finding& other) { return is_outweighed(finding, other, situation); });
     });
 }
 

@@ -39,7 +39,10 @@ DriverEffect effect_between(const diagnose::Findings& now, const diagnose::Findi
 }
 
 void judge_group(NodeGroup& group, const Facts& facts, const Terms& terms) {
-    group.overview = brief_overview({facts, terms.catalog()});
+    // Of its health, only the links are shown.
+    Facts without_health = facts;
+    without_health.health.reset();
+    group.overview = brief_overview({without_health, terms.catalog()});
     for (const auto& links : compare::links_of(facts))
         group.overview.push_back({links.label, verbatim(links.value), ""});
     group.findings = check(facts, terms).findings;

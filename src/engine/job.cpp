@@ -364,6 +364,18 @@ Verdict verdict_of(const Job& job, const std::vector<std::vector<Finding>>& find
     return verdict;
 }
 
+void name_culprit(std::vector<Finding>& findings, const Job& job, const std::optional<OwnFailure>& failure,
+                  const std::optional<Parting>& parting) {
+    const bool has_rank = failure && failure->rank;
+    std::erase_if(findings, [&](const Finding& finding) { return has_rank && text::is_echo(finding.symptom); });
+    for (auto& finding : findings) {
+        if (finding.severity == Severity::note && finding.symptom != "job-verdict") continue;
+        if (parting && finding.symptom == "job-verdict") describe(finding, job, *parting);
+        if (failure && finding.line == failure->symptom.line) describe(finding, job, *failure);
+    }
+    if (!failure) advise_dumps(findings, job);
+}
+
 }  // namespace
 
 Report explain_job(const Job& job, const Terms& terms, const OriginFinder& origin_of) {
@@ -387,14 +399,7 @@ Report explain_job(const Job& job, const Terms& terms, const OriginFinder& origi
     } else {
         report = explained(log == nullptr ? std::vector{Facts{.hearsay = true}} : log->states);
     }
-    const bool has_rank = failure && failure->rank;
-    std::erase_if(report.findings, [&](const Finding& finding) { return has_rank && text::is_echo(finding.symptom); });
-    for (auto& finding : report.findings) {
-        if (finding.severity == Severity::note && finding.symptom != "job-verdict") continue;
-        if (parting && finding.symptom == "job-verdict") describe(finding, job, *parting);
-        if (failure && finding.line == failure->symptom.line) describe(finding, job, *failure);
-    }
-    if (!failure) advise_dumps(report.findings, job);
+    name_culprit(report.findings, job, failure, parting);
     if (log != nullptr) name_file(report.findings, *log);
     if (!is_one_text) tell_what_was_read(std::get<ExplainAnswer>(report.answer), job);
     return report;

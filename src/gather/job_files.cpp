@@ -51,6 +51,18 @@ class JobWalk {
 public:
     JobWalk(const Host& host, job::Job& job) : host_(&host), job_(&job) {}
 
+    void add_given(const std::string& given) {
+        if (given != "-" && host_->is_folder(given)) {
+            add_folder(given, 0);
+        } else if (given != "-" && host_->kind(given).is_absent()) {
+            throw InputError(
+                msg("{path} is no file or folder. To give it the text itself, run \"cuwhy explain\" and paste",
+                    {{"path", given}}));
+        } else {
+            files.push_back(given);
+        }
+    }
+
     void add_folder(const std::string& folder, int depth) {
         if (!visited_.insert(host_->real_path(host_->absolute(folder)).value_or(folder)).second) return;
         const auto names = host_->list(folder);
@@ -103,17 +115,7 @@ job::Job read_job(const Host& host, const catalog::Catalog& catalog, const std::
 
     job::Job& job = reader.job;
     JobWalk walk(host, job);
-    for (const auto& given : paths) {
-        if (given != "-" && host.is_folder(given)) {
-            walk.add_folder(given, 0);
-        } else if (given != "-" && host.kind(given).is_absent()) {
-            throw InputError(
-                msg("{path} is no file or folder. To give it the text itself, run \"cuwhy explain\" and paste",
-                    {{"path", given}}));
-        } else {
-            walk.files.push_back(given);
-        }
-    }
+    for (const auto& given : paths) walk.add_given(given);
     std::set<std::string> attempts;
     for (const auto& file : walk.files) attempts.insert(attempt_of(file));
     attempts.erase("");

@@ -366,7 +366,7 @@ inline constexpr auto kFields<Symptom> = std::tuple{
     Field("count", &Symptom::count).reported_if(described::kAlways),
     Field("line", &Symptom::line).reported(),
     Field("frame", &Symptom::frame).reported(),
-    Field("failure", &Symptom::is_failure),
+    Field("failure", &Symptom::is_failure).reported_if(described::kAlways),
     Field("source", &Symptom::source),
     Field("surroundings", &Symptom::surroundings),
     Field("values", &Symptom::values),

@@ -56,6 +56,16 @@ bool offers_only_later(const Version& release, const Situation& situation) {
     });
 }
 
+/// With the Python known, both faults get the one command that works.
+bool is_python_at_fault(const Finding& finding, const diagnose::Findings& findings,
+                        const std::optional<Version>& release, const Situation& situation) {
+    return std::ranges::any_of(findings, [&](const Finding& other) {
+        return situation.catalog.causes.of(other).repair.is(By::other_python) &&
+               (&other == &finding || situation.facts.python_version() ||
+                (release && offers_only_later(*release, situation)));
+    });
+}
+
 }  // namespace
 
 Fix fix_refused_install(const Finding& finding, const diagnose::Findings& findings, const Situation& situation,
@@ -73,11 +83,7 @@ Fix fix_refused_install(const Finding& finding, const diagnose::Findings& findin
         return fix_for({.selection = search.select(Stack::of(*later))}, limits, before, preferences);
     auto builds = search.candidates("torch");
     if (release && !release->is_prerelease()) sort_by_likeness(builds, *release);
-    // With the Python known, both faults get the one command that works.
-    const bool python_is_at_fault = std::ranges::any_of(findings, [&](const Finding& other) {
-        return situation.catalog.causes.of(other).repair.is(By::other_python) &&
-               (&other == &finding || empty.python_version() || (release && offers_only_later(*release, situation)));
-    });
+    const bool python_is_at_fault = is_python_at_fault(finding, findings, release, situation);
     for (const Build* build : builds) {
         const auto python = python_is_at_fault || (release == build->version && search.objection_to(*build))
                                 ? std::optional(search.newest_python_for(*build))

@@ -38,6 +38,7 @@ void add(std::vector<Symptom>& symptoms, Symptom symptom) {
     }
     if (twin->value("printed_by") == "various") twin->values.erase("printed_by");
     twin->values.merge(symptom.values);
+    twin->is_failure = twin->is_failure || symptom.is_failure;
     twin->count = std::max(twin->count, symptom.count);
     twin->manner = std::max(twin->manner, symptom.manner);
     twin->sequel = std::min(twin->sequel, symptom.sequel);

@@ -146,7 +146,7 @@ def test_the_modes_that_it_sets_reach_the_real_terminal():
 )
 def test_what_runs_elsewhere_is_judged_by_its_text(shell, launcher, error, cause):
     write(shell.bin / launcher, f"#!/bin/sh\necho '{error}' >&2\nexit 1\n").chmod(0o755)
-    assert explained(shell, launcher).problems == [cause]
+    assert explained(shell, launcher, "--host=other").problems == [cause]
 
 
 def test_an_engines_error_is_explained_on_a_healthy_host(shell):

@@ -208,5 +208,6 @@ def test_error_126_in_a_text_alone(shell):
     error = "OSError: [WinError 126] 指定されたモジュールが見つかりません。"
     error += ' Error loading "C:\\a\\torch\\lib\\{}" or one of its dependencies.'
     finding = shell.json("explain", input=error.format("fbgemm.dll"))["findings"][0]
-    assert (finding["cause"], finding["certainty"], finding["settled_by"]) == ("library-missing", "possible", "cuwhy")
+    assert (finding["cause"], finding["certainty"]) == ("library-missing", "likely")
+    assert "Visual C++" in finding["fix"]["summary"]
     assert shell.json("explain", input=error.replace("torch", "other").format("fbgemm.dll")).problems == []

@@ -32,8 +32,8 @@ CAUSES = {
     "hidden_gpu": "gpu-hidden",
     "bad_ordinal": "invalid-device-ordinal",
     "fork": "cuda-init-after-fork",
-    # On any GPU after Turing.
-    "other_architecture": "gpu-newer-than-build",
+    # The error does not say which GPUs the code is for.
+    "other_architecture": "gpu-missing-from-build",
 }
 FAILURES = re.findall(rf"^def (([a-z]+)_({'|'.join(CAUSES)}))\(", PROVOKE.read_text(), re.MULTILINE)
 
