@@ -18,8 +18,8 @@ enum class Framework : uint8_t { none, CUWHY_FRAMEWORKS(CUWHY_VALUE) program };
 #undef CUWHY_VALUE
 
 #define CUWHY_NAME(name) #name,
-// Not inline: MinGW puts such an array in another section from one file to the next, and then cannot link it.
-constexpr std::array kFrameworkNames{CUWHY_FRAMEWORKS(CUWHY_NAME)};
+// With a deduced std::array, MinGW's choice of section depends on what was included first, and the link fails.
+inline constexpr auto kFrameworkNames = std::to_array<const char*>({CUWHY_FRAMEWORKS(CUWHY_NAME)});
 /// See json_names.h.
 constexpr auto json_names(Framework /*tag*/) { return std::array{"", CUWHY_FRAMEWORKS(CUWHY_NAME) "program"}; }
 #undef CUWHY_NAME
@@ -32,7 +32,7 @@ std::optional<Framework> framework_named(std::string_view name);
 std::optional<int> plugin_cuda(std::string_view package);
 
 /// They are released with PyTorch, and replaced with it.
-constexpr std::array kTorchCompanions{"torchvision", "torchaudio"};
+inline constexpr std::array kTorchCompanions{"torchvision", "torchaudio"};
 bool is_torch_companion(std::string_view package);
 
 }  // namespace cuwhy
