@@ -1,5 +1,6 @@
 #include "text/batches.h"
 
+#include <memory>
 #include <utility>
 
 namespace cuwhy::text {
@@ -44,7 +45,9 @@ void BatchCleaner::add(std::string_view line, size_t number) {
     Batch next;
     next.text.reserve(kBatchSize + kBatchSize / 16);
     next.lines.reserve(kMostLinesInBatch);
-    cleaning_.push_back(std::async(threads_, &Batch::cleaned, std::exchange(raw_, std::move(next))));
+    // What std::async has moved into a thread that then cannot start is lost, so it gets a copy of a pointer.
+    const auto full = std::make_shared<const Batch>(std::exchange(raw_, std::move(next)));
+    cleaning_.push_back(std::async(threads_, &Batch::cleaned, full));
     if (cleaning_.size() > kMostBatchesWaiting) hand_on_oldest();
 }
 

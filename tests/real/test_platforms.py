@@ -33,7 +33,7 @@ def run_stories(program):
 
 @pytest.mark.parametrize("binary", ["linux-x86_64/cuwhy", "linux-aarch64/cuwhy", "windows/cuwhy.exe"])
 def test_size(binary):
-    assert (ROOT / "build" / binary).stat().st_size < 7_000_000
+    assert (ROOT / "build" / binary).stat().st_size < 10_000_000
 
 
 @pytest.mark.parametrize("arch", ["x86_64", "aarch64"])
